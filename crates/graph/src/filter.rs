@@ -1,0 +1,65 @@
+//! Branch and tag filters.
+
+/// Whether a list of patterns lets `name` through: the last pattern that matches decides, and `!` negates.
+pub(crate) fn admits<'p>(patterns: impl Iterator<Item = &'p str>, name: &str) -> bool {
+    patterns.fold(false, |admitted, pattern| match pattern.strip_prefix('!') {
+        Some(negated) => admitted && !matches(negated, name),
+        None => admitted || matches(pattern, name),
+    })
+}
+
+/// Tracks the set of name prefixes that the pattern so far can match, so time stays quadratic.
+fn matches(pattern: &str, name: &str) -> bool {
+    let name: Vec<char> = name.chars().collect();
+    let mut reached = vec![false; name.len() + 1];
+    reached[0] = true;
+    let mut pattern = pattern.chars().peekable();
+    while let Some(first) = pattern.next() {
+        let mut class = vec![first];
+        let mut crosses_slashes = false;
+        match first {
+            '*' => crosses_slashes = pattern.next_if_eq(&'*').is_some(),
+            '[' => class = pattern.by_ref().take_while(|c| *c != ']').collect(),
+            '\\' => class = pattern.next().into_iter().collect(),
+            _ => {}
+        }
+        let accepts = |c: char| match first {
+            '*' => crosses_slashes || c != '/',
+            _ => class.contains(&c) || class.windows(3).any(|w| w[1] == '-' && (w[0]..=w[2]).contains(&c)),
+        };
+        let modifier = pattern.next_if(|c| matches!(c, '?' | '+'));
+        let (optional, repeats) = (first == '*' || modifier == Some('?'), first == '*' || modifier == Some('+'));
+        let mut next = if optional { reached.clone() } else { vec![false; reached.len()] };
+        for (index, character) in name.iter().enumerate() {
+            next[index + 1] |= (reached[index] || repeats && next[index]) && accepts(*character);
+        }
+        reached = next;
+    }
+    reached[name.len()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{admits, matches};
+
+    #[test]
+    fn patterns_follow_githubs_rules() {
+        for (pattern, name, expected) in [
+            ("ciflow/trunk/*", "ciflow/trunk/1", true),
+            ("ciflow/*", "ciflow/trunk/1", false),
+            ("ciflow/**", "ciflow/trunk/1", true),
+            ("v[0-9]+.[0-9]+-rc[0-9]+", "v2.13-rc1", true),
+            ("v[0-9]+", "v", false),
+            ("colou?r", "color", true),
+            ("a\\*", "ab", false),
+        ] {
+            assert_eq!(matches(pattern, name), expected, "{pattern} on {name}");
+        }
+    }
+
+    #[test]
+    fn the_last_match_wins() {
+        assert!(!admits(["release/**", "!release/*-alpha"].into_iter(), "release/1-alpha"));
+        assert!(admits(["!release/*-alpha", "release/**"].into_iter(), "release/1-alpha"));
+    }
+}

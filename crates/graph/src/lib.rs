@@ -1,0 +1,33 @@
+//! Workflows, actions, jobs and steps, joined by `needs` and by calls across repositories.
+//!
+//! Nothing here touches the disk: files come in through [`Sources`].
+
+mod action;
+mod cycles;
+mod expressions;
+mod filter;
+mod interface;
+mod load;
+mod permissions;
+mod problem;
+mod project;
+mod resolve;
+mod sources;
+mod step;
+mod trigger;
+mod uses;
+mod workflow;
+
+pub use action::Action;
+pub use cycles::Cycle;
+pub use expressions::{Condition, Expression, Position, Reference, Test};
+pub use interface::{Input, InputType, Interface};
+pub use load::{IGNORE_MARKER, MAX_FILE_BYTES, Request, Role, WORKFLOW_FOLDER};
+pub use permissions::{Level, Permissions};
+pub use problem::{Problem, ProblemKind};
+pub use project::{Content, File, Project};
+pub use sources::{MemorySources, Origin, Presence, Remote, RepoName, Sources};
+pub use step::{Run, Step};
+pub use trigger::{GitRef, RefKind, Trigger};
+pub use uses::{Checkout, Target, Uses};
+pub use workflow::{Job, Need, Workflow};

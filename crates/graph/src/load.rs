@@ -1,0 +1,133 @@
+//! Reads a repository, then whatever it uses, in parallel waves. Each file is parsed once.
+
+use osdc_syntax::yaml::{self, Document, ErrorKind, Node};
+use osdc_syntax::{Arena, Arenas, Encoding, FileId, Span};
+use rayon::prelude::*;
+
+use crate::expressions::Collector;
+use crate::resolve::Resolver;
+use crate::{Action, Content, File, Origin, Presence, Problem, ProblemKind, Project, RepoName, Sources, Workflow};
+
+pub const WORKFLOW_FOLDER: &str = ".github/workflows";
+/// Comments that hold this are kept.
+pub const IGNORE_MARKER: &str = "osdc-lint:";
+/// GitHub allows 1,048,576 characters, which UTF-8 can spell in no more than this.
+pub const MAX_FILE_BYTES: usize = 4 << 20;
+pub(crate) const ACTION_FILES: [&str; 2] = ["action.yml", "action.yaml"];
+const MAX_ACTION_FOLDER_DEPTH: usize = 4;
+
+/// How a file is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Workflow,
+    Action,
+    /// YAML of any other shape.
+    Data,
+    Text,
+}
+
+/// A file to read.
+pub type Request = (Origin, String, Role);
+
+impl<'a> Project<'a> {
+    /// Loads the workflows and actions of the local repository, the files in `extra`, and all that they use.
+    pub fn load(arenas: &'a Arenas, sources: &dyn Sources, name: Option<RepoName>, extra: Vec<Request>) -> Self {
+        let mut resolver = Resolver::new(sources, name.clone());
+        for (name, presence) in sorted_list(sources, WORKFLOW_FOLDER) {
+            if presence != Presence::Folder && (name.ends_with(".yml") || name.ends_with(".yaml")) {
+                resolver.request((Origin::Local, format!("{WORKFLOW_FOLDER}/{name}"), Role::Workflow));
+            }
+        }
+        let mut actions: Vec<String> = ACTION_FILES.map(String::from).into();
+        actions.retain(|path| sources.presence(&Origin::Local, path) == Presence::File);
+        find_actions(sources, ".github/actions", 0, &mut actions);
+        for request in actions.into_iter().map(|path| (Origin::Local, path, Role::Action)).chain(extra) {
+            resolver.request(request);
+        }
+        let mut files: Vec<File<'a>> = Vec::new();
+        while let wave @ [_, ..] = resolver.take_pending().as_slice() {
+            let first = files.len();
+            let jobs = wave.par_iter().with_max_len(1).enumerate();
+            files.par_extend(jobs.map_init(
+                || arenas.get(),
+                |arena, (offset, request)| read(arena, sources, FileId((first + offset) as u32), request),
+            ));
+            files[first..].iter_mut().for_each(|file| resolver.resolve(file));
+        }
+        Self { name, files, ids: resolver.into_ids() }
+    }
+}
+
+fn sorted_list(sources: &dyn Sources, folder: &str) -> Vec<(String, Presence)> {
+    let mut names = sources.list(&Origin::Local, folder);
+    names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    names
+}
+
+fn find_actions(sources: &dyn Sources, folder: &str, depth: usize, found: &mut Vec<String>) {
+    for (name, presence) in sorted_list(sources, folder) {
+        if ACTION_FILES.contains(&name.as_str()) {
+            found.push(format!("{folder}/{name}"));
+        } else if presence == Presence::Folder && depth < MAX_ACTION_FOLDER_DEPTH && name != "node_modules" {
+            find_actions(sources, &format!("{folder}/{name}"), depth + 1, found);
+        }
+    }
+}
+
+fn read<'a>(arena: &Arena<'a>, sources: &dyn Sources, id: FileId, (origin, path, role): &Request) -> File<'a> {
+    let mut file = File {
+        id,
+        origin: origin.clone(),
+        path: path.clone(),
+        role: *role,
+        is_exact: match origin {
+            Origin::Local => true,
+            Origin::Remote(remote) => sources.is_exact(remote),
+        },
+        text: "",
+        encoding: Encoding::default(),
+        document: Document::default(),
+        content: Content::Other,
+        problems: Vec::new(),
+    };
+    if let Err(problem) = fill(&mut file, arena, sources) {
+        file.problems = vec![problem];
+    }
+    file
+}
+
+fn fill<'a>(file: &mut File<'a>, arena: &Arena<'a>, sources: &dyn Sources) -> Result<(), Problem> {
+    let start = Span::start_of(file.id);
+    let unreadable = |cause: String| Problem::syntax(start, format!("the file cannot be read: {cause}"));
+    let bytes = sources.read(&file.origin, &file.path, MAX_FILE_BYTES + 1).map_err(unreadable)?;
+    if bytes.len() > MAX_FILE_BYTES {
+        let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(Problem { kind: ProblemKind::Limit, span: start, message });
+    }
+    let (text, encoding) = osdc_syntax::decode(bytes).map_err(unreadable)?;
+    (file.text, file.encoding) = (arena.str(&text), encoding);
+    if file.role == Role::Text {
+        return Ok(());
+    }
+    file.document = yaml::parse(arena, file.id, file.text, IGNORE_MARKER).map_err(|error| Problem {
+        kind: if error.kind == ErrorKind::Limit { ProblemKind::Limit } else { ProblemKind::Syntax },
+        span: error.span,
+        message: error.message,
+    })?;
+    let root = match file.document.root {
+        Some(root @ Node::Mapping(_)) => root,
+        None if file.role == Role::Data => return Ok(()),
+        None => return Err(Problem::syntax(start, "the file is empty, or holds only comments")),
+        Some(_) => return Err(Problem::syntax(start, "the file must be a YAML mapping")),
+    };
+    if let Some(merge) = file.document.merge_keys.first().filter(|_| file.role != Role::Data) {
+        return Err(Problem::syntax(*merge, "GitHub does not support the merge key `<<`"));
+    }
+    let mut collector = Collector::new(arena, &mut file.problems);
+    file.content = match file.role {
+        Role::Workflow => Content::Workflow(Box::new(Workflow::read(root, &mut collector))),
+        Role::Action => Content::Action(Action::read(root, &mut collector)),
+        Role::Data | Role::Text => Content::Other,
+    };
+    Ok(())
+}

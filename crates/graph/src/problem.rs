@@ -1,0 +1,22 @@
+//! What stops a file, or a part of it, from being read.
+
+use osdc_syntax::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProblemKind {
+    Syntax,
+    Limit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub span: Span,
+    pub message: String,
+}
+
+impl Problem {
+    pub(crate) fn syntax(span: Span, message: impl Into<String>) -> Self {
+        Self { kind: ProblemKind::Syntax, span, message: message.into() }
+    }
+}

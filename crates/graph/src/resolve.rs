@@ -1,0 +1,166 @@
+//! Finds the file behind each `uses:`.
+
+use osdc_syntax::{FileId, nearest};
+use rustc_hash::FxHashMap;
+
+use crate::load::{ACTION_FILES, Request};
+use crate::uses::{Address, normalize};
+use crate::{Checkout, Content, File, Origin, Presence, Remote, RepoName, Role, Sources, Step, Target, Uses};
+
+pub(crate) struct Resolver<'s> {
+    sources: &'s dyn Sources,
+    name: Option<RepoName>,
+    ids: FxHashMap<(Origin, String), FileId>,
+    pending: Vec<Request>,
+    targets: FxHashMap<(Origin, String, bool), Target>,
+}
+
+impl<'s> Resolver<'s> {
+    pub fn new(sources: &'s dyn Sources, name: Option<RepoName>) -> Self {
+        Self { sources, name, ids: FxHashMap::default(), pending: Vec::new(), targets: FxHashMap::default() }
+    }
+
+    pub fn request(&mut self, request: Request) -> FileId {
+        let next = FileId(self.ids.len() as u32);
+        *self.ids.entry((request.0.clone(), request.1.clone())).or_insert_with(|| {
+            self.pending.push(request);
+            next
+        })
+    }
+
+    pub fn take_pending(&mut self) -> Vec<Request> {
+        std::mem::take(&mut self.pending)
+    }
+
+    pub fn into_ids(self) -> FxHashMap<(Origin, String), FileId> {
+        self.ids
+    }
+
+    pub fn resolve<'a>(&mut self, file: &mut File<'a>) {
+        match &mut file.content {
+            Content::Workflow(workflow) => {
+                let interface = workflow.interface.as_ref();
+                let default_of = |name: &str| interface?.input(name)?.default?.literal();
+                for job in &mut workflow.jobs {
+                    if let Some(uses) = &mut job.uses {
+                        uses.target = self.target(&file.origin, uses, Role::Workflow);
+                    }
+                    self.resolve_steps(&file.origin, &mut job.steps, &default_of);
+                }
+            }
+            Content::Action(action) => self.resolve_steps(&file.origin, &mut action.steps, &|_| None),
+            Content::Other => {}
+        }
+    }
+
+    fn resolve_steps<'a>(
+        &mut self,
+        holder: &Origin,
+        steps: &mut [Step<'a>],
+        default_of: &impl Fn(&str) -> Option<&'a str>,
+    ) {
+        let mut checkouts = Vec::new();
+        for step in steps {
+            let checkout = Checkout::of(step, default_of);
+            if let Some(uses) = &mut step.uses {
+                uses.target = match uses.is_relative() {
+                    true => self.in_workspace(holder, &uses.scalar.text[2..], &checkouts).unwrap_or_default(),
+                    false => self.target(holder, uses, Role::Action),
+                };
+            }
+            checkouts.extend(checkout);
+        }
+    }
+
+    /// A step's `./path` means the workspace: whatever the steps before it checked out there.
+    fn in_workspace(&mut self, holder: &Origin, path: &str, checkouts: &[Checkout]) -> Option<Target> {
+        let path = normalize(path.trim())?;
+        let inside = |checkout: &Checkout| match checkout.folder.as_deref()? {
+            "" => Some(path.as_str()),
+            folder if folder == path => Some(""),
+            folder => path.strip_prefix(folder)?.strip_prefix('/'),
+        };
+        let deepest = checkouts.iter().rev().filter_map(|it| Some((it, inside(it)?))).min_by_key(|found| found.1.len());
+        let (origin, path) = deepest.map_or(Some((&Origin::Local, path.as_str())), |(checkout, path)| {
+            Some((checkout.origin.as_ref()?, path))
+        })?;
+        let target = match origin {
+            Origin::Remote(remote) => self.in_remote(holder, remote, path, Role::Action),
+            // In another repository's file this is whichever repository calls it.
+            Origin::Local if *holder != Origin::Local => return None,
+            Origin::Local => self.find(Origin::Local, path, Role::Action),
+        };
+        // A script may have cloned or written a folder that is not in the repository.
+        let is_sure = !matches!(target, Target::Missing { .. }) || path.starts_with(".github/");
+        is_sure.then_some(target)
+    }
+
+    fn target(&mut self, holder: &Origin, uses: &Uses<'_>, role: Role) -> Target {
+        if uses.scalar.template.is_some() {
+            return Target::Opaque;
+        }
+        match uses.address() {
+            Address::Relative(path) | Address::OwnRepository(path) => match normalize(path) {
+                Some(path) => self.find(holder.clone(), &path, role),
+                None => Target::Missing { origin: holder.clone(), path: path.to_owned(), near: None },
+            },
+            Address::Remote(remote, path) => {
+                normalize(path).map(|path| self.in_remote(holder, &remote, &path, role)).unwrap_or_default()
+            }
+            Address::Docker | Address::Malformed => Target::Opaque,
+        }
+    }
+
+    fn in_remote(&mut self, holder: &Origin, remote: &Remote, path: &str, role: Role) -> Target {
+        if self.name.as_ref() == Some(&remote.repo) {
+            return match self.find(Origin::Local, path, role) {
+                // Only the default branch is sure to lose what this checkout lacks.
+                Target::Missing { .. } if remote.git_ref != "main" || *holder != Origin::Local => Target::Opaque,
+                target => target,
+            };
+        }
+        let is_published = path.is_empty() || matches!(remote.repo.owner(), "actions" | "github");
+        match self.find(Origin::Remote(remote.clone()), path, role) {
+            Target::Unavailable { .. } if role == Role::Action && is_published => Target::Opaque,
+            Target::Missing { .. } if !self.sources.is_exact(remote) => {
+                Target::Unavailable { remote: remote.clone(), path: path.to_owned() }
+            }
+            target => target,
+        }
+    }
+
+    fn find(&mut self, origin: Origin, path: &str, role: Role) -> Target {
+        let key = (origin, path.to_owned(), role == Role::Action);
+        if let Some(target) = self.targets.get(&key) {
+            return target.clone();
+        }
+        let target = self.probe(&key.0, path, role);
+        self.targets.insert(key, target.clone());
+        target
+    }
+
+    fn probe(&mut self, origin: &Origin, path: &str, role: Role) -> Target {
+        let inside = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}/{name}") };
+        let candidates = if role == Role::Action { ACTION_FILES.map(inside).into() } else { vec![path.to_owned()] };
+        for candidate in candidates {
+            if let Some(id) = self.ids.get(&(origin.clone(), candidate.clone())) {
+                return Target::File(*id);
+            }
+            match (self.sources.presence(origin, &candidate), origin) {
+                (Presence::File, _) => return Target::File(self.request((origin.clone(), candidate, role))),
+                (Presence::Unavailable, Origin::Remote(remote)) => {
+                    return Target::Unavailable { remote: remote.clone(), path: path.to_owned() };
+                }
+                _ => {}
+            }
+        }
+        if role == Role::Action && self.sources.presence(origin, &inside("Dockerfile")) == Presence::File {
+            return Target::Opaque;
+        }
+        let is_folder = role == Role::Action && self.sources.presence(origin, path) == Presence::Folder;
+        let (folder, name) = if is_folder { (path, "action.yml") } else { path.rsplit_once('/').unwrap_or(("", path)) };
+        let siblings = self.sources.list(origin, folder);
+        let near = nearest(name, siblings.iter().map(|sibling| sibling.0.as_str()));
+        Target::Missing { origin: origin.clone(), path: path.to_owned(), near: near.map(|it| format!("{folder}/{it}")) }
+    }
+}

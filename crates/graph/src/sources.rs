@@ -1,0 +1,137 @@
+//! The one way in for files.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+/// `owner/name`. It is checked, so it is safe in a path, a URL and a command line.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RepoName(String);
+
+impl RepoName {
+    /// In lower case, as GitHub ignores case here.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn owner(&self) -> &str {
+        self.0.split('/').next().unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+impl FromStr for RepoName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_part = |part: &str| {
+            !matches!(part, "" | "." | "..") && part.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
+        };
+        match text.split_once('/') {
+            Some((owner, name)) if is_part(owner) && is_part(name) && !owner.starts_with('-') => {
+                Ok(Self(text.to_ascii_lowercase()))
+            }
+            _ => Err(format!("`{}` is not a repository name; write OWNER/NAME", text.escape_debug())),
+        }
+    }
+}
+
+impl fmt::Display for RepoName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Another repository at a branch, tag or commit.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Remote {
+    pub repo: RepoName,
+    pub git_ref: String,
+}
+
+impl fmt::Display for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", self.repo, self.git_ref)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Origin {
+    Local,
+    Remote(Remote),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    File,
+    Folder,
+    Missing,
+    /// The repository, or this part of it, is not at hand.
+    Unavailable,
+}
+
+/// Paths are relative to a repository's root, use `/`, and hold no `..`.
+pub trait Sources: Sync {
+    fn presence(&self, origin: &Origin, path: &str) -> Presence;
+
+    /// The names in a folder, each with what it is, in any order.
+    fn list(&self, origin: &Origin, folder: &str) -> Vec<(String, Presence)>;
+
+    /// The bytes of a file, or why they cannot be had. It may stop after `limit` bytes.
+    fn read(&self, origin: &Origin, path: &str, limit: usize) -> Result<Vec<u8>, String>;
+
+    /// Whether the files served for `remote` are known to be those of its ref.
+    fn is_exact(&self, remote: &Remote) -> bool {
+        matches!(remote.git_ref.as_str(), "main" | "master")
+    }
+}
+
+/// Files held in memory. A remote repository has the same files at every ref.
+#[derive(Clone, Debug, Default)]
+pub struct MemorySources {
+    repositories: BTreeMap<Option<RepoName>, BTreeMap<String, Vec<u8>>>,
+}
+
+impl MemorySources {
+    /// Adds or replaces a file of `repo`, or of the local repository.
+    pub fn insert(&mut self, repo: Option<RepoName>, path: impl Into<String>, bytes: impl Into<Vec<u8>>) {
+        self.repositories.entry(repo).or_default().insert(path.into(), bytes.into());
+    }
+
+    fn files(&self, origin: &Origin) -> Option<&BTreeMap<String, Vec<u8>>> {
+        self.repositories.get(&match origin {
+            Origin::Local => None,
+            Origin::Remote(remote) => Some(remote.repo.clone()),
+        })
+    }
+}
+
+impl Sources for MemorySources {
+    fn presence(&self, origin: &Origin, path: &str) -> Presence {
+        match self.files(origin) {
+            Some(files) if files.contains_key(path) => Presence::File,
+            Some(_) if !self.list(origin, path).is_empty() => Presence::Folder,
+            None if *origin != Origin::Local => Presence::Unavailable,
+            _ => Presence::Missing,
+        }
+    }
+
+    fn list(&self, origin: &Origin, folder: &str) -> Vec<(String, Presence)> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let paths = self.files(origin).into_iter().flat_map(|files| files.range(prefix.clone()..));
+        let entry = |rest: &str| match rest.split_once('/') {
+            Some((folder, _)) => (folder.to_owned(), Presence::Folder),
+            None => (rest.to_owned(), Presence::File),
+        };
+        let mut names: Vec<_> = paths.map_while(|(path, _)| path.strip_prefix(&prefix)).map(entry).collect();
+        names.dedup();
+        names
+    }
+
+    fn read(&self, origin: &Origin, path: &str, _limit: usize) -> Result<Vec<u8>, String> {
+        self.files(origin).and_then(|files| files.get(path)).cloned().ok_or_else(|| "it does not exist".to_owned())
+    }
+}

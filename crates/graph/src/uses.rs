@@ -1,0 +1,137 @@
+//! `uses:` and what it leads to.
+
+use osdc_syntax::FileId;
+use osdc_syntax::yaml::{Node, Scalar};
+
+use crate::{Origin, Remote, RepoName, Step};
+
+#[derive(Clone, Debug)]
+pub struct Uses<'a> {
+    pub scalar: &'a Scalar<'a>,
+    /// The text before `@`.
+    pub name: &'a str,
+    /// The last folder or file of `name`.
+    short_name: &'a str,
+    pub target: Target,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Target {
+    File(FileId),
+    /// The repository is at hand and lacks it. `near` is the path that was probably meant.
+    Missing { origin: Origin, path: String, near: Option<String> },
+    /// It is in a repository that is not at hand.
+    Unavailable { remote: Remote, path: String },
+    /// A published action, a Docker image, or a path that only a run could resolve.
+    #[default]
+    Opaque,
+}
+
+/// The forms of `uses:`.
+pub(crate) enum Address<'a> {
+    /// `./path`
+    Relative(&'a str),
+    /// `$/path`
+    OwnRepository(&'a str),
+    Remote(Remote, &'a str),
+    Docker,
+    Malformed,
+}
+
+impl<'a> Uses<'a> {
+    pub(crate) fn new(scalar: &'a Scalar<'a>) -> Self {
+        let name = scalar.text.trim().split('@').next().unwrap_or_default().trim_end_matches('/');
+        Self { scalar, name, short_name: name.rsplit('/').next().unwrap_or_default(), target: Target::Opaque }
+    }
+
+    /// Compares with `owner/repository`, or with a bare name such as `setup-ssh` wherever that action lives.
+    pub fn is(&self, action: &str) -> bool {
+        self.short_name.eq_ignore_ascii_case(action) || self.name.eq_ignore_ascii_case(action)
+    }
+
+    pub fn short_name(&self) -> &'a str {
+        self.short_name
+    }
+
+    pub fn is_relative(&self) -> bool {
+        self.scalar.text.starts_with("./")
+    }
+
+    pub fn git_ref(&self) -> Option<&'a str> {
+        self.scalar.text.trim().split_once('@').map(|(_, git_ref)| git_ref)
+    }
+
+    pub fn file(&self) -> Option<FileId> {
+        match self.target {
+            Target::File(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn address(&self) -> Address<'a> {
+        let text = self.scalar.text.trim();
+        if let Some(path) = text.strip_prefix("./").or_else(|| text.strip_prefix(".\\")) {
+            return Address::Relative(path);
+        }
+        if let Some(path) = text.strip_prefix("$/") {
+            return Address::OwnRepository(path);
+        }
+        if text.starts_with("docker://") {
+            return Address::Docker;
+        }
+        let end = self.name.match_indices('/').nth(1).map_or(self.name.len(), |(slash, _)| slash);
+        match (self.name[..end].parse(), self.git_ref()) {
+            (Ok(repo), Some(git_ref)) if !git_ref.is_empty() => {
+                Address::Remote(Remote { repo, git_ref: git_ref.to_owned() }, &self.name[end..])
+            }
+            _ => Address::Malformed,
+        }
+    }
+}
+
+/// Resolves `.` and `..`. Gives nothing for a path that leaves the repository.
+pub(crate) fn normalize(path: &str) -> Option<String> {
+    let mut segments = Vec::new();
+    for segment in path.split(['/', '\\']) {
+        match segment {
+            "" | "." => {}
+            ".." => drop(segments.pop()?),
+            _ if segment.contains(':') => return None,
+            _ => segments.push(segment),
+        }
+    }
+    Some(segments.join("/"))
+}
+
+/// A step that puts a repository in the workspace.
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    /// The folder, if it is known before the run. Empty for the workspace itself.
+    pub folder: Option<String>,
+    /// The repository, if it is known before the run. `Local` is the one whose workflow started the run.
+    pub origin: Option<Origin>,
+}
+
+impl Checkout {
+    /// `default_of` gives the default of a workflow input, which stands in for the input.
+    pub(crate) fn of<'a>(step: &Step<'a>, default_of: &impl Fn(&str) -> Option<&'a str>) -> Option<Self> {
+        step.uses.as_ref().filter(|uses| uses.is("checkout"))?;
+        let fixed = |node: Node<'a>| {
+            node.literal().or_else(|| match node.scalar()?.template?.sole()?.path()? {
+                [context, name] if context.is("inputs") => default_of(name.text).filter(|text| !text.is_empty()),
+                [context, name] if context.is("github") && name.is("repository") => Some(""),
+                _ => None,
+            })
+        };
+        let setting = |key| step.input(key).map_or(Some(""), |entry| fixed(entry.value));
+        let origin = setting("repository").and_then(|repository| {
+            if repository.is_empty() {
+                return Some(Origin::Local);
+            }
+            let git_ref = setting("ref").filter(|git_ref| !git_ref.is_empty()).unwrap_or("main").to_owned();
+            Some(Origin::Remote(Remote { repo: repository.parse::<RepoName>().ok()?, git_ref }))
+        });
+        let folder = setting("path").filter(|path| !path.is_empty() || step.input("path").is_none());
+        Some(Self { folder: folder.and_then(normalize), origin })
+    }
+}

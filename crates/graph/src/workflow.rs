@@ -1,0 +1,265 @@
+//! Workflows and their jobs.
+
+use osdc_syntax::yaml::{Entry, Node, Scalar};
+use osdc_syntax::{FileId, Span};
+use rustc_hash::FxHashMap;
+
+use crate::expressions::Collector;
+use crate::uses::Address;
+use crate::{Condition, Expression, Interface, Permissions, Position, Reference, Run, Step, Trigger, Uses};
+
+#[derive(Debug)]
+pub struct Workflow<'a> {
+    pub file: FileId,
+    pub root: Node<'a>,
+    pub triggers: Vec<Trigger<'a>>,
+    /// Present if it has a `workflow_call` trigger.
+    pub interface: Option<Interface<'a>>,
+    pub dispatch: Option<Interface<'a>>,
+    pub jobs: Vec<Job<'a>>,
+    /// Those outside its jobs.
+    pub expressions: &'a [Expression<'a>],
+    pub references: &'a [Reference<'a>],
+    job_indices: FxHashMap<&'a str, usize>,
+}
+
+#[derive(Debug)]
+pub struct Job<'a> {
+    pub index: usize,
+    pub id: &'a Scalar<'a>,
+    pub node: Node<'a>,
+    pub needs: Vec<Need<'a>>,
+    pub condition: Option<Condition<'a>>,
+    pub matrix: Option<Node<'a>>,
+    pub runs_on: Option<Node<'a>>,
+    pub container: Option<Node<'a>>,
+    /// The reusable workflow that it calls.
+    pub uses: Option<Uses<'a>>,
+    pub with: Option<Node<'a>>,
+    /// A call's `script` input, which by convention the callee runs under bash.
+    pub script: Option<Run<'a>>,
+    pub steps: Vec<Step<'a>>,
+    pub expressions: &'a [Expression<'a>],
+    pub references: &'a [Reference<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Need<'a> {
+    pub name: &'a Scalar<'a>,
+    /// The index of the job, if there is one of that name.
+    pub job: Option<usize>,
+}
+
+const NOT_IN_CALLS: [&str; 9] = [
+    "runs-on",
+    "steps",
+    "container",
+    "services",
+    "env",
+    "environment",
+    "outputs",
+    "defaults",
+    "timeout-minutes",
+];
+
+impl<'a> Workflow<'a> {
+    pub(crate) fn read(root: Node<'a>, collector: &mut Collector<'a, '_>) -> Self {
+        let file = root.span().file;
+        let head = root.entries().first().map_or(root.span(), |entry| entry.key.span);
+        let entries = root.get("jobs").map(Node::entries).unwrap_or_default();
+        if entries.is_empty() {
+            collector.problem(root.entry("jobs").map_or(head, |jobs| jobs.key.span), "the workflow has no jobs");
+        } else if root.get("on").is_none() {
+            collector.problem(head, "the workflow has no `on`, so nothing starts it");
+        }
+        let triggers = root.get("on").map(Trigger::read_all).unwrap_or_default();
+        let interface_of = |event| {
+            let trigger = triggers.iter().find(|trigger| trigger.event.is(event))?;
+            Some(trigger.settings.map(Interface::read).unwrap_or_default())
+        };
+        let (interface, dispatch) = (interface_of("workflow_call"), interface_of("workflow_dispatch"));
+        if let Some(interface) = &interface {
+            scan_interface(interface, collector);
+        }
+        for (key, position) in
+            [("run-name", Position::Workflow), ("concurrency", Position::Workflow), ("env", Position::WorkflowEnv)]
+        {
+            root.get(key).inspect(|node| collector.scan(*node, position));
+        }
+        let (expressions, references) = collector.take();
+        let jobs: Vec<Job<'a>> =
+            entries.iter().enumerate().map(|(index, entry)| Job::read(index, entry, collector)).collect();
+        let job_indices = jobs.iter().rev().map(|job| (job.id.text, job.index)).collect();
+        let mut workflow = Self { file, root, triggers, interface, dispatch, jobs, expressions, references, job_indices };
+        for index in 0..workflow.jobs.len() {
+            let names = workflow.jobs[index].node.get("needs").into_iter().flat_map(Node::scalars);
+            let needs = names.map(|name| Need { name, job: workflow.job(name.text).map(|job| job.index) }).collect();
+            workflow.jobs[index].needs = needs;
+        }
+        workflow
+    }
+
+    pub fn job(&self, id: &str) -> Option<&Job<'a>> {
+        let exact = self.job_indices.get(id).map(|index| &self.jobs[*index]);
+        exact.or_else(|| self.jobs.iter().find(|job| job.id.is(id)))
+    }
+
+    pub fn job_ids(&self) -> impl Iterator<Item = &'a str> {
+        self.jobs.iter().map(|job| job.id.text)
+    }
+
+    /// The job whose text holds `span`.
+    pub fn job_at(&self, span: Span) -> Option<&Job<'a>> {
+        let after = self.jobs.partition_point(|job| job.id.span.start <= span.start);
+        self.jobs.get(after.checked_sub(1)?).filter(|job| job.span().contains(span))
+    }
+
+    pub fn trigger(&self, event: &str) -> Option<&Trigger<'a>> {
+        self.triggers.iter().find(|trigger| trigger.event.is(event))
+    }
+
+    /// Whether anything but a call can start it.
+    pub fn is_top_level(&self) -> bool {
+        self.triggers.iter().any(|trigger| !trigger.event.is("workflow_call"))
+    }
+
+    pub fn permissions(&self) -> Option<Permissions<'a>> {
+        self.root.entry("permissions").map(Permissions)
+    }
+
+    /// The block that applies to `job` in this file: its own, or else the workflow's.
+    pub fn permissions_of(&self, job: &Job<'a>) -> Option<Permissions<'a>> {
+        job.permissions().or(self.permissions())
+    }
+
+    /// Whether `job` waits for `other`, directly or not.
+    pub fn depends_on(&self, job: &Job<'a>, other: &Job<'a>) -> bool {
+        let (mut seen, mut pending) = (vec![false; self.jobs.len()], vec![job.index]);
+        while let Some(index) = pending.pop() {
+            let needs = self.jobs[index].needs.iter().filter_map(|need| need.job);
+            pending.extend(needs.filter(|need| !std::mem::replace(&mut seen[*need], true)));
+        }
+        seen[other.index]
+    }
+}
+
+fn scan_interface<'a>(interface: &Interface<'a>, collector: &mut Collector<'a, '_>) {
+    for input in &interface.inputs {
+        input.default.inspect(|default| collector.scan(*default, Position::Workflow));
+        if input.node.get("type").is_none() {
+            collector.problem(input.name.span, format!("the input `{}` needs a `type`", input.name.text));
+        }
+    }
+    for value in interface.outputs.iter().filter_map(|output| output.value.get("value")) {
+        collector.scan(value, Position::WorkflowOutput);
+    }
+}
+
+impl<'a> Job<'a> {
+    fn read(index: usize, entry: &Entry<'a>, collector: &mut Collector<'a, '_>) -> Self {
+        let node = entry.value;
+        let (mut condition, mut steps) = (None, Vec::new());
+        for Entry { key, value, .. } in node.entries() {
+            match key.text {
+                "if" => condition = collector.condition(*value, Position::JobCondition),
+                "steps" => steps = Step::read_all(*value, false, collector),
+                "strategy" => collector.scan(*value, Position::Strategy),
+                "env" | "secrets" => collector.scan(*value, Position::JobEnv),
+                "defaults" => collector.scan(*value, Position::JobDefaults),
+                "outputs" => collector.scan(*value, Position::AfterSteps),
+                "services" if value.is_mapping() => {
+                    value.entries().iter().for_each(|service| scan_settings(service.value, collector));
+                }
+                "container" | "environment" => scan_settings(*value, collector),
+                "name" | "runs-on" | "with" | "concurrency" | "timeout-minutes" | "continue-on-error" | "services" => {
+                    collector.scan(*value, Position::Job);
+                }
+                _ => {}
+            }
+        }
+        let (expressions, references) = collector.take();
+        let with = node.get("with");
+        let job = Self {
+            index,
+            id: entry.key,
+            node,
+            needs: Vec::new(),
+            condition,
+            matrix: node.get("strategy").and_then(|strategy| strategy.get("matrix").or(strategy.scalar().map(Node::Scalar))),
+            runs_on: node.get("runs-on"),
+            container: node.get("container"),
+            uses: node.get("uses").and_then(Node::scalar).map(Uses::new),
+            with,
+            script: with.and_then(|with| with.get("script")?.scalar()).map(Run::new),
+            steps,
+            expressions,
+            references,
+        };
+        job.check_shape(collector);
+        job
+    }
+
+    fn check_shape(&self, collector: &mut Collector<'a, '_>) {
+        let id = self.id.text;
+        let Some(uses) = &self.uses else {
+            if self.runs_on.is_none() {
+                collector.problem(self.id.span, format!("the job `{id}` has neither `runs-on` nor `uses`"));
+            }
+            return;
+        };
+        if let Some(entry) = self.node.entries().iter().find(|entry| NOT_IN_CALLS.contains(&entry.key.text)) {
+            collector.problem(entry.key.span, format!("a job that calls a workflow cannot have `{}`", entry.key.text));
+        }
+        if uses.scalar.template.is_some() {
+            collector.problem(uses.scalar.span, "`uses` cannot hold an expression");
+        } else if matches!(uses.address(), Address::Malformed | Address::Docker) {
+            collector.problem(uses.scalar.span, "`uses` must be `owner/repository/path@ref` or `./path`");
+        }
+    }
+
+    pub fn span(&self) -> Span {
+        self.id.span.to(self.node.span())
+    }
+
+    pub fn input(&self, name: &str) -> Option<&'a Entry<'a>> {
+        self.with?.entry(name)
+    }
+
+    /// Where to point at an input that is left out.
+    pub fn inputs_head(&self) -> Span {
+        self.node.entry("with").map_or(self.id.span, |with| with.key.span)
+    }
+
+    pub fn needs_directly(&self, other: &Job<'a>) -> bool {
+        self.needs.iter().any(|need| need.job == Some(other.index))
+    }
+
+    pub fn permissions(&self) -> Option<Permissions<'a>> {
+        self.node.entry("permissions").map(Permissions)
+    }
+
+    pub fn inherits_secrets(&self) -> bool {
+        self.node.get("secrets").and_then(Node::text) == Some("inherit")
+    }
+
+    /// The references inside `node`, which is a part of this job.
+    pub fn references_in(&self, node: Node<'a>) -> impl Iterator<Item = &'a Reference<'a>> + use<'a> {
+        let span = node.span();
+        self.references.iter().filter(move |reference| span.contains(reference.scalar.span))
+    }
+}
+
+/// Scans a container or an environment, some of whose keys see more contexts than the rest.
+fn scan_settings<'a>(node: Node<'a>, collector: &mut Collector<'a, '_>) {
+    if !node.is_mapping() {
+        return collector.scan(node, Position::Job);
+    }
+    for entry in node.entries() {
+        let position = match entry.key.text {
+            "env" | "url" => Position::AfterSteps,
+            "credentials" => Position::Credentials,
+            _ => Position::Job,
+        };
+        collector.scan(entry.value, position);
+    }
+}

@@ -1,0 +1,389 @@
+//! Changes to YAML as byte ranges, so that comments, quoting, order and line endings stay.
+
+use std::ops::Range;
+
+use crate::yaml::{Document, Entry, Node, Place, Scalar, Style, Typed};
+use crate::{FileId, Span, number};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Edit {
+    /// Two insertions at one offset do not overlap: they are applied in the order given.
+    pub fn overlaps(&self, other: &Edit) -> bool {
+        self.span.file == other.span.file && self.span.start < other.span.end && other.span.start < self.span.end
+    }
+}
+
+/// Applies edits of one file. Gives nothing if two overlap or one is outside the text.
+pub fn apply<'e>(text: &str, edits: impl IntoIterator<Item = &'e Edit>) -> Option<String> {
+    let mut edits: Vec<&Edit> = edits.into_iter().collect();
+    edits.sort_by_key(|edit| edit.span);
+    let (mut result, mut offset) = (String::with_capacity(text.len()), 0);
+    for edit in edits {
+        result.push_str(text.get(offset..edit.span.start as usize)?);
+        result.push_str(&edit.text);
+        offset = edit.span.end as usize;
+    }
+    result.push_str(text.get(offset..)?);
+    Some(result)
+}
+
+/// A value to write.
+#[derive(Clone, Debug)]
+pub enum New {
+    /// A string, quoted where YAML would read it as something else.
+    Text(String),
+    Bool(bool),
+    List(Vec<New>),
+    Map(Vec<(String, New)>),
+}
+
+impl New {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub fn map<'k>(entries: impl IntoIterator<Item = (&'k str, New)>) -> Self {
+        Self::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    fn inline(&self, in_flow: bool) -> String {
+        match self {
+            New::Text(text) if is_plain_safe(text, in_flow) => text.clone(),
+            New::Text(text) => format!("\"{}\"", escape_double(text)),
+            New::Bool(value) => value.to_string(),
+            New::List(items) => {
+                format!("[{}]", items.iter().map(|item| item.inline(true)).collect::<Vec<_>>().join(", "))
+            }
+            New::Map(entries) => {
+                let entries = entries.iter().map(|(key, value)| format!("{key}: {}", value.inline(true)));
+                format!("{{ {} }}", entries.collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+fn is_plain_safe(text: &str, in_flow: bool) -> bool {
+    let keyword = ["null", "true", "false", "yes", "no", "on", "off"].iter().any(|word| word.eq_ignore_ascii_case(text));
+    let starts_well = text.starts_with(|c: char| c.is_alphanumeric() || "$_/<".contains(c)) || text.starts_with("./");
+    let breaks_flow = in_flow && text.contains([',', '[', ']', '{', '}']);
+    let breaks_block =
+        text.contains(": ") || text.contains(" #") || text.ends_with([':', ' ']) || text.contains(char::is_control);
+    starts_well && !keyword && !breaks_flow && !breaks_block && number::parse(text).is_none()
+}
+
+fn escape_double(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
+}
+
+/// Makes edits to one file. Each method gives nothing where the edit would not be safe, as under an alias.
+#[derive(Clone, Copy)]
+pub struct Editor<'e, 'a> {
+    file: FileId,
+    text: &'a str,
+    document: &'e Document<'a>,
+}
+
+impl<'e, 'a> Editor<'e, 'a> {
+    pub fn new(file: FileId, text: &'a str, document: &'e Document<'a>) -> Self {
+        Self { file, text, document }
+    }
+
+    pub fn newline(&self) -> &'static str {
+        if self.text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" }
+    }
+
+    /// Replaces bytes that belong to `owner`, unless an alias shares it or anything that would be overwritten.
+    fn edit(&self, owner: Span, range: Range<usize>, text: String) -> Option<Edit> {
+        let span = Span::new(self.file, range);
+        let is_shared = self.document.shared.iter().any(|shared| shared.contains(owner) || span.contains(*shared));
+        (owner.file == self.file && !is_shared).then_some(Edit { span, text })
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        self.text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
+    }
+
+    /// The end of the line's content, before its line break.
+    fn line_end(&self, offset: usize) -> usize {
+        self.text[offset..].find(['\r', '\n']).map_or(self.text.len(), |length| offset + length)
+    }
+
+    fn next_line(&self, offset: usize) -> usize {
+        self.text[offset..].find('\n').map_or(self.text.len(), |length| offset + length + 1)
+    }
+
+    fn before(&self, offset: usize) -> &'a str {
+        &self.text[self.line_start(offset)..offset]
+    }
+
+    fn column(&self, offset: u32) -> usize {
+        self.before(offset as usize).chars().count()
+    }
+
+    /// How far this file indents a nested mapping.
+    fn indent_step(&self) -> usize {
+        let entries = self.document.root.map(Node::entries).unwrap_or_default();
+        let nested = entries.iter().find_map(|entry| match entry.value {
+            Node::Mapping(inner) if !inner.flow => {
+                self.column(inner.items.first()?.span.start).checked_sub(self.column(entry.span.start))
+            }
+            _ => None,
+        });
+        nested.filter(|step| *step > 0).unwrap_or(2)
+    }
+
+    /// `value` as it follows a key's colon at `column`.
+    fn block_value(&self, value: &New, column: usize) -> String {
+        let inner = column + self.indent_step();
+        let break_to = format!("{}{}", self.newline(), " ".repeat(inner));
+        match value {
+            New::Map(entries) if !entries.is_empty() => {
+                entries.iter().map(|(key, value)| format!("{break_to}{key}:{}", self.block_value(value, inner))).collect()
+            }
+            New::List(items) if !items.is_empty() => {
+                items.iter().map(|item| format!("{break_to}- {}", self.block_item(item, inner + 2))).collect()
+            }
+            _ => format!(" {}", value.inline(false)),
+        }
+    }
+
+    /// `value` as it follows a dash, starting at `column`.
+    fn block_item(&self, value: &New, column: usize) -> String {
+        let New::Map(entries) = value else { return value.inline(false) };
+        let lines = entries.iter().map(|(key, value)| format!("{key}:{}", self.block_value(value, column)));
+        lines.collect::<Vec<_>>().join(&format!("{}{}", self.newline(), " ".repeat(column)))
+    }
+
+    /// Adds a line after the one that holds `offset`.
+    fn line_after(&self, owner: Span, offset: u32, column: usize, line: &str) -> Option<Edit> {
+        let (start, newline, indent) = (self.next_line(offset as usize), self.newline(), " ".repeat(column));
+        let text = if self.text[..start].ends_with('\n') {
+            format!("{indent}{line}{newline}")
+        } else {
+            format!("{newline}{indent}{line}")
+        };
+        self.edit(owner, start..start, text)
+    }
+
+    /// Adds an entry after the last of `after` that the mapping has, or else at its end.
+    pub fn insert(&self, mapping: Node<'a>, after: &[&str], key: &str, value: &New) -> Option<Edit> {
+        let Node::Mapping(collection) = mapping else { return None };
+        let named = collection.items.iter().rfind(|entry| after.iter().any(|name| entry.key.is(name)));
+        let Some(anchor) = named.or(collection.items.last()) else {
+            let inside = collection.span.start as usize + 1;
+            return self.edit(collection.span, inside..inside, format!(" {key}: {}, ", value.inline(true)));
+        };
+        if collection.flow {
+            let end = anchor.span.end as usize;
+            return self.edit(collection.span, end..end, format!(", {key}: {}", value.inline(true)));
+        }
+        let column = self.column(anchor.span.start);
+        self.line_after(collection.span, anchor.span.end, column, &format!("{key}:{}", self.block_value(value, column)))
+    }
+
+    /// Adds an entry at the start of a mapping, with a blank line after it in block style.
+    pub fn prepend(&self, mapping: Node<'a>, key: &str, value: &New) -> Option<Edit> {
+        let Node::Mapping(collection) = mapping else { return None };
+        let first = collection.items.first()?.span.start;
+        if collection.flow {
+            return self.edit(collection.span, first as usize..first as usize, format!("{key}: {}, ", value.inline(true)));
+        }
+        let (column, newline) = (self.column(first), self.newline());
+        let start = self.start_with_comments(first as usize)?;
+        let text = format!("{}{key}:{}{newline}{newline}", " ".repeat(column), self.block_value(value, column));
+        self.edit(collection.span, start..start, text)
+    }
+
+    /// The start of the line of `offset`, or of the comments right above it at the same depth.
+    fn start_with_comments(&self, offset: usize) -> Option<usize> {
+        let mut start = self.line_start(offset);
+        let lead = &self.text[start..offset];
+        let indent = &lead[..lead.len() - lead.trim_start().len()];
+        if !matches!(lead.trim(), "" | "-") {
+            return None;
+        }
+        while start > 0 {
+            let above = self.line_start(start - 1);
+            if !self.text[above..].strip_prefix(indent).is_some_and(|rest| rest.starts_with('#')) {
+                break;
+            }
+            start = above;
+        }
+        Some(start)
+    }
+
+    /// Gives `key` this value, adding the entry if the mapping lacks it.
+    pub fn set(&self, mapping: Node<'a>, after: &[&str], key: &str, value: &New) -> Option<Edit> {
+        match mapping.entry(key) {
+            Some(entry) => self.replace_value(mapping, entry, value),
+            None => self.insert(mapping, after, key, value),
+        }
+    }
+
+    pub fn replace_value(&self, mapping: Node<'a>, entry: &Entry<'a>, value: &New) -> Option<Edit> {
+        let in_flow = matches!(mapping, Node::Mapping(collection) if collection.flow);
+        if let (Some(scalar), New::Text(text)) = (entry.value.scalar(), value)
+            && matches!(scalar.style, Style::SingleQuoted | Style::DoubleQuoted)
+        {
+            return self.replace_scalar(scalar, text);
+        }
+        let key_end = entry.key.span.end as usize;
+        let after_colon = key_end + self.text.get(key_end..entry.span.end as usize)?.find(':')? + 1;
+        let text = if in_flow {
+            format!(" {}", value.inline(true))
+        } else {
+            self.block_value(value, self.column(entry.span.start))
+        };
+        self.edit(entry.span, after_colon..entry.span.end as usize, text)
+    }
+
+    /// Replaces a one-line scalar with a string, keeping its kind of quotes.
+    pub fn replace_scalar(&self, scalar: &Scalar<'a>, text: &str) -> Option<Edit> {
+        let written = match scalar.style {
+            Style::SingleQuoted if !text.contains('\'') => format!("'{text}'"),
+            Style::SingleQuoted | Style::DoubleQuoted => format!("\"{}\"", escape_double(text)),
+            Style::Plain if !scalar.raw.is_empty() => New::text(text).inline(self.is_in_flow(scalar.span)),
+            _ => return None,
+        };
+        self.edit(scalar.span, scalar.span.range(), written)
+    }
+
+    fn is_in_flow(&self, span: Span) -> bool {
+        let mut node = self.document.root;
+        while let Some(outer) = node {
+            if matches!(outer, Node::Mapping(it) if it.flow) || matches!(outer, Node::Sequence(it) if it.flow) {
+                return true;
+            }
+            let mut inner = outer.entries().iter().map(|entry| entry.value).chain(outer.items().iter().copied());
+            node = inner.find(|child| child.span().contains(span));
+        }
+        false
+    }
+
+    /// Replaces part of a scalar's text, escaped as that scalar needs.
+    pub fn replace_part(&self, place: Place<'a>, text: &str) -> Option<Edit> {
+        let (scalar, span) = (place.scalar, place.span());
+        let (before, after) = (scalar.text.get(..place.range.start as usize)?, scalar.text.get(place.range.end as usize..)?);
+        let written = match scalar.style {
+            Style::Plain | Style::SingleQuoted | Style::DoubleQuoted if before.is_empty() && after.is_empty() => {
+                return self.replace_scalar(scalar, text);
+            }
+            Style::Plain => {
+                let whole = format!("{before}{text}{after}");
+                if scalar.typed() != Typed::String || !is_plain_safe(&whole, self.is_in_flow(span)) {
+                    return self.replace_scalar(scalar, &whole);
+                }
+                text.to_owned()
+            }
+            Style::SingleQuoted => text.replace('\'', "''"),
+            Style::DoubleQuoted => escape_double(text),
+            Style::Literal => {
+                let indent = scalar.span.start as usize - self.line_start(scalar.span.start as usize);
+                text.replace('\n', &format!("{}{}", self.newline(), " ".repeat(indent)))
+            }
+            Style::Folded if text.contains('\n') => return None,
+            Style::Folded => text.to_owned(),
+        };
+        // An empty range before white space or at the end has no byte of its own to stand at.
+        let is_exact = !place.text().is_empty() || after.starts_with(|c: char| !c.is_whitespace());
+        let at_end = after.is_empty() && !matches!(scalar.style, Style::Literal | Style::Folded);
+        let end = scalar.span.end as usize - usize::from(scalar.style != Style::Plain && at_end);
+        let range = if is_exact { span.range() } else { at_end.then_some(end..end)? };
+        self.edit(scalar.span, range, written)
+    }
+
+    /// Removes an entry of a mapping that has others. Comments on its lines go with it; those above stay.
+    pub fn remove(&self, mapping: Node<'a>, entry: &Entry<'a>) -> Option<Edit> {
+        let Node::Mapping(collection) = mapping else { return None };
+        let index = collection.items.iter().position(|other| other.span == entry.span)?;
+        let spans: Vec<Span> = collection.items.iter().map(|entry| entry.span).collect();
+        if collection.flow || !self.before(entry.span.start as usize).trim().is_empty() {
+            return self.remove_between(collection.span, &spans, index);
+        }
+        let range = self.line_start(entry.span.start as usize)..self.next_line(entry.span.end as usize);
+        self.edit(collection.span, range, String::new()).filter(|_| spans.len() > 1)
+    }
+
+    fn remove_between(&self, owner: Span, spans: &[Span], index: usize) -> Option<Edit> {
+        let this = spans.get(index)?;
+        let range = match (index.checked_sub(1).and_then(|before| spans.get(before)), spans.get(index + 1)) {
+            (Some(before), _) => before.end..this.end,
+            (None, Some(after)) => this.start..after.start,
+            (None, None) => return None,
+        };
+        let range = range.start as usize..range.end as usize;
+        let gap_has_comment = self.text.get(range.clone())?.replace(&self.text[this.range()], "").contains('#');
+        self.edit(owner, range, String::new()).filter(|_| !gap_has_comment)
+    }
+
+    /// The offset of the dash in front of a block sequence's item.
+    fn dash(&self, item: Node<'a>) -> Option<usize> {
+        let before = self.text[..item.span().start as usize].trim_end();
+        before.ends_with('-').then(|| before.len() - 1).filter(|dash| self.before(*dash).trim().is_empty())
+    }
+
+    /// Removes an item of a sequence that has others.
+    pub fn remove_item(&self, sequence: Node<'a>, index: usize) -> Option<Edit> {
+        let Node::Sequence(collection) = sequence else { return None };
+        let item = *collection.items.get(index).filter(|item| collection.span.contains(item.span()))?;
+        if collection.flow {
+            let spans: Vec<Span> = collection.items.iter().map(|item| item.span()).collect();
+            return self.remove_between(collection.span, &spans, index);
+        }
+        let (start, mut end) = (self.line_start(self.dash(item)?), self.next_line(item.span().end as usize));
+        if index + 1 < collection.items.len() && self.text[end..self.line_end(end)].trim().is_empty() {
+            end = self.next_line(end);
+        }
+        self.edit(item.span(), start..end, String::new()).filter(|_| collection.items.len() > 1)
+    }
+
+    /// Adds an item before the one at `index` and the comments above that.
+    pub fn insert_item(&self, sequence: Node<'a>, index: usize, value: &New) -> Option<Edit> {
+        let Node::Sequence(collection) = sequence else { return None };
+        let item = *collection.items.get(index)?;
+        let start = item.span().start as usize;
+        if collection.flow {
+            return self.edit(item.span(), start..start, format!("{}, ", value.inline(true)));
+        }
+        let dash = self.dash(item)?;
+        let (line, column, newline) = (self.start_with_comments(dash)?, self.column(dash as u32), self.newline());
+        let spaced = self.text[..line].trim_end_matches(' ').ends_with(&newline.repeat(2));
+        let breaks = newline.repeat(1 + usize::from(spaced));
+        let text = format!("{}- {}{breaks}", " ".repeat(column), self.block_item(value, column + 2));
+        self.edit(item.span(), line..line, text)
+    }
+
+    /// Adds a name to an entry that holds one name or a list of them, such as `needs`.
+    pub fn append_name(&self, mapping: Node<'a>, entry: &Entry<'a>, name: &str) -> Option<Edit> {
+        let new = New::text(name);
+        let last = entry.value.items().last().copied();
+        match (entry.value, last) {
+            (Node::Sequence(list), Some(last)) if list.flow => {
+                let end = last.span().end as usize;
+                self.edit(last.span(), end..end, format!(", {}", new.inline(true)))
+            }
+            (Node::Sequence(_), Some(last)) => {
+                let column = self.column(self.dash(last)? as u32);
+                self.line_after(last.span(), last.span().end, column, &format!("- {}", new.inline(false)))
+            }
+            (Node::Scalar(only), _) if !entry.value.is_null() => {
+                self.edit(only.span, only.span.range(), format!("[{}, {}]", only.raw, new.inline(true)))
+            }
+            _ => self.replace_value(mapping, entry, &new),
+        }
+    }
+
+    /// Removes a comment, and its line if nothing else is on it.
+    pub fn remove_comment(&self, comment: Span) -> Edit {
+        let (start, end) = (comment.start as usize, comment.end as usize);
+        let code = self.before(start).trim_end();
+        let range =
+            self.line_start(start) + code.len()..if code.is_empty() { self.next_line(end) } else { self.line_end(end) };
+        Edit { span: Span::new(self.file, range), text: String::new() }
+    }
+}

@@ -1,0 +1,143 @@
+//! The syntax of `${{ }}`. Ranges are offsets in the scalar that holds the expression.
+
+mod lexer;
+mod parser;
+mod template;
+
+pub use parser::{MAX_DEPTH, MAX_LENGTH, parse};
+pub use template::{Part, Template};
+
+use crate::TextRange;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expr<'a> {
+    pub kind: ExprKind<'a>,
+    pub range: TextRange,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ExprKind<'a> {
+    Null,
+    Bool(bool),
+    Number(f64),
+    String(&'a str),
+    /// A context and the fixed names after it: `needs.build.outputs['image']`. Never empty.
+    Path(&'a [Name<'a>]),
+    Index(&'a Expr<'a>, &'a Expr<'a>),
+    /// `.*` or `[*]`.
+    Wildcard(&'a Expr<'a>),
+    Not(&'a Expr<'a>),
+    Compare(Comparison, &'a Expr<'a>, &'a Expr<'a>),
+    And(&'a [Expr<'a>]),
+    Or(&'a [Expr<'a>]),
+    Call(Function, &'a [Expr<'a>]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    pub text: &'a str,
+    pub range: TextRange,
+}
+
+impl Name<'_> {
+    pub fn is(&self, name: &str) -> bool {
+        self.text.eq_ignore_ascii_case(name)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    Case,
+    Contains,
+    EndsWith,
+    Format,
+    FromJson,
+    HashFiles,
+    Join,
+    StartsWith,
+    ToJson,
+    Status(Status),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Always,
+    Cancelled,
+    Failure,
+    Success,
+}
+
+/// Each function's name, and the least and most arguments that it takes.
+const FUNCTIONS: [(&str, Function, usize, usize); 13] = [
+    ("always", Function::Status(Status::Always), 0, 0),
+    ("cancelled", Function::Status(Status::Cancelled), 0, 0),
+    ("case", Function::Case, 3, 255),
+    ("contains", Function::Contains, 2, 2),
+    ("endsWith", Function::EndsWith, 2, 2),
+    ("failure", Function::Status(Status::Failure), 0, 255),
+    ("format", Function::Format, 1, 255),
+    ("fromJSON", Function::FromJson, 1, 1),
+    ("hashFiles", Function::HashFiles, 1, 255),
+    ("join", Function::Join, 1, 2),
+    ("startsWith", Function::StartsWith, 2, 2),
+    ("success", Function::Status(Status::Success), 0, 255),
+    ("toJSON", Function::ToJson, 1, 1),
+];
+
+impl Function {
+    pub fn name(self) -> &'static str {
+        FUNCTIONS.iter().find(|entry| entry.1 == self).map_or("", |entry| entry.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Error<'a> {
+    pub message: &'a str,
+    pub range: TextRange,
+}
+
+impl<'a> Expr<'a> {
+    /// Visits this expression and all those inside it, outermost first.
+    pub fn walk(&'a self, visit: &mut impl FnMut(&'a Expr<'a>)) {
+        visit(self);
+        match self.kind {
+            ExprKind::Index(left, right) | ExprKind::Compare(_, left, right) => {
+                left.walk(visit);
+                right.walk(visit);
+            }
+            ExprKind::Wildcard(inner) | ExprKind::Not(inner) => inner.walk(visit),
+            ExprKind::And(operands) | ExprKind::Or(operands) | ExprKind::Call(_, operands) => {
+                operands.iter().for_each(|operand| operand.walk(visit));
+            }
+            ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Path(_) => {}
+        }
+    }
+
+    pub fn any(&'a self, test: impl Fn(&'a Expr<'a>) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |expr| found |= test(expr));
+        found
+    }
+
+    pub fn path(&self) -> Option<&'a [Name<'a>]> {
+        match self.kind {
+            ExprKind::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Whether this is exactly the reference `names`, such as `["github", "sha"]`.
+    pub fn is_path(&self, names: &[&str]) -> bool {
+        self.path().is_some_and(|path| path.len() == names.len() && path.iter().zip(names).all(|(a, b)| a.is(b)))
+    }
+}

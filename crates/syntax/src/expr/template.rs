@@ -1,0 +1,78 @@
+//! A scalar as literal text and the expressions in it.
+
+use super::{Error, Expr, parse};
+use crate::{Arena, TextRange};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Template<'a> {
+    pub parts: &'a [Part<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Part<'a> {
+    Text(TextRange),
+    /// The range includes the braces.
+    Expr(TextRange, &'a Expr<'a>),
+    Invalid(TextRange, &'a Error<'a>),
+}
+
+impl<'a> Template<'a> {
+    /// Gives nothing for text without `${{`.
+    pub fn parse(arena: &Arena<'a>, text: &'a str) -> Option<Self> {
+        let mut open = Some(find_open(text, 0)?);
+        let (mut parts, mut offset) = (Vec::new(), 0);
+        while let Some(start) = open {
+            if start > offset {
+                parts.push(Part::Text((offset..start).into()));
+            }
+            let close = find_close(text, start + 3);
+            offset = close.map_or(text.len(), |close| close + 2);
+            let whole = TextRange::from(start..offset);
+            let parsed = match close {
+                Some(close) => parse(arena, text, (start + 3..close).into()),
+                None => Err(Error { message: "this `${{` is never closed", range: (start..start + 3).into() }),
+            };
+            parts.push(match parsed {
+                Ok(expr) => Part::Expr(whole, arena.alloc(expr)),
+                Err(error) => Part::Invalid(whole, arena.alloc(error)),
+            });
+            open = find_open(text, offset);
+        }
+        if offset < text.len() {
+            parts.push(Part::Text((offset..text.len()).into()));
+        }
+        Some(Self { parts: arena.slice(&parts) })
+    }
+
+    /// The expression, if there is nothing else. Only then does the scalar keep the expression's type.
+    pub fn sole(&self) -> Option<&'a Expr<'a>> {
+        match self.parts {
+            [Part::Expr(_, expr)] => Some(expr),
+            _ => None,
+        }
+    }
+
+    /// Each valid expression, with its range including the braces.
+    pub fn expressions(&self) -> impl Iterator<Item = (TextRange, &'a Expr<'a>)> + use<'a> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Expr(range, expr) => Some((*range, *expr)),
+            _ => None,
+        })
+    }
+}
+
+fn find_open(text: &str, from: usize) -> Option<usize> {
+    let rest = &text.as_bytes()[from..];
+    memchr::memchr_iter(b'$', rest).find(|at| rest[*at..].starts_with(b"${{")).map(|at| from + at)
+}
+
+/// The first `}}` outside single quotes.
+fn find_close(text: &str, from: usize) -> Option<usize> {
+    let rest = &text.as_bytes()[from..];
+    let mut quoted = false;
+    let close = memchr::memchr2_iter(b'\'', b'}', rest).find(|at| {
+        quoted ^= rest[*at] == b'\'';
+        !quoted && rest[*at..].starts_with(b"}}")
+    });
+    close.map(|at| from + at)
+}

@@ -1,0 +1,18 @@
+//! YAML, `${{ }}` expressions and shell as trees whose spans point into the file.
+//!
+//! Nothing here knows what a job is.
+
+mod arena;
+pub mod edit;
+pub mod expr;
+pub mod number;
+pub mod shell;
+mod source;
+mod span;
+mod suggest;
+pub mod yaml;
+
+pub use arena::{Arena, Arenas};
+pub use source::{Encoding, decode};
+pub use span::{FileId, Span, TextRange};
+pub use suggest::nearest;

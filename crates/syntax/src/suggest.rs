@@ -1,0 +1,31 @@
+//! The nearest valid name.
+
+/// The candidate that `name` is most likely a slip for, if any is close.
+pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    const LONGEST_NAME: usize = 200;
+    if name.len() > LONGEST_NAME {
+        return None;
+    }
+    let plain = |text: &str| text.to_lowercase().replace('_', "-");
+    let name = plain(name);
+    let allowed = (name.len() / 3).max(1);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(&name, &plain(candidate)), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::nearest;
+
+    #[test]
+    fn offers_only_close_names() {
+        assert_eq!(nearest("with_rocm", ["with-cuda", "with-rocm"]), Some("with-rocm"));
+        assert_eq!(nearest("biuld", ["build", "test"]), Some("build"));
+        assert_eq!(nearest("deploy", ["build", "test"]), None);
+    }
+}
