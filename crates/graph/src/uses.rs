@@ -19,9 +19,16 @@ pub struct Uses<'a> {
 pub enum Target {
     File(FileId),
     /// The repository is at hand and lacks it. `near` is the path that was probably meant.
-    Missing { origin: Origin, path: String, near: Option<String> },
+    Missing {
+        origin: Origin,
+        path: String,
+        near: Option<String>,
+    },
     /// It is in a repository that is not at hand.
-    Unavailable { remote: Remote, path: String },
+    Unavailable {
+        remote: Remote,
+        path: String,
+    },
     /// A published action, a Docker image, or a path that only a run could resolve.
     #[default]
     Opaque,

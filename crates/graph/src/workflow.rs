@@ -50,17 +50,8 @@ pub struct Need<'a> {
     pub job: Option<usize>,
 }
 
-const NOT_IN_CALLS: [&str; 9] = [
-    "runs-on",
-    "steps",
-    "container",
-    "services",
-    "env",
-    "environment",
-    "outputs",
-    "defaults",
-    "timeout-minutes",
-];
+const NOT_IN_CALLS: [&str; 9] =
+    ["runs-on", "steps", "container", "services", "env", "environment", "outputs", "defaults", "timeout-minutes"];
 
 impl<'a> Workflow<'a> {
     pub(crate) fn read(root: Node<'a>, collector: &mut Collector<'a, '_>) -> Self {
@@ -90,7 +81,8 @@ impl<'a> Workflow<'a> {
         let jobs: Vec<Job<'a>> =
             entries.iter().enumerate().map(|(index, entry)| Job::read(index, entry, collector)).collect();
         let job_indices = jobs.iter().rev().map(|job| (job.id.text, job.index)).collect();
-        let mut workflow = Self { file, root, triggers, interface, dispatch, jobs, expressions, references, job_indices };
+        let mut workflow =
+            Self { file, root, triggers, interface, dispatch, jobs, expressions, references, job_indices };
         for index in 0..workflow.jobs.len() {
             let names = workflow.jobs[index].node.get("needs").into_iter().flat_map(Node::scalars);
             let needs = names.map(|name| Need { name, job: workflow.job(name.text).map(|job| job.index) }).collect();
@@ -185,7 +177,9 @@ impl<'a> Job<'a> {
             node,
             needs: Vec::new(),
             condition,
-            matrix: node.get("strategy").and_then(|strategy| strategy.get("matrix").or(strategy.scalar().map(Node::Scalar))),
+            matrix: node
+                .get("strategy")
+                .and_then(|strategy| strategy.get("matrix").or(strategy.scalar().map(Node::Scalar))),
             runs_on: node.get("runs-on"),
             container: node.get("container"),
             uses: node.get("uses").and_then(Node::scalar).map(Uses::new),

@@ -68,7 +68,8 @@ impl New {
 }
 
 fn is_plain_safe(text: &str, in_flow: bool) -> bool {
-    let keyword = ["null", "true", "false", "yes", "no", "on", "off"].iter().any(|word| word.eq_ignore_ascii_case(text));
+    let keyword =
+        ["null", "true", "false", "yes", "no", "on", "off"].iter().any(|word| word.eq_ignore_ascii_case(text));
     let starts_well = text.starts_with(|c: char| c.is_alphanumeric() || "$_/<".contains(c)) || text.starts_with("./");
     let breaks_flow = in_flow && text.contains([',', '[', ']', '{', '}']);
     let breaks_block =
@@ -142,9 +143,10 @@ impl<'e, 'a> Editor<'e, 'a> {
         let inner = column + self.indent_step();
         let break_to = format!("{}{}", self.newline(), " ".repeat(inner));
         match value {
-            New::Map(entries) if !entries.is_empty() => {
-                entries.iter().map(|(key, value)| format!("{break_to}{key}:{}", self.block_value(value, inner))).collect()
-            }
+            New::Map(entries) if !entries.is_empty() => entries
+                .iter()
+                .map(|(key, value)| format!("{break_to}{key}:{}", self.block_value(value, inner)))
+                .collect(),
             New::List(items) if !items.is_empty() => {
                 items.iter().map(|item| format!("{break_to}- {}", self.block_item(item, inner + 2))).collect()
             }
@@ -191,7 +193,11 @@ impl<'e, 'a> Editor<'e, 'a> {
         let Node::Mapping(collection) = mapping else { return None };
         let first = collection.items.first()?.span.start;
         if collection.flow {
-            return self.edit(collection.span, first as usize..first as usize, format!("{key}: {}, ", value.inline(true)));
+            return self.edit(
+                collection.span,
+                first as usize..first as usize,
+                format!("{key}: {}, ", value.inline(true)),
+            );
         }
         let (column, newline) = (self.column(first), self.newline());
         let start = self.start_with_comments(first as usize)?;
@@ -268,7 +274,8 @@ impl<'e, 'a> Editor<'e, 'a> {
     /// Replaces part of a scalar's text, escaped as that scalar needs.
     pub fn replace_part(&self, place: Place<'a>, text: &str) -> Option<Edit> {
         let (scalar, span) = (place.scalar, place.span());
-        let (before, after) = (scalar.text.get(..place.range.start as usize)?, scalar.text.get(place.range.end as usize..)?);
+        let (before, after) =
+            (scalar.text.get(..place.range.start as usize)?, scalar.text.get(place.range.end as usize..)?);
         let written = match scalar.style {
             Style::Plain | Style::SingleQuoted | Style::DoubleQuoted if before.is_empty() && after.is_empty() => {
                 return self.replace_scalar(scalar, text);

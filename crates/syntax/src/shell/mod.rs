@@ -140,7 +140,8 @@ impl Command {
     pub fn is(&self, phrase: &str) -> bool {
         let mut wanted = phrase.split(' ');
         let mut operands = self.arguments().iter().filter(|word| !word.prefix().starts_with('-'));
-        wanted.next() == Some(self.program()) && wanted.all(|word| operands.next().and_then(Word::literal) == Some(word))
+        wanted.next() == Some(self.program())
+            && wanted.all(|word| operands.next().and_then(Word::literal) == Some(word))
     }
 
     /// Whether its output goes to the file that `variable` names.

@@ -1,0 +1,47 @@
+//! `arc.yaml`: from EC2 labels to OSDC ones.
+
+use osdc_syntax::yaml::{Entry, Node, Scalar};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mapping<'a> {
+    /// The `runner_mapping` entry.
+    pub table: &'a Entry<'a>,
+    meta_only: Option<Node<'a>>,
+    /// Present only while the allowlist restricts.
+    lf_allowlist: Option<Node<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Mapped<'a> {
+    /// Mapped to itself: it stays as it is, with no prefix.
+    PassThrough,
+    /// `meta_only` labels get `mt-` whatever the job's prefix.
+    Osdc { name: &'a Scalar<'a>, meta_only: bool },
+}
+
+impl<'a> Mapping<'a> {
+    pub fn read(root: Node<'a>) -> Option<Self> {
+        let restricts = |list: &Node<'a>| list.get("mode").and_then(Node::text) == Some("restricted");
+        Some(Self {
+            table: root.entry("runner_mapping")?,
+            meta_only: root.get("meta_only_runners"),
+            lf_allowlist: root.get("lf_allowlist").filter(restricts),
+        })
+    }
+
+    /// Each EC2 label with its target.
+    pub fn entries(&self) -> impl DoubleEndedIterator<Item = (&'a Scalar<'a>, &'a Scalar<'a>)> + use<'a> {
+        self.table.value.entries().iter().filter_map(|entry| Some((entry.key, entry.value.scalar()?)))
+    }
+
+    pub fn get(&self, label: &str) -> Option<Mapped<'a>> {
+        // The script that reads this file keeps the last of two equal keys.
+        let (_, name) = self.entries().rfind(|(key, _)| key.text == label)?;
+        if name.text == label {
+            return Some(Mapped::PassThrough);
+        }
+        let lists = |list: Option<Node<'a>>, item| list.into_iter().flat_map(Node::scalars).any(|it| it.text == item);
+        let barred_from_lf = self.lf_allowlist.is_some_and(|list| !lists(list.get("runners"), name.text));
+        Some(Mapped::Osdc { name, meta_only: barred_from_lf || lists(self.meta_only, label) })
+    }
+}

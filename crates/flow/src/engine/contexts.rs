@@ -1,0 +1,152 @@
+//! What the contexts hold at a site.
+
+use osdc_graph::{Condition, Test};
+use osdc_syntax::Arena;
+use osdc_syntax::expr::{Comparison, Expr, ExprKind, Name, Status};
+use osdc_syntax::yaml::{Node, Scalar};
+
+use super::{Engine, VariableKey};
+use crate::eval::{Evaluator, Scope};
+use crate::scenario::VariableKind;
+use crate::site::Site;
+use crate::{Hole, Leg, Member, StepPath, Text, Truth, Value};
+
+struct At<'e, 'a> {
+    engine: &'e mut Engine<'a>,
+    site: Site<'a>,
+}
+
+impl<'a> Engine<'a> {
+    /// An expression that would fail at run time is unknown.
+    pub(crate) fn evaluate(&mut self, site: Site<'a>, node: Node<'a>) -> Value<'a> {
+        if !self.spend(1) {
+            return Value::unknown(Hole::Other);
+        }
+        match node {
+            Node::Scalar(scalar) => {
+                let value = Evaluator { scope: &mut At { engine: self, site }, scalar }.scalar();
+                value.unwrap_or(Value::unknown(Hole::Other))
+            }
+            Node::Sequence(sequence) => {
+                let mut items = Vec::with_capacity(sequence.items.len());
+                for item in sequence.items {
+                    let value = self.evaluate(site, *item);
+                    // GitHub splices an array that an expression yields into the list around it.
+                    match value.items().filter(|_| item.scalar().is_some()) {
+                        Some(inner) => items.extend(inner.iter().map(|inner| inner.inside(&self.arena, value))),
+                        None => items.push(value),
+                    }
+                }
+                Value::array(&self.arena, &items)
+            }
+            Node::Mapping(mapping) if mapping.items.iter().any(|entry| entry.key.template.is_some()) => {
+                Value::unknown(Hole::Other)
+            }
+            Node::Mapping(mapping) => {
+                let members =
+                    mapping.items.iter().map(|it| Member { name: it.key.text, value: self.evaluate(site, it.value) });
+                let members: Vec<_> = members.collect();
+                Value::object(&self.arena, &members)
+            }
+        }
+    }
+
+    pub(crate) fn evaluate_expr(&mut self, site: Site<'a>, scalar: &'a Scalar<'a>, expr: &'a Expr<'a>) -> Value<'a> {
+        Evaluator { scope: &mut At { engine: self, site }, scalar }.value(expr).unwrap_or(Value::unknown(Hole::Other))
+    }
+
+    pub(crate) fn holds(&mut self, site: Site<'a>, condition: Option<Condition<'a>>) -> Truth {
+        let Some(Condition { scalar, test, .. }) = condition else { return Truth::Yes };
+        match test {
+            Test::Expr(expr) => {
+                Evaluator { scope: &mut At { engine: self, site }, scalar }.truth(expr).unwrap_or(Truth::Maybe)
+            }
+            // It always passes, but that is not what its author meant.
+            Test::Text | Test::Invalid => Truth::Maybe,
+        }
+    }
+
+    /// The value of a part of a job, or of one of its steps.
+    pub fn value(&mut self, leg: Leg<'a>, step: Option<&StepPath<'a>>, node: Node<'a>) -> Value<'a> {
+        self.evaluate(step.map_or(Site::leg(leg), |step| Site::leg(leg).at(*step)), node)
+    }
+
+    /// The value of a workflow-level setting, such as its concurrency group.
+    pub fn setting(&mut self, node: Node<'a>) -> Value<'a> {
+        self.evaluate(Site::workflow(self.root), node)
+    }
+
+    pub fn text(&self, value: Value<'a>) -> Text<'a> {
+        value.text(&self.arena)
+    }
+}
+
+impl<'a> Scope<'a> for At<'_, 'a> {
+    fn arena(&self) -> &Arena<'a> {
+        &self.engine.arena
+    }
+
+    fn lookup(&mut self, path: &'a [Name<'a>]) -> (Value<'a>, usize) {
+        let (engine, site) = (&mut *self.engine, self.site);
+        let unknown = Value::unknown(Hole::Other);
+        let [context, rest @ ..] = path else { return (unknown, 0) };
+        if context.is("matrix") {
+            return engine.matrix_context(site, rest.first());
+        }
+        let value = match rest {
+            [_, ..] if context.is("github") => engine.github(rest),
+            [name, ..] if context.is("inputs") => match site.parent {
+                Some(user) => engine.action_input(site, *user, name.text),
+                None => engine.workflow_input(site.frame, name.text),
+            },
+            [name, ..] if context.is("env") => engine.env_at(site, name.text),
+            [job, outputs, name, ..] if context.is("needs") && outputs.is("outputs") => {
+                engine.needed_output(site, job.text, name.text)
+            }
+            [job, result] if context.is("needs") && result.is("result") => engine.needed_result(site, job.text),
+            [job, outputs, name, ..] if context.is("jobs") && outputs.is("outputs") => {
+                engine.sibling_output(site.frame, job.text, name.text)
+            }
+            [step, outputs, name, ..] if context.is("steps") && outputs.is("outputs") => {
+                engine.step_output(site, step.text, name.text)
+            }
+            [_] if context.is("vars") || context.is("secrets") => Value::some_text(&engine.arena, Hole::Other),
+            _ => unknown,
+        };
+        (value, path.len())
+    }
+
+    /// The same test gets the same answer wherever it is written, and its negation the opposite one.
+    fn guess(&mut self, scalar: &'a Scalar<'a>, operand: &'a Expr<'a>) -> bool {
+        let source = |expr: &Expr<'a>| expr.range.of(scalar.text);
+        let (left, right, negated) = match operand.kind {
+            ExprKind::Not(inner) => return !self.guess(scalar, inner),
+            ExprKind::Compare(operator @ (Comparison::Equal | Comparison::NotEqual), left, right) => {
+                (source(left), source(right), operator == Comparison::NotEqual)
+            }
+            _ => (source(operand), "", false),
+        };
+        let is_local = operand.any(|expr| expr.path().is_some_and(|path| !path[0].is("github") && !path[0].is("vars")));
+        let frame = if is_local { self.site.frame.id } else { 0 };
+        let option = self.engine.pick(VariableKey::Guess(frame, left, right), || {
+            let test = if right.is_empty() { left.to_owned() } else { format!("{left} == {right}") };
+            let test = test.split_whitespace().collect::<Vec<_>>().join(" ");
+            (VariableKind::Guess, format!("`{test}` is"), vec!["true".to_owned(), "false".to_owned()])
+        });
+        (option == 0) != negated
+    }
+
+    fn status(&mut self, status: Status) -> Truth {
+        match (status, self.site.job, self.site.step) {
+            (Status::Always, ..) => Truth::Yes,
+            (Status::Success, Some(job), None) => self.engine.needs_run(self.site.frame, job),
+            (Status::Success, ..) => (!self.site.after_failure).into(),
+            (Status::Failure | Status::Cancelled, _, None) => Truth::Maybe,
+            (Status::Failure | Status::Cancelled, ..) => self.site.after_failure.into(),
+        }
+    }
+
+    fn spend(&mut self, effort: usize) -> bool {
+        self.engine.spend(effort)
+    }
+}

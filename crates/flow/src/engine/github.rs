@@ -1,0 +1,123 @@
+//! The `github` context, which is the top-level workflow's at any depth.
+
+use osdc_graph::RefKind;
+use osdc_syntax::expr::Name;
+
+use super::{Engine, Key, VariableKey};
+use crate::scenario::VariableKind;
+use crate::{Data, Event, Hole, Piece, Source, Value};
+
+/// A part of the context that depends on the event.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Field {
+    EventName,
+    Ref,
+    RefName,
+    RefType,
+    PushedRef,
+    /// Set on a pull request and empty otherwise.
+    PullRequestBranch,
+    PullRequest,
+    PullRequestDetail,
+    HeadIsFork,
+    HeadRepository,
+    HeadOwner,
+}
+
+const FIELDS: [(&str, Field); 13] = [
+    ("event_name", Field::EventName),
+    ("ref", Field::Ref),
+    ("ref_name", Field::RefName),
+    ("ref_type", Field::RefType),
+    ("head_ref", Field::PullRequestBranch),
+    ("base_ref", Field::PullRequestBranch),
+    ("event.ref", Field::PushedRef),
+    ("event.pull_request", Field::PullRequest),
+    ("event.pull_request.number", Field::PullRequest),
+    ("event.pull_request.head.sha", Field::PullRequest),
+    ("event.pull_request.head.repo.fork", Field::HeadIsFork),
+    ("event.pull_request.head.repo.full_name", Field::HeadRepository),
+    ("event.pull_request.head.repo.owner.login", Field::HeadOwner),
+];
+
+fn is(path: &[Name<'_>], dotted: &str) -> bool {
+    let mut names = dotted.split('.');
+    path.iter().all(|name| names.next().is_some_and(|wanted| name.is(wanted))) && names.next().is_none()
+}
+
+impl<'a> Engine<'a> {
+    /// How the run was started in this scenario. Absent if the workflow has no trigger.
+    pub fn event(&mut self) -> Option<Event<'a>> {
+        let events = self.events;
+        let describe =
+            || (VariableKind::Event, "the event is".to_owned(), events.iter().map(Event::describe).collect());
+        events.get(if events.len() > 1 { self.pick(VariableKey::Event, describe) } else { 0 }).copied()
+    }
+
+    pub(super) fn github(&mut self, path: &'a [Name<'a>]) -> Value<'a> {
+        let is_any = |names: &[&str]| names.iter().any(|dotted| is(path, dotted));
+        let field = match (FIELDS.iter().find(|field| is(path, field.0)), path) {
+            (Some(field), _) => field.1,
+            (_, [event, inputs, name]) if event.is("event") && inputs.is("inputs") => {
+                return self.event_input(name.text);
+            }
+            _ if is_any(&["repository", "event.repository.full_name", "event.pull_request.base.repo.full_name"]) => {
+                return self.repository(false);
+            }
+            _ if is_any(&["repository_owner"]) => return self.repository(true),
+            _ if is_any(&["event.repository.fork"]) => return Data::Bool(false).into(),
+            (_, [event, pull_request, ..]) if event.is("event") && pull_request.is("pull_request") => {
+                Field::PullRequestDetail
+            }
+            (_, [name])
+                if ["sha", "run_id", "workflow", "token", "workspace", "actor"].iter().any(|it| name.is(it)) =>
+            {
+                let hole =
+                    Piece { at: None, text: self.arena.str(&format!("<{}>", name.text)), ..Piece::hole(Hole::Filled) };
+                return Value::pieces(&self.arena, &[hole]);
+            }
+            _ => return Value::unknown(Hole::Other),
+        };
+        self.memo(Key::Github(field), |engine| match engine.event().filter(|event| !event.is_call()) {
+            Some(event) => engine.field(field, event),
+            None => Value::unknown(Hole::Other),
+        })
+    }
+
+    fn repository(&self, owner_only: bool) -> Value<'a> {
+        let piece = self.world.project.name.as_ref().map_or(Piece::hole(Hole::Repository), |name| {
+            Piece::new(if owner_only { name.owner() } else { name.as_str() }, Source::Repository, None)
+        });
+        Value::pieces(&self.arena, &[piece])
+    }
+
+    fn field(&self, field: Field, event: Event<'a>) -> Value<'a> {
+        let arena = &self.arena;
+        let has_pull_request = event.name.starts_with("pull_request");
+        let (filled, other) = (Piece::hole(Hole::Filled), Value::some_text(arena, Hole::Other));
+        let (namespace, name) = match event.git_ref {
+            Some((kind, name)) => (kind.namespace(), name.pieces),
+            None if event.is_pull_request() => ("refs/pull/", arena.slice(&[filled, Piece::computed("/merge")])),
+            None if event.name == "schedule" => (RefKind::Branch.namespace(), arena.slice(&[filled])),
+            None => ("refs/", arena.slice(&[filled])),
+        };
+        let full_ref = || Value::pieces(arena, &[&[Piece::computed(namespace)], name].concat());
+        match field {
+            Field::EventName => Value::computed(arena, event.name),
+            Field::Ref => full_ref(),
+            Field::RefName => Value::pieces(arena, name),
+            Field::RefType if namespace == "refs/" => other,
+            Field::RefType => Value::computed(arena, event.git_ref.map_or(RefKind::Branch, |it| it.0).as_str()),
+            Field::PushedRef if event.name == "push" => full_ref(),
+            Field::PushedRef if has_pull_request || event.name == "schedule" => Value::NULL,
+            Field::PushedRef => other,
+            Field::PullRequestBranch if !has_pull_request => Value::empty(),
+            _ if !has_pull_request => Value::NULL,
+            Field::PullRequestBranch | Field::PullRequest => Value::pieces(arena, &[filled]),
+            Field::PullRequestDetail => Value::unknown(Hole::Other),
+            Field::HeadIsFork => Data::Bool(event.from_fork).into(),
+            Field::HeadRepository | Field::HeadOwner if event.from_fork => Value::some_text(arena, Hole::Fork),
+            Field::HeadRepository | Field::HeadOwner => self.repository(field == Field::HeadOwner),
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Evaluates on demand, and splits a run into scenarios only where something that it reads varies.
+//!
+//! Code here is written for one scenario. Where it needs a choice that is still open it calls `choose`, and
+//! `explore` runs it again for each alternative. Inputs, outputs and matrices are worked out once for all scenarios
+//! and remembered as a short list of cases, so independent choices add up instead of multiplying.
+
+mod contexts;
+mod github;
+mod inputs;
+mod jobs;
+mod matrix;
+mod steps;
+
+use osdc_graph::{Project, Workflow};
+use osdc_syntax::{Arena, Span};
+use rustc_hash::FxHashMap;
+
+use crate::scenario::{self, Variable, VariableKind};
+use crate::{Case, Contract, Event, EventFilter, Frame, Hole, Leg, Limit, Scenario, StepPath, Value};
+
+/// Levels of workflows, counting the top one, as on github.com.
+pub const MAX_CALL_DEPTH: usize = 10;
+/// As on github.com.
+pub const MAX_MATRIX_ROWS: usize = 256;
+/// Scenarios of any one value.
+pub const MAX_SCENARIOS: usize = 512;
+/// Steps of evaluation for one top-level workflow.
+const MAX_EFFORT: usize = 4_000_000;
+const MAX_BYTES: usize = 128 << 20;
+/// Values that wait on one another, which bounds the stack.
+const MAX_PENDING: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Exactly what GitHub would do.
+    Literal,
+    /// As if a missing `needs` edge or experiment were there, so that one mistake does not cause a cascade.
+    Intended,
+}
+
+/// What all the plans of a repository share.
+pub struct World<'a> {
+    pub project: &'a Project<'a>,
+    pub contract: &'a Contract<'a>,
+    pub mode: Mode,
+    pub filter: EventFilter,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Github(github::Field),
+    Input { frame: u32, name: Span },
+    Reach { frame: u32, job: usize },
+    Rows { frame: u32, job: usize },
+    Output { frame: u32, job: usize, name: Span },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum VariableKey<'a> {
+    Event,
+    Defaults,
+    /// Declared at this place, for this frame.
+    At(u32, Span),
+    /// Named, within a frame and a job or script.
+    Named(u32, usize, &'a str),
+    Guess(u32, &'a str, &'a str),
+}
+
+struct Choice {
+    taken: usize,
+    count: usize,
+}
+
+/// Answers questions about one top-level workflow, in the current scenario.
+pub struct Engine<'a> {
+    pub(crate) arena: Arena<'a>,
+    pub(crate) world: &'a World<'a>,
+    pub(crate) root: &'a Frame<'a>,
+    pub(crate) events: &'a [Event<'a>],
+    pub(crate) limit: Option<Limit>,
+    scenario: Scenario<'a>,
+    choices: Vec<Choice>,
+    next_choice: usize,
+    effort: usize,
+    pending: usize,
+    /// `None` while the value is being worked out.
+    memo: FxHashMap<Key, Option<&'a [Case<'a, Value<'a>>]>>,
+    variables: FxHashMap<VariableKey<'a>, &'a Variable<'a>>,
+    frames: FxHashMap<(u32, u32, u32), &'a Frame<'a>>,
+    step_lists: FxHashMap<Span, &'a [&'a StepPath<'a>]>,
+}
+
+impl<'a> Engine<'a> {
+    pub(crate) fn new(arena: Arena<'a>, world: &'a World<'a>, workflow: &'a Workflow<'a>) -> Self {
+        Self {
+            root: arena.alloc(Frame { id: 0, workflow, caller: None }),
+            events: arena.slice(&Event::all(&arena, workflow, &world.filter)),
+            arena,
+            world,
+            limit: None,
+            scenario: Scenario::default(),
+            choices: Vec::new(),
+            next_choice: 0,
+            effort: 0,
+            pending: 0,
+            memo: FxHashMap::default(),
+            variables: FxHashMap::default(),
+            frames: FxHashMap::default(),
+            step_lists: FxHashMap::default(),
+        }
+    }
+
+    pub(crate) fn exceed(&mut self, span: Span, message: String) {
+        self.limit.get_or_insert(Limit { span, message });
+    }
+
+    pub(crate) fn spend(&mut self, effort: usize) -> bool {
+        let before = self.effort;
+        self.effort += effort;
+        if before >> 8 != self.effort >> 8 && self.arena.allocated_bytes() > MAX_BYTES {
+            self.effort += MAX_EFFORT;
+        }
+        if before <= MAX_EFFORT && self.effort > MAX_EFFORT {
+            let message = "the workflow expands to too many jobs and scenarios to check".to_owned();
+            self.exceed(Span::start_of(self.root.workflow.file), message);
+        }
+        self.effort <= MAX_EFFORT
+    }
+
+    pub(crate) fn frame_of(&mut self, caller: Leg<'a>, workflow: &'a Workflow<'a>) -> Option<&'a Frame<'a>> {
+        if caller.upward().count() >= MAX_CALL_DEPTH
+            || caller.upward().any(|leg| leg.frame.workflow.file == workflow.file)
+        {
+            return None;
+        }
+        let id = self.frames.len() as u32 + 1;
+        Some(
+            self.frames
+                .entry(caller.key())
+                .or_insert_with(|| self.arena.alloc(Frame { id, workflow, caller: Some(caller) })),
+        )
+    }
+
+    /// Runs `compute` once for each part of `within` that it tells apart. Gives nothing past the limit.
+    pub(crate) fn explore<T>(
+        &mut self,
+        within: Scenario<'a>,
+        mut compute: impl FnMut(&mut Self) -> T,
+    ) -> Option<Vec<Case<'a, T>>> {
+        let (outer_scenario, outer_next, floor) = (self.scenario, self.next_choice, self.choices.len());
+        let mut cases = Vec::new();
+        let complete = loop {
+            (self.scenario, self.next_choice) = (within, floor);
+            let value = compute(self);
+            cases.push(Case { scenario: self.scenario, value });
+            while self.choices.len() > floor && self.choices.pop_if(|last| last.taken + 1 >= last.count).is_some() {}
+            match self.choices[floor..].last_mut() {
+                Some(last) => last.taken += 1,
+                None => break true,
+            }
+            if cases.len() >= MAX_SCENARIOS || !self.spend(4) {
+                break false;
+            }
+        };
+        self.choices.truncate(floor);
+        (self.scenario, self.next_choice) = (outer_scenario, outer_next);
+        complete.then_some(cases)
+    }
+
+    /// Like [`Self::explore`], with alike cases joined.
+    pub(crate) fn split<T: Copy>(
+        &mut self,
+        within: Scenario<'a>,
+        compute: impl FnMut(&mut Self) -> T,
+        same: impl Fn(&T, &T) -> bool,
+    ) -> Option<Vec<Case<'a, T>>> {
+        let mut cases = self.explore(within, compute)?;
+        if cases.len() > 1 {
+            self.spend(cases.len() * cases.len() / 8).then_some(())?;
+            scenario::merge(&self.arena, &mut cases, same);
+        }
+        Some(cases)
+    }
+
+    /// The alternative to take this time round, out of `count`.
+    fn choose(&mut self, count: usize) -> usize {
+        if count <= 1 {
+            return 0;
+        }
+        if self.next_choice == self.choices.len() {
+            self.choices.push(Choice { taken: 0, count });
+        }
+        self.next_choice += 1;
+        self.choices[self.next_choice - 1].taken.min(count - 1)
+    }
+
+    /// The option that a variable has in this scenario. `declare` describes it when it is first met.
+    pub(crate) fn pick(
+        &mut self,
+        key: VariableKey<'a>,
+        declare: impl FnOnce() -> (VariableKind, String, Vec<String>),
+    ) -> usize {
+        let id = self.variables.len() as u32;
+        let variable = *self.variables.entry(key).or_insert_with(|| {
+            let (kind, subject, options) = declare();
+            let options: Vec<&str> = options.iter().take(scenario::MAX_OPTIONS).map(|it| self.arena.str(it)).collect();
+            self.arena.alloc(Variable {
+                id,
+                kind,
+                subject: self.arena.str(&subject),
+                options: self.arena.slice(&options),
+            })
+        });
+        let mut open = self.scenario.open_options(variable);
+        let option = open.nth(self.choose(open.clone().count())).unwrap_or_default();
+        self.scenario = self.scenario.fix(&self.arena, variable, option);
+        option
+    }
+
+    /// Every case of a value. A cycle or too many scenarios give none.
+    fn cases(&mut self, key: Key, mut compute: impl FnMut(&mut Self) -> Value<'a>) -> &'a [Case<'a, Value<'a>>] {
+        if let Some(known) = self.memo.get(&key) {
+            return known.unwrap_or_default();
+        }
+        if self.pending >= MAX_PENDING {
+            return &[];
+        }
+        self.memo.insert(key, None);
+        self.pending += 1;
+        let cases = self.split(Scenario::default(), &mut compute, |a, b| a.is_same(*b));
+        self.pending -= 1;
+        let cases = self.arena.slice(&cases.unwrap_or_default());
+        self.memo.insert(key, Some(cases));
+        cases
+    }
+
+    /// A remembered value, in this scenario.
+    fn memo(&mut self, key: Key, compute: impl FnMut(&mut Self) -> Value<'a>) -> Value<'a> {
+        let (cases, scenario) = (self.cases(key, compute), self.scenario);
+        self.spend(cases.len());
+        let mut open = cases.iter().filter(|case| case.scenario.meets(scenario));
+        let Some(case) = open.nth(self.choose(open.clone().count())) else { return Value::unknown(Hole::Other) };
+        self.scenario = scenario.and(&self.arena, case.scenario);
+        case.value
+    }
+}

@@ -1,0 +1,104 @@
+//! The ways in which a workflow can be started.
+
+use osdc_graph::{GitRef, RefKind, Trigger, Workflow};
+use osdc_syntax::Arena;
+
+use crate::scenario::MAX_OPTIONS;
+use crate::{Hole, Piece, Text};
+
+/// One kind of start: an event, with what its filter tells of the ref.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    pub name: &'a str,
+    /// For a push, or where the user has named the ref. A wildcard is a hole.
+    pub git_ref: Option<(RefKind, Text<'a>)>,
+    pub from_fork: bool,
+}
+
+/// Narrows a plan to one trigger.
+#[derive(Clone, Debug, Default)]
+pub struct EventFilter {
+    pub name: Option<String>,
+    pub git_ref: Option<GitRef>,
+}
+
+impl EventFilter {
+    pub fn is_set(&self) -> bool {
+        self.name.is_some() || self.git_ref.is_some()
+    }
+
+    fn admits(&self, trigger: &Trigger<'_>) -> bool {
+        // A ref alone means a push of it.
+        let name = self.name.as_deref().or(self.git_ref.as_ref().map(|_| "push"));
+        let passes = |git_ref: &GitRef| git_ref.name.starts_with("refs/pull/") || trigger.admits(git_ref);
+        name.is_none_or(|name| trigger.event.is(name)) && self.git_ref.as_ref().is_none_or(passes)
+    }
+}
+
+impl<'a> Event<'a> {
+    pub(crate) fn all(arena: &Arena<'a>, workflow: &Workflow<'a>, filter: &EventFilter) -> Vec<Self> {
+        let mut events = Vec::new();
+        for trigger in workflow.triggers.iter().filter(|trigger| filter.admits(trigger)) {
+            let plain = Self { name: trigger.event.text, git_ref: None, from_fork: false };
+            match (plain.name, &filter.git_ref) {
+                ("pull_request" | "pull_request_target", _) => {
+                    events.extend([plain, Self { from_fork: true, ..plain }])
+                }
+                (_, Some(git_ref)) => {
+                    let name = Text::new(arena, &[Piece::computed(arena.str(&git_ref.name))]);
+                    events.push(Self { git_ref: Some((git_ref.kind, name)), ..plain });
+                }
+                ("push", None) => {
+                    for kind in [RefKind::Branch, RefKind::Tag].into_iter().filter(|kind| trigger.listens_to(*kind)) {
+                        let mut patterns: Vec<&str> = trigger.patterns(kind).map(|pattern| pattern.text).collect();
+                        patterns.retain(|pattern| !pattern.starts_with('!'));
+                        if patterns.is_empty() || patterns.len() > MAX_OPTIONS / 4 {
+                            patterns = vec!["*"];
+                        }
+                        let push = |pattern| Self { git_ref: Some((kind, ref_name(arena, pattern))), ..plain };
+                        events.extend(patterns.into_iter().map(push));
+                    }
+                }
+                _ => events.push(plain),
+            }
+        }
+        events.truncate(MAX_OPTIONS);
+        events
+    }
+
+    /// Called by a workflow that we cannot see, so the real event is unknown.
+    pub fn is_call(&self) -> bool {
+        self.name == "workflow_call"
+    }
+
+    pub fn is_pull_request(&self) -> bool {
+        self.name == "pull_request"
+    }
+
+    /// The tag, if this is a push of a `ciflow/` tag.
+    pub fn ciflow_tag(&self) -> Option<Text<'a>> {
+        let (kind, name) = self.git_ref?;
+        (kind == RefKind::Tag && name.shown().starts_with("ciflow/")).then_some(name)
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        match self.git_ref {
+            Some((RefKind::Tag, name)) => format!("a {} of the tag `{name}`", self.name),
+            Some((RefKind::Branch, name)) => format!("a {} to `{name}`", self.name),
+            None if self.from_fork => format!("`{}` from a fork", self.name),
+            None => format!("`{}`", self.name),
+        }
+    }
+}
+
+/// What a filter pattern says of the names that it matches: their start.
+fn ref_name<'a>(arena: &Arena<'a>, pattern: &'a str) -> Text<'a> {
+    let Some(wild) = pattern.find(['*', '[', '?', '+', '\\']) else {
+        return Text::new(arena, &[Piece::computed(pattern)]);
+    };
+    let mut start = pattern[..wild].chars();
+    if pattern[wild..].starts_with('?') {
+        start.next_back();
+    }
+    Text::new(arena, &[Piece::computed(start.as_str()), Piece::hole(Hole::Filled)])
+}

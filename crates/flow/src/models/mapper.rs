@@ -1,0 +1,102 @@
+//! `map_ec2_to_arc.py`, which rewrites the `runner` of each row of a test matrix.
+
+use osdc_fleet::Mapped;
+use osdc_graph::Step;
+
+use crate::eval::json;
+use crate::site::Site;
+use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Member, Piece, Source, StepPath, Text, Trail, Value};
+
+const SCRIPT: &str = "map_ec2_to_arc.py";
+
+pub(crate) fn is_mapper(step: &Step<'_>) -> bool {
+    let script = step.run.as_ref().and_then(|run| run.script_mentioning([SCRIPT]));
+    script.is_some_and(|script| script.commands.iter().flat_map(|it| &it.words).any(|word| word.contains(SCRIPT)))
+}
+
+/// A row as the mapper sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct MapperRow<'a> {
+    /// The label that is looked up: the row's `runner` without the job's prefix.
+    pub label: Text<'a>,
+}
+
+impl<'a> Engine<'a> {
+    /// The step of this job that runs the mapper.
+    pub fn mapper_step(&mut self, leg: Leg<'a>) -> Option<&'a StepPath<'a>> {
+        if !self.world.contract.has_mapper || leg.job.node.get("outputs").is_none() {
+            return None;
+        }
+        self.steps(leg.job).iter().copied().find(|path| is_mapper(path.step))
+    }
+
+    /// The rows that the mapper at `path` looks up.
+    pub fn mapper_rows(&mut self, leg: Leg<'a>, path: &StepPath<'a>) -> Vec<MapperRow<'a>> {
+        let (matrix, prefix) = self.mapper_arguments(Site::leg(leg).at(*path));
+        let rows = self.kept_rows(matrix).unwrap_or_default();
+        rows.iter().filter_map(|row| Some(MapperRow { label: self.looked_up(*row, prefix)? })).collect()
+    }
+
+    pub(super) fn mapped_matrix(&mut self, site: Site<'a>) -> Value<'a> {
+        let (matrix, prefix) = self.mapper_arguments(site);
+        let arena = &self.arena;
+        let Some(rows) = self.kept_rows(matrix) else {
+            return Value::some_text(arena, matrix.hole().unwrap_or(Hole::Script));
+        };
+        let map = |row: &Value<'a>| {
+            let Some(label) = self.looked_up(*row, prefix) else { return *row };
+            let others = row.members().iter().filter(|member| member.name != "runner");
+            let mut members: Vec<_> = others.map(|it| Member { value: it.value.inside(arena, *row), ..*it }).collect();
+            members.push(Member { name: "runner", value: self.mapped_label(label, prefix) });
+            Value::object(arena, &members)
+        };
+        let include = Value::array(arena, &rows.iter().map(map).collect::<Vec<_>>());
+        Data::Json(arena.alloc(Value::object(arena, &[Member { name: "include", value: include }]))).into()
+    }
+
+    /// The matrix and the prefix, from the step's `env` or else from the workflow's inputs.
+    fn mapper_arguments(&mut self, site: Site<'a>) -> (Value<'a>, Text<'a>) {
+        let mut argument = |mark: &str, input: &str| {
+            let env = site.step.and_then(|step| step.env).map(|env| env.entries()).unwrap_or_default();
+            match env.iter().find(|entry| entry.key.text.contains(mark)) {
+                Some(entry) => self.evaluate(site, entry.value),
+                None => self.workflow_input(site.frame, input),
+            }
+        };
+        let (matrix, prefix) = (argument("MATRIX", "test-matrix"), argument("PREFIX", "runner_prefix"));
+        (json::parse(&self.arena, matrix).unwrap_or(Value::unknown(Hole::Script)), prefix.text(&self.arena))
+    }
+
+    fn kept_rows(&self, matrix: Value<'a>) -> Option<Vec<Value<'a>>> {
+        let (arena, include) = (&self.arena, matrix.get(&self.arena, "include")?);
+        let is_onnx = |row: &Value<'a>| row.get(arena, "config").is_some_and(|it| it.text(arena).shown() == "onnx");
+        Some(include.items()?.iter().filter(|row| !is_onnx(row)).map(|row| row.inside(arena, include)).collect())
+    }
+
+    fn looked_up(&self, row: Value<'a>, prefix: Text<'a>) -> Option<Text<'a>> {
+        let label = row.get(&self.arena, "runner")?.text(&self.arena);
+        let start = if label.shown().starts_with(&*prefix.shown()) { prefix.len() } else { 0 };
+        Some(Text::new(&self.arena, &label.pieces_in(start..label.len()).collect::<Vec<_>>()))
+    }
+
+    fn mapped_label(&self, label: Text<'a>, prefix: Text<'a>) -> Value<'a> {
+        let arena = &self.arena;
+        let mapped = self.world.contract.mapping.zip(label.known()).and_then(|(mapping, label)| mapping.get(&label));
+        let (prefix, name) = match mapped {
+            Some(Mapped::PassThrough) => return Data::Text(label).into(),
+            Some(Mapped::Osdc { name, meta_only }) => {
+                let written = label.pieces.last().copied().unwrap_or(Piece::computed(""));
+                let span = written.at.map_or(name.span, |at| at.span());
+                let hop = Hop { kind: HopKind::Mapped, name: arena.str(&label.shown()), span };
+                let trail = Trail::default().then(arena, hop).join(arena, written.trail);
+                let meta = arena.slice(&[Piece::new("mt-", Source::Prefix, None)]);
+                (
+                    if meta_only { meta } else { prefix.pieces },
+                    Piece { trail, ..Piece::new(name.text, Source::Mapped, Some(name.place())) },
+                )
+            }
+            None => (prefix.pieces, Piece::hole(Hole::Script)),
+        };
+        Value::pieces(arena, &[prefix, &[name]].concat())
+    }
+}

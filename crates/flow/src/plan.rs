@@ -1,0 +1,264 @@
+//! Every job of a top-level workflow, in each scenario that makes a difference to where it runs.
+
+use std::cell::RefCell;
+
+use osdc_graph::{Interface, Job, Workflow};
+use osdc_syntax::{Arenas, Span};
+
+use crate::models::PULL_IMAGE_ACTION;
+use crate::site::Site;
+use crate::{
+    Case, Data, Engine, Event, Frame, Hole, Leg, MAX_CALL_DEPTH, MAX_SCENARIOS, Scenario, StepPath, Text, Truth, Value,
+    World,
+};
+
+/// Labels that only narrow down which self-hosted runner is meant.
+const GENERIC_LABELS: [&str; 7] = ["self-hosted", "linux", "windows", "macos", "x64", "arm64", "gpu"];
+
+/// A job on a runner.
+#[derive(Clone, Copy, Debug)]
+pub struct Run<'a> {
+    pub leg: Leg<'a>,
+    pub scenario: Scenario<'a>,
+    pub labels: &'a [Text<'a>],
+    pub image: Option<Image<'a>>,
+    /// Its top-level job can never run, and is judged as if it did.
+    pub dormant: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Image<'a> {
+    pub name: Text<'a>,
+    pub launch: Launch<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Launch<'a> {
+    /// The job's `container`, with its `options`.
+    Container(Text<'a>),
+    /// Pulled by a step, to be run with the machine's Docker.
+    Docker,
+}
+
+/// A call of a reusable workflow.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub leg: Leg<'a>,
+    pub scenario: Scenario<'a>,
+    /// Absent if the callee is not at hand.
+    pub callee: Option<(&'a Workflow<'a>, &'a Interface<'a>)>,
+    pub dormant: bool,
+}
+
+/// A limit that cut the plan short.
+#[derive(Clone, Debug)]
+pub struct Limit {
+    pub span: Span,
+    pub message: String,
+}
+
+pub struct Plan<'a> {
+    pub workflow: &'a Workflow<'a>,
+    /// Empty if a filter rules out all of its triggers.
+    pub events: &'a [Event<'a>],
+    /// In the order of the top-level jobs.
+    pub runs: Vec<Run<'a>>,
+    pub calls: Vec<Call<'a>>,
+    /// By job index.
+    dormant: Vec<bool>,
+    engine: RefCell<Engine<'a>>,
+}
+
+impl<'a> Run<'a> {
+    /// The label that picks the runner.
+    pub fn label(&self) -> Text<'a> {
+        let is_generic = |label: &Text<'a>| GENERIC_LABELS.iter().any(|it| it.eq_ignore_ascii_case(&label.shown()));
+        match self.labels {
+            [only] => *only,
+            labels => labels.iter().find(|label| !is_generic(label)).or(labels.first()).copied().unwrap_or_default(),
+        }
+    }
+
+    pub fn has_container(&self) -> bool {
+        self.image.is_some_and(|image| matches!(image.launch, Launch::Container(_)))
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(arenas: &'a Arenas, world: &'a World<'a>, workflow: &'a Workflow<'a>) -> Self {
+        let engine = Engine::new(arenas.get(), world, workflow);
+        let (root, events) = (engine.root, engine.events);
+        let mut walk = Walk { engine, runs: Vec::new(), calls: Vec::new(), dormant: false };
+        let mut dormant = Vec::with_capacity(workflow.jobs.len());
+        for job in &workflow.jobs {
+            walk.dormant = walk.engine.is_dormant(root, job);
+            dormant.push(walk.dormant);
+            if !(events.is_empty() && world.filter.is_set()) {
+                walk.job(root, job, Scenario::default());
+            }
+        }
+        Self { workflow, events, runs: walk.runs, calls: walk.calls, dormant, engine: RefCell::new(walk.engine) }
+    }
+
+    /// Asks a question once for each part of `within` where the answer may differ. Too many parts give no answer.
+    pub fn ask<T>(&self, within: Scenario<'a>, question: impl FnMut(&mut Engine<'a>) -> T) -> Vec<Case<'a, T>> {
+        self.engine.borrow_mut().explore(within, question).unwrap_or_default()
+    }
+
+    /// The first answer that `question` has, with the widest scenario in which it has any.
+    pub fn find<T: Copy>(
+        &self,
+        within: Scenario<'a>,
+        question: impl FnMut(&mut Engine<'a>) -> Option<T>,
+    ) -> Option<Case<'a, T>> {
+        let cases = self.engine.borrow_mut().split(within, question, |a, b| a.is_some() == b.is_some())?;
+        cases.into_iter().find_map(|case| Some(Case { scenario: case.scenario, value: case.value? }))
+    }
+
+    /// Each text that the callee of `call` can see as its input `name`.
+    pub fn input(&self, call: Leg<'a>, within: Scenario<'a>, name: &str) -> Vec<Case<'a, Text<'a>>> {
+        self.ask(within, |engine| {
+            let value = engine.input(call, name);
+            engine.text(value)
+        })
+    }
+
+    /// A job's steps in order, each followed by those of the composite action that it uses.
+    pub fn steps(&self, job: &'a Job<'a>) -> &'a [&'a StepPath<'a>] {
+        self.engine.borrow_mut().steps(job)
+    }
+
+    /// A part of the run's scenario in which the step surely runs.
+    pub fn step_scenario(&self, run: &Run<'a>, path: &'a StepPath<'a>) -> Option<Scenario<'a>> {
+        let runs = |engine: &mut Engine<'a>| (engine.step_runs(run.leg, path) == Truth::Yes).then_some(());
+        self.find(run.scenario, runs).map(|case| case.scenario)
+    }
+
+    /// The runs that `call` leads to, at any depth.
+    pub fn runs_of(&self, call: &Call<'a>) -> impl Iterator<Item = &Run<'a>> {
+        let (leg, scenario) = (call.leg, call.scenario);
+        let runs = self.runs_of_job(leg.top().job).iter();
+        runs.filter(move |run| run.leg.upward().any(|above| above == leg) && run.scenario.meets(scenario))
+    }
+
+    /// The runs of a top-level job.
+    pub fn runs_of_job(&self, job: &Job<'a>) -> &[Run<'a>] {
+        let first_after = |index| self.runs.partition_point(|run| run.leg.top().job.index < index);
+        &self.runs[first_after(job.index)..first_after(job.index + 1)]
+    }
+
+    /// The calls of a top-level job, at any depth.
+    pub fn calls_of_job(&self, job: &Job<'a>) -> &[Call<'a>] {
+        let first_after = |index| self.calls.partition_point(|call| call.leg.top().job.index < index);
+        &self.calls[first_after(job.index)..first_after(job.index + 1)]
+    }
+
+    pub fn is_dormant(&self, job: &Job<'a>) -> bool {
+        self.dormant.get(job.index).copied().unwrap_or_default()
+    }
+
+    pub fn limit(&self) -> Option<Limit> {
+        self.engine.borrow().limit.clone()
+    }
+}
+
+struct Walk<'a> {
+    engine: Engine<'a>,
+    runs: Vec<Run<'a>>,
+    calls: Vec<Call<'a>>,
+    dormant: bool,
+}
+
+impl<'a> Walk<'a> {
+    fn job(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>, within: Scenario<'a>) {
+        let forced = self.dormant && frame.caller.is_none();
+        let rows = |engine: &mut Engine<'a>| {
+            if forced || engine.reach(frame, job) != Truth::No { engine.rows(frame, job).len() } else { 0 }
+        };
+        // With too many scenarios to tell when it runs, a job is taken to run in all of them.
+        let cases = self.engine.split(within, rows, |a, b| a == b).unwrap_or(vec![Case { scenario: within, value: 1 }]);
+        for Case { scenario, value: rows } in cases {
+            for row in 0..rows as u32 {
+                if !self.engine.spend(16) {
+                    return;
+                }
+                let leg = Leg { frame, job, row };
+                if job.uses.is_some() { self.call(leg, scenario) } else { self.place(leg, scenario) }
+            }
+        }
+    }
+
+    fn call(&mut self, leg: Leg<'a>, scenario: Scenario<'a>) {
+        let callee = self.engine.world.project.callee(leg.job);
+        self.calls.push(Call { leg, scenario, callee, dormant: self.dormant });
+        let Some((callee, _)) = callee else { return };
+        match self.engine.frame_of(leg, callee) {
+            Some(frame) => callee.jobs.iter().for_each(|job| self.job(frame, job, scenario)),
+            None if leg.upward().any(|above| above.frame.workflow.file == callee.file) => {}
+            None => {
+                let message = format!("calls nest deeper than GitHub's {MAX_CALL_DEPTH} levels of workflows");
+                self.engine.exceed(leg.top().job.id.span, message);
+            }
+        }
+    }
+
+    fn place(&mut self, leg: Leg<'a>, within: Scenario<'a>) {
+        type Placement<'a> = (&'a [Text<'a>], Option<Image<'a>>);
+        let same = |a: &Placement<'a>, b: &Placement<'a>| {
+            let same_image = match (a.1, b.1) {
+                (Some(a), Some(b)) => match (a.launch, b.launch) {
+                    (Launch::Container(x), Launch::Container(y)) => x.is_same(y) && a.name.is_same(b.name),
+                    (Launch::Docker, Launch::Docker) => a.name.is_same(b.name),
+                    _ => false,
+                },
+                (a, b) => a.is_none() && b.is_none(),
+            };
+            same_image && a.0.len() == b.0.len() && a.0.iter().zip(b.0).all(|(a, b)| a.is_same(*b))
+        };
+        let Some(cases) = self.engine.split(within, |engine| (engine.labels(leg), engine.image(leg)), same) else {
+            let message = format!("the job's runner and image depend on more than {MAX_SCENARIOS} scenarios");
+            return self.engine.exceed(leg.top().job.id.span, message);
+        };
+        let dormant = self.dormant;
+        let run = |Case { scenario, value: (labels, image) }| Run { leg, scenario, labels, image, dormant };
+        self.runs.extend(cases.into_iter().map(run));
+    }
+}
+
+impl<'a> Engine<'a> {
+    fn labels(&mut self, leg: Leg<'a>) -> &'a [Text<'a>] {
+        let value = leg.job.runs_on.map_or(Value::unknown(Hole::Other), |node| self.evaluate(Site::leg(leg), node));
+        let arena = &self.arena;
+        let value = match (value.get(arena, "labels"), value.get(arena, "group")) {
+            (Some(labels), _) => labels,
+            (None, Some(group)) => Value::computed(arena, arena.str(&format!("group:{}", group.text(arena)))),
+            (None, None) => value,
+        };
+        match value.items() {
+            Some(items) => arena.collect(items.iter().map(|item| item.inside(arena, value).text(arena))),
+            None => arena.slice(&[value.text(arena)]),
+        }
+    }
+
+    fn image(&mut self, leg: Leg<'a>) -> Option<Image<'a>> {
+        let Some(container) = leg.job.container else {
+            let mut steps = leg.job.steps.iter().enumerate();
+            let (index, step) = steps.find(|(_, step)| step.is(PULL_IMAGE_ACTION))?;
+            let path = self.arena.alloc(StepPath { step, earlier: &leg.job.steps[..index], parent: None });
+            (self.step_runs(leg, path) != Truth::No).then_some(())?;
+            let name = self.step_input(leg, path, "docker-image").text(&self.arena);
+            return (!name.is_empty()).then_some(Image { name, launch: Launch::Docker });
+        };
+        let site = Site::leg(leg);
+        let (name, options) = if container.is_mapping() {
+            let mut setting = |key| container.get(key).map(|node| self.evaluate(site, node));
+            (setting("image")?, setting("options"))
+        } else {
+            let value = self.evaluate(site, container);
+            (value.get(&self.arena, "image").unwrap_or(value), value.get(&self.arena, "options"))
+        };
+        let is_absent = name.truth() == Truth::No || matches!(name.data, Data::Object(_));
+        let launch = Launch::Container(options.map(|options| options.text(&self.arena)).unwrap_or_default());
+        (!is_absent).then(|| Image { name: name.text(&self.arena), launch })
+    }
+}

@@ -1,0 +1,151 @@
+//! What varies between runs, and sets of runs described by it.
+
+use std::fmt;
+
+use osdc_syntax::Arena;
+
+/// The most options that a variable can have: one bit each.
+pub(crate) const MAX_OPTIONS: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum VariableKind {
+    Event,
+    Choice,
+    /// The option of this index is one that the workflow means to allow but does not.
+    ChoiceWithAssumed(u8),
+    /// Something that only the run can tell. Two guesses may depend on each other in ways that we cannot see.
+    Guess,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Variable<'a> {
+    pub id: u32,
+    pub kind: VariableKind,
+    /// The start of a sentence that each option ends.
+    pub subject: &'a str,
+    pub options: &'a [&'a str],
+}
+
+impl Variable<'_> {
+    fn all(&self) -> u128 {
+        u128::MAX >> (MAX_OPTIONS - self.options.len().clamp(1, MAX_OPTIONS))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Constraint<'a> {
+    variable: &'a Variable<'a>,
+    options: u128,
+}
+
+/// The runs in which each of some variables has one of some options. It says nothing of the other variables.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scenario<'a>(&'a [Constraint<'a>]);
+
+/// What something is in a scenario.
+#[derive(Clone, Copy, Debug)]
+pub struct Case<'a, T> {
+    pub scenario: Scenario<'a>,
+    pub value: T,
+}
+
+impl<'a> Scenario<'a> {
+    fn options_of(self, variable: &Variable<'a>) -> u128 {
+        self.0.iter().find(|it| it.variable.id == variable.id).map_or(variable.all(), |it| it.options)
+    }
+
+    /// The indices of the options of `variable` that are still open.
+    pub(crate) fn open_options(self, variable: &Variable<'a>) -> impl Iterator<Item = usize> + Clone + use<> {
+        let options = self.options_of(variable);
+        (0..variable.options.len()).filter(move |index| options >> index & 1 == 1)
+    }
+
+    fn with(self, arena: &Arena<'a>, variable: &'a Variable<'a>, options: u128) -> Self {
+        if self.options_of(variable) == options {
+            return self;
+        }
+        let mut constraints: Vec<_> = self.0.iter().copied().filter(|it| it.variable.id != variable.id).collect();
+        if options != variable.all() {
+            let position = constraints.partition_point(|it| it.variable.id < variable.id);
+            constraints.insert(position, Constraint { variable, options });
+        }
+        Self(arena.slice(&constraints))
+    }
+
+    pub(crate) fn fix(self, arena: &Arena<'a>, variable: &'a Variable<'a>, option: usize) -> Self {
+        self.with(arena, variable, 1 << option)
+    }
+
+    /// Whether some run is in both.
+    pub fn meets(self, other: Self) -> bool {
+        other.0.iter().all(|it| self.options_of(it.variable) & it.options != 0)
+    }
+
+    pub(crate) fn and(self, arena: &Arena<'a>, other: Self) -> Self {
+        if self.0.is_empty() {
+            return other;
+        }
+        other.0.iter().fold(self, |both, it| both.with(arena, it.variable, both.options_of(it.variable) & it.options))
+    }
+
+    /// The runs of either, if one scenario can describe them.
+    fn or(self, arena: &Arena<'a>, other: Self) -> Option<Self> {
+        let variables = self.0.iter().chain(other.0).map(|it| it.variable);
+        let mut differing = variables.filter(|variable| self.options_of(variable) != other.options_of(variable));
+        let Some(variable) = differing.next() else { return Some(self) };
+        let alone = differing.all(|another| another.id == variable.id);
+        alone.then(|| self.with(arena, variable, self.options_of(variable) | other.options_of(variable)))
+    }
+
+    pub fn is_every_run(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether it rests on two guesses at once, and so may describe no real run.
+    pub fn is_speculative(self) -> bool {
+        self.0.iter().filter(|it| it.variable.kind == VariableKind::Guess).count() > 1
+    }
+
+    pub fn is_guessed(self) -> bool {
+        self.0.iter().any(|it| it.variable.kind == VariableKind::Guess)
+    }
+
+    /// Whether it happens only once another mistake is mended.
+    pub fn is_assumed(self) -> bool {
+        self.0.iter().any(|it| matches!(it.variable.kind, VariableKind::ChoiceWithAssumed(i) if it.options == 1 << i))
+    }
+}
+
+impl fmt::Display for Scenario<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let describe = |it: &Constraint<'_>| {
+            let variable = it.variable;
+            let (open, closed): (Vec<usize>, Vec<usize>) =
+                (0..variable.options.len()).partition(|index| it.options >> index & 1 == 1);
+            let list =
+                |indices: &[usize]| indices.iter().map(|i| variable.options[*i]).collect::<Vec<_>>().join(" or ");
+            if variable.kind == VariableKind::Event && closed.len() < open.len() {
+                format!("{} not {}", variable.subject, list(&closed))
+            } else {
+                format!("{} {}", variable.subject, list(&open))
+            }
+        };
+        f.write_str(&self.0.iter().map(describe).collect::<Vec<_>>().join(", and "))
+    }
+}
+
+/// Joins cases with the same value, so that a scenario names only what made a difference.
+pub(crate) fn merge<'a, T: Copy>(arena: &Arena<'a>, cases: &mut Vec<Case<'a, T>>, same: impl Fn(&T, &T) -> bool) {
+    let mut merged: Vec<Case<'a, T>> = Vec::with_capacity(cases.len());
+    for mut case in cases.drain(..) {
+        let mut position = merged.len();
+        while let Some((index, scenario)) = merged.iter().enumerate().rev().find_map(|(index, earlier)| {
+            same(&earlier.value, &case.value).then(|| Some((index, earlier.scenario.or(arena, case.scenario)?)))?
+        }) {
+            case = Case { scenario, value: merged.remove(index).value };
+            position = position.min(index);
+        }
+        merged.insert(position.min(merged.len()), case);
+    }
+    *cases = merged;
+}

@@ -1,0 +1,93 @@
+//! Where in a run an expression is evaluated.
+
+use osdc_graph::{Job, Step, Workflow};
+
+/// A workflow as one call, or the trigger, runs it.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    pub(crate) id: u32,
+    pub workflow: &'a Workflow<'a>,
+    pub caller: Option<Leg<'a>>,
+}
+
+/// A job in one row of its matrix.
+#[derive(Clone, Copy, Debug)]
+pub struct Leg<'a> {
+    pub frame: &'a Frame<'a>,
+    pub job: &'a Job<'a>,
+    pub row: u32,
+}
+
+impl<'a> Leg<'a> {
+    /// This leg, then its caller, and so on up to the top-level job.
+    pub fn upward(self) -> impl Iterator<Item = Leg<'a>> {
+        std::iter::successors(Some(self), |leg| leg.frame.caller)
+    }
+
+    pub fn top(self) -> Leg<'a> {
+        self.upward().last().unwrap_or(self)
+    }
+
+    /// Whether both are rows of one job in one call.
+    pub fn is_same_job(self, other: Self) -> bool {
+        self.frame.id == other.frame.id && self.job.index == other.job.index
+    }
+
+    pub(crate) fn key(self) -> (u32, u32, u32) {
+        (self.frame.id, self.job.index as u32, self.row)
+    }
+}
+
+impl PartialEq for Leg<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+/// A step of a job, or of a composite action that the job reaches.
+#[derive(Clone, Copy, Debug)]
+pub struct StepPath<'a> {
+    pub step: &'a Step<'a>,
+    /// The steps before it in the same list.
+    pub earlier: &'a [Step<'a>],
+    /// The step that uses the action which holds this one.
+    pub parent: Option<&'a StepPath<'a>>,
+}
+
+impl<'a> StepPath<'a> {
+    /// This step, then the step that uses its action, and so on up to the job's own.
+    pub fn upward(&'a self) -> impl Iterator<Item = &'a StepPath<'a>> {
+        std::iter::successors(Some(self), |path| path.parent)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Site<'a> {
+    pub frame: &'a Frame<'a>,
+    pub job: Option<&'a Job<'a>>,
+    /// Absent in a job's `if` and `strategy`, which cannot see the matrix.
+    pub row: Option<u32>,
+    pub step: Option<&'a Step<'a>>,
+    pub earlier: &'a [Step<'a>],
+    pub parent: Option<&'a StepPath<'a>>,
+    /// An earlier step has failed.
+    pub after_failure: bool,
+}
+
+impl<'a> Site<'a> {
+    pub fn workflow(frame: &'a Frame<'a>) -> Self {
+        Self { frame, job: None, row: None, step: None, earlier: &[], parent: None, after_failure: false }
+    }
+
+    pub fn job(frame: &'a Frame<'a>, job: &'a Job<'a>) -> Self {
+        Self { job: Some(job), ..Self::workflow(frame) }
+    }
+
+    pub fn leg(leg: Leg<'a>) -> Self {
+        Self { row: Some(leg.row), ..Self::job(leg.frame, leg.job) }
+    }
+
+    pub fn at(self, path: StepPath<'a>) -> Self {
+        Self { step: Some(path.step), earlier: path.earlier, parent: path.parent, ..self }
+    }
+}

@@ -1,0 +1,177 @@
+//! Strings that may have holes, and that know where each part was written.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use osdc_syntax::Arena;
+use osdc_syntax::yaml::Place;
+
+use crate::Trail;
+
+/// Why something is not known before the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hole {
+    /// The hash of `.ci/docker`, which is never empty.
+    Hash,
+    Script,
+    /// Typed at dispatch, or passed by a caller in another repository.
+    Input,
+    /// It comes from a repository that is not at hand.
+    Unresolved,
+    /// A commit, a number or the like: anything but empty.
+    Filled,
+    /// This repository's name, where nothing has said it.
+    Repository,
+    /// The name of the fork that a pull request comes from.
+    Fork,
+    Other,
+}
+
+impl Hole {
+    pub fn placeholder(self) -> &'static str {
+        match self {
+            Hole::Hash => "<hash>",
+            Hole::Script => "<script>",
+            Hole::Input => "<input>",
+            Hole::Unresolved => "<unresolved>",
+            Hole::Filled => "*",
+            Hole::Repository => "<repository>",
+            Hole::Fork => "<fork>",
+            Hole::Other => "<unknown>",
+        }
+    }
+
+    fn may_be_empty(self) -> bool {
+        matches!(self, Hole::Script | Hole::Input | Hole::Unresolved | Hole::Other)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Written,
+    /// Written in a script that echoes it to `GITHUB_OUTPUT`.
+    Echoed,
+    /// A target in `arc.yaml`.
+    Mapped,
+    /// The determinator's `label-type`, or the mapper's own `mt-`.
+    Prefix,
+    /// `github.repository` or its owner.
+    Repository,
+    /// Made by GitHub or by the model of a script.
+    Computed,
+    Hole(Hole),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Piece<'a> {
+    /// For a hole, its placeholder.
+    pub text: &'a str,
+    pub source: Source,
+    pub at: Option<Place<'a>>,
+    pub trail: Trail<'a>,
+}
+
+impl<'a> Piece<'a> {
+    pub fn new(text: &'a str, source: Source, at: Option<Place<'a>>) -> Self {
+        Self { text, source, at, trail: Trail::default() }
+    }
+
+    pub fn computed(text: &'a str) -> Self {
+        Self::new(text, Source::Computed, None)
+    }
+
+    pub fn hole(hole: Hole) -> Self {
+        Self::new(hole.placeholder(), Source::Hole(hole), None)
+    }
+
+    pub fn is_hole(&self) -> bool {
+        matches!(self.source, Source::Hole(_))
+    }
+
+    /// A part of the piece. A hole cannot be cut.
+    pub fn slice(self, range: Range<usize>) -> Self {
+        let Some(text) = self.text.get(range.clone()).filter(|_| !self.is_hole()) else { return self };
+        let narrow = |at: Place<'a>| match at.range.range() {
+            whole if whole.len() == self.text.len() => {
+                at.scalar.at((whole.start + range.start..whole.start + range.end).into())
+            }
+            _ => at,
+        };
+        Self { text, at: self.at.map(narrow), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Text<'a> {
+    pub pieces: &'a [Piece<'a>],
+}
+
+impl<'a> Text<'a> {
+    pub fn new(arena: &Arena<'a>, pieces: &[Piece<'a>]) -> Self {
+        Self { pieces: arena.slice(pieces) }
+    }
+
+    /// The text, with a placeholder for each hole.
+    pub fn shown(self) -> Cow<'a, str> {
+        match self.pieces {
+            [] => Cow::Borrowed(""),
+            [only] => Cow::Borrowed(only.text),
+            pieces => Cow::Owned(pieces.iter().map(|piece| piece.text).collect()),
+        }
+    }
+
+    pub fn known(self) -> Option<Cow<'a, str>> {
+        self.holes().next().is_none().then(|| self.shown())
+    }
+
+    pub fn holes(self) -> impl Iterator<Item = Hole> + use<'a> {
+        self.pieces.iter().filter_map(|piece| match piece.source {
+            Source::Hole(hole) => Some(hole),
+            _ => None,
+        })
+    }
+
+    /// The stretches of known text between the holes. The first and last may be empty.
+    pub fn stretches(self) -> Vec<Cow<'a, str>> {
+        self.pieces.split(Piece::is_hole).map(|pieces| Text { pieces }.shown()).collect()
+    }
+
+    pub fn is_surely_filled(self) -> bool {
+        self.pieces.iter().any(|piece| match piece.source {
+            Source::Hole(hole) => !hole.may_be_empty(),
+            _ => !piece.text.is_empty(),
+        })
+    }
+
+    pub fn len(self) -> usize {
+        self.pieces.iter().map(|piece| piece.text.len()).sum()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The pieces under a range of [`Self::shown`].
+    pub fn pieces_in(self, range: Range<usize>) -> impl Iterator<Item = Piece<'a>> + use<'a> {
+        let mut offset = 0;
+        self.pieces.iter().filter_map(move |piece| {
+            let start = offset;
+            offset += piece.text.len();
+            let (from, to) = (range.start.max(start), range.end.min(offset));
+            (from < to).then(|| piece.slice(from - start..to - start))
+        })
+    }
+
+    pub(crate) fn is_same(self, other: Self) -> bool {
+        let same = |(a, b): (&Piece<'a>, &Piece<'a>)| a.source == b.source && a.text == b.text && a.at == b.at;
+        std::ptr::eq(self.pieces, other.pieces)
+            || self.pieces.len() == other.pieces.len() && self.pieces.iter().zip(other.pieces).all(same)
+    }
+}
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.pieces.iter().try_for_each(|piece| f.write_str(piece.text))
+    }
+}
