@@ -18,7 +18,7 @@ pub use contract::{Contract, Era};
 pub use engine::{Engine, MAX_CALL_DEPTH, MAX_MATRIX_ROWS, MAX_SCENARIOS, Mode, World};
 pub use event::{Event, EventFilter};
 pub use models::determinator::{Experiments, is_determinator};
-pub use models::mapper::MapperRow;
+
 pub use plan::{Call, Image, Launch, Limit, Plan, Run};
 pub use scenario::{Case, Scenario};
 pub use site::{Frame, Leg, StepPath};

@@ -6,6 +6,7 @@ use osdc_graph::{Interface, Job, Workflow};
 use osdc_syntax::{Arenas, Span};
 
 use crate::models::PULL_IMAGE_ACTION;
+use crate::models::mapper::is_mapper;
 use crate::site::Site;
 use crate::{
     Case, Data, Engine, Event, Frame, Hole, Leg, MAX_CALL_DEPTH, MAX_SCENARIOS, Scenario, StepPath, Text, Truth, Value,
@@ -126,6 +127,12 @@ impl<'a> Plan<'a> {
     /// A job's steps in order, each followed by those of the composite action that it uses.
     pub fn steps(&self, job: &'a Job<'a>) -> &'a [&'a StepPath<'a>] {
         self.engine.borrow_mut().steps(job)
+    }
+
+    /// The step of `job` that runs `map_ec2_to_arc.py`.
+    pub fn mapper_step(&self, job: &'a Job<'a>) -> Option<&'a StepPath<'a>> {
+        job.node.get("outputs")?;
+        self.steps(job).iter().copied().find(|path| is_mapper(path.step))
     }
 
     /// A part of the run's scenario in which the step surely runs.

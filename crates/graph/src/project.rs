@@ -5,7 +5,7 @@ use osdc_syntax::yaml::{Document, Node};
 use osdc_syntax::{Encoding, FileId};
 use rustc_hash::FxHashMap;
 
-use crate::{Action, Interface, Job, Origin, Problem, Reference, RepoName, Role, Step, Uses, Workflow};
+use crate::{Action, Expression, Interface, Job, Origin, Problem, Reference, RepoName, Role, Step, Uses, Workflow};
 
 #[derive(Debug)]
 pub struct Project<'a> {
@@ -80,6 +80,11 @@ impl<'a> File<'a> {
     /// The `uses` of its jobs, then of its steps.
     pub fn uses(&self) -> impl Iterator<Item = &Uses<'a>> {
         self.jobs().iter().filter_map(|job| job.uses.as_ref()).chain(self.steps().filter_map(|step| step.uses.as_ref()))
+    }
+
+    pub fn expressions(&self) -> impl Iterator<Item = &'a Expression<'a>> {
+        let own = self.workflow().map(|it| it.expressions).or(self.action().map(|it| it.expressions));
+        own.unwrap_or_default().iter().chain(self.jobs().iter().flat_map(|job| job.expressions))
     }
 
     pub fn references(&self) -> impl Iterator<Item = &'a Reference<'a>> {

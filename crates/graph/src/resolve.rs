@@ -119,6 +119,13 @@ impl<'s> Resolver<'s> {
                 target => target,
             };
         }
+        // A fork keeps its name, and its workflows go on naming the repository that it came from.
+        if self.name.as_ref().is_some_and(|name| name.name() == remote.repo.name())
+            && self.sources.presence(&Origin::Remote(remote.clone()), path) == Presence::Unavailable
+            && let target @ Target::File(_) = self.find(Origin::Local, path, role)
+        {
+            return target;
+        }
         let is_published = path.is_empty() || matches!(remote.repo.owner(), "actions" | "github");
         match self.find(Origin::Remote(remote.clone()), path, role) {
             Target::Unavailable { .. } if role == Role::Action && is_published => Target::Opaque,

@@ -38,6 +38,7 @@ pub enum New {
     /// A string, quoted where YAML would read it as something else.
     Text(String),
     Bool(bool),
+    Number(f64),
     List(Vec<New>),
     Map(Vec<(String, New)>),
 }
@@ -56,6 +57,7 @@ impl New {
             New::Text(text) if is_plain_safe(text, in_flow) => text.clone(),
             New::Text(text) => format!("\"{}\"", escape_double(text)),
             New::Bool(value) => value.to_string(),
+            New::Number(value) => number::print(*value),
             New::List(items) => {
                 format!("[{}]", items.iter().map(|item| item.inline(true)).collect::<Vec<_>>().join(", "))
             }
@@ -386,11 +388,11 @@ impl<'e, 'a> Editor<'e, 'a> {
     }
 
     /// Removes a comment, and its line if nothing else is on it.
-    pub fn remove_comment(&self, comment: Span) -> Edit {
+    pub fn remove_comment(&self, comment: Span) -> Option<Edit> {
         let (start, end) = (comment.start as usize, comment.end as usize);
         let code = self.before(start).trim_end();
         let range =
             self.line_start(start) + code.len()..if code.is_empty() { self.next_line(end) } else { self.line_end(end) };
-        Edit { span: Span::new(self.file, range), text: String::new() }
+        self.edit(comment, range, String::new())
     }
 }

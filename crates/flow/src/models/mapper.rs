@@ -14,27 +14,12 @@ pub(crate) fn is_mapper(step: &Step<'_>) -> bool {
     script.is_some_and(|script| script.commands.iter().flat_map(|it| &it.words).any(|word| word.contains(SCRIPT)))
 }
 
-/// A row as the mapper sees it.
-#[derive(Clone, Copy, Debug)]
-pub struct MapperRow<'a> {
-    /// The label that is looked up: the row's `runner` without the job's prefix.
-    pub label: Text<'a>,
-}
-
 impl<'a> Engine<'a> {
-    /// The step of this job that runs the mapper.
-    pub fn mapper_step(&mut self, leg: Leg<'a>) -> Option<&'a StepPath<'a>> {
-        if !self.world.contract.has_mapper || leg.job.node.get("outputs").is_none() {
-            return None;
-        }
-        self.steps(leg.job).iter().copied().find(|path| is_mapper(path.step))
-    }
-
-    /// The rows that the mapper at `path` looks up.
-    pub fn mapper_rows(&mut self, leg: Leg<'a>, path: &StepPath<'a>) -> Vec<MapperRow<'a>> {
+    /// The labels that the mapper at `path` looks up: each row's `runner` without the job's prefix.
+    pub fn mapped_labels(&mut self, leg: Leg<'a>, path: &StepPath<'a>) -> Vec<Text<'a>> {
         let (matrix, prefix) = self.mapper_arguments(Site::leg(leg).at(*path));
         let rows = self.kept_rows(matrix).unwrap_or_default();
-        rows.iter().filter_map(|row| Some(MapperRow { label: self.looked_up(*row, prefix)? })).collect()
+        rows.iter().filter_map(|row| self.looked_up(*row, prefix)).collect()
     }
 
     pub(super) fn mapped_matrix(&mut self, site: Site<'a>) -> Value<'a> {

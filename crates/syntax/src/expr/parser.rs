@@ -187,7 +187,8 @@ impl<'a> Parser<'a, '_> {
             },
             Token::Word => match source {
                 "null" => ExprKind::Null,
-                "true" | "false" => ExprKind::Bool(source == "true"),
+                "true" | "True" | "TRUE" => ExprKind::Bool(true),
+                "false" | "False" | "FALSE" => ExprKind::Bool(false),
                 "NaN" | "Infinity" => ExprKind::Number(number::parse_in_expression(source).unwrap_or(f64::NAN)),
                 text => ExprKind::Path(self.arena.slice(&[Name { text, range }])),
             },

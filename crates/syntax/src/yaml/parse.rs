@@ -22,6 +22,8 @@ pub struct Document<'a> {
     pub root: Option<Node<'a>>,
     /// Comments that hold the marker given to [`parse`], from `#` to the end of the line.
     pub comments: Vec<Span>,
+    /// Whether the marker is anywhere in the text.
+    pub has_marker: bool,
     /// Nodes that an alias repeats, and the aliases: an edit there would change several places.
     pub shared: Vec<Span>,
     /// Keys written twice in one mapping, ignoring case: the first and the repeat.
@@ -100,8 +102,9 @@ struct Builder<'a, 'b> {
 
 impl<'a> Builder<'a, '_> {
     fn read(&mut self, comment_marker: &str) -> Result<(), Error> {
+        self.document.has_marker = !comment_marker.is_empty() && self.text.contains(comment_marker);
         let options = granit_parser::options! {
-            emit_comments: !comment_marker.is_empty() && self.text.contains(comment_marker),
+            emit_comments: self.document.has_marker,
             max_buffered_comment_events: usize::MAX,
             block_scalar_eof_without_line_feed: true,
         };

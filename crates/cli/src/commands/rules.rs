@@ -1,0 +1,23 @@
+//! `rules` and `explain`.
+
+use anyhow::{Error, Result};
+use osdc_lints::{find_rule, rules};
+
+use crate::{Exit, output};
+
+pub fn list() -> Result<Exit> {
+    let width = rules().iter().map(|rule| rule.id.len()).max().unwrap_or_default();
+    let mut text = String::new();
+    for group in rules().chunk_by(|a, b| a.group == b.group) {
+        text += &format!("{}{}:\n", if text.is_empty() { "" } else { "\n" }, group[0].group);
+        for rule in group {
+            let off = if rule.is_on_by_default() { "" } else { " (off by default)" };
+            text += &format!("  {:width$}  {:7}  {}{off}\n", rule.id, rule.severity.as_str(), rule.summary);
+        }
+    }
+    output::results(&text, None).map(|()| Exit::Clean)
+}
+
+pub fn explain(id: &str) -> Result<Exit> {
+    output::results(&find_rule(id).map_err(Error::msg)?.page(), None).map(|()| Exit::Clean)
+}

@@ -1,0 +1,44 @@
+//! Arguments, config, files and git. The analysis is in the other crates.
+
+mod args;
+mod commands;
+mod output;
+mod repository;
+mod sources;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use osdc_report::escape;
+
+use crate::args::Arguments;
+
+/// Deep enough for the longest chain of values that the engine follows.
+const STACK_BYTES: usize = 32 << 20;
+/// Each thread reserves address space, and a repository has too few files to keep more busy.
+const MAX_THREADS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Clean = 0,
+    Findings = 1,
+    Failure = 2,
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let exit = in_pool(|| commands::run(arguments)).unwrap_or_else(|error| {
+        let lines: Vec<String> =
+            format!("error: {error:#}").lines().map(|line| escape::line(line).into_owned()).collect();
+        output::status(&lines.join("\n"));
+        Exit::Failure
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn in_pool(task: impl FnOnce() -> anyhow::Result<Exit> + Send) -> anyhow::Result<Exit> {
+    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let threads =
+        asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |it| it.get().min(MAX_THREADS)));
+    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?.install(task)
+}

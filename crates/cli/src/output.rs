@@ -1,0 +1,37 @@
+//! Results go to stdout, and all else to stderr.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::ColorChoice;
+use osdc_report::Look;
+
+/// How results will be shown. A file gets no colour unless that is asked for.
+pub fn look(choice: ColorChoice, file: Option<&Path>) -> Look {
+    let color = match choice {
+        ColorChoice::Auto => {
+            file.is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+        }
+        choice => choice == ColorChoice::Always,
+    };
+    let columns = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    Look { color, width: columns.filter(|_| file.is_none()).unwrap_or(100).clamp(40, 120) }
+}
+
+pub fn results(text: &str, file: Option<&Path>) -> Result<()> {
+    if let Some(file) = file {
+        return std::fs::write(file, text).with_context(|| format!("cannot write `{}`", file.display()));
+    }
+    let mut stdout = anstream::AutoStream::always(io::stdout().lock());
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        // The reader has seen all that it wants.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+/// If stderr is closed there is nowhere left to complain.
+pub fn status(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,133 @@
+//! Finds the repository, its name and its config, and which of its files were asked for.
+
+mod name;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use osdc_graph::{File, MAX_FILE_BYTES, Presence, Role, WORKFLOW_FOLDER};
+use osdc_lints::{Config, Setup};
+
+use crate::args::Global;
+use crate::sources::{Disk, Folder};
+
+pub struct Repository {
+    pub disk: Disk,
+    pub setup: Setup,
+    /// Files and folders, from the root. The empty path is the root itself.
+    pub targets: Vec<String>,
+}
+
+impl Repository {
+    /// With no paths, opens the whole repository that holds the working directory.
+    pub fn open(paths: &[PathBuf], global: &Global) -> Result<Self> {
+        let paths: Vec<PathBuf> = paths.iter().map(|path| absolute(path)).collect::<Result<_>>()?;
+        let root = root_of(paths.first().unwrap_or(&absolute(Path::new("."))?));
+        let local = Folder::open(&root).with_context(|| format!("cannot open `{}`", root.display()))?;
+        let config = read_config(&local).map_err(|cause| anyhow!("in {}: {cause}", Config::PATH))?;
+        let name = match (&global.repo, &config.repo) {
+            (Some(name), _) => Some(name.clone()),
+            (None, Some(name)) => Some(name.parse().map_err(|cause| anyhow!("in {}: {cause}", Config::PATH))?),
+            (None, None) => name::detect(&root),
+        };
+        let disk = Disk { others: other_repositories(&root, &config, global)?, local };
+        let mut repository = Self { disk, setup: Setup { name, config, extra_files: Vec::new() }, targets: Vec::new() };
+        for path in &paths {
+            repository.add_target(path)?;
+        }
+        repository.targets.extend(paths.is_empty().then(String::new));
+        Ok(repository)
+    }
+
+    pub fn root(&self) -> &Path {
+        self.disk.local.root()
+    }
+
+    /// `path` from the root, with `/`.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        Some(
+            path.strip_prefix(self.root())
+                .ok()?
+                .iter()
+                .map(|part| part.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join("/"),
+        )
+    }
+
+    fn add_target(&mut self, path: &Path) -> Result<()> {
+        let Some(relative) = self.relative(path).filter(|_| root_of(path) == self.root()) else {
+            bail!(
+                "`{}` is not part of the repository `{}`; lint one repository at a time",
+                path.display(),
+                self.root().display()
+            );
+        };
+        let is_yaml = path.extension().is_some_and(|extension| extension == "yml" || extension == "yaml");
+        let has_jobs = || {
+            let bytes = self.disk.local.read(&relative, MAX_FILE_BYTES).unwrap_or_default();
+            bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"jobs:"))
+        };
+        if is_yaml && path.file_stem().is_some_and(|stem| stem == "action") {
+            self.setup.extra_files.push((relative.clone(), Role::Action));
+        } else if is_yaml && !relative.starts_with(WORKFLOW_FOLDER) && (!is_root(self.root()) || has_jobs()) {
+            self.setup.extra_files.push((relative.clone(), Role::Workflow));
+        }
+        self.targets.push(relative);
+        Ok(())
+    }
+
+    pub fn wants(&self, file: &File<'_>) -> bool {
+        let is_under = |target: &String| {
+            target.is_empty()
+                || file.path.strip_prefix(target).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        file.is_local() && self.targets.iter().any(is_under)
+    }
+}
+
+/// Resolves links in the folders above a file, but not the file itself: a broken link is a finding.
+pub fn absolute(path: &Path) -> Result<PathBuf> {
+    let resolved = match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) if !path.is_dir() => {
+            let parent = if parent.as_os_str().is_empty() { Path::new(".") } else { parent };
+            path.symlink_metadata().and_then(|_| parent.canonicalize()).map(|parent| parent.join(name))
+        }
+        _ => path.canonicalize(),
+    };
+    resolved.with_context(|| format!("cannot open `{}`", path.display()))
+}
+
+fn is_root(folder: &Path) -> bool {
+    [".github", ".git", "osdc/clusters.yaml"].iter().any(|mark| folder.join(mark).exists())
+}
+
+/// A file in no repository is linted as if its folder were one.
+pub fn root_of(path: &Path) -> PathBuf {
+    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+    folder.ancestors().find(|folder| is_root(folder)).unwrap_or(folder).to_owned()
+}
+
+fn read_config(root: &Folder) -> Result<Config, String> {
+    if root.presence(Config::PATH) == Presence::Missing {
+        return Ok(Config::default());
+    }
+    let bytes = root.read(Config::PATH, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
+    Config::parse(&osdc_syntax::decode(bytes)?.0)
+}
+
+fn other_repositories(root: &Path, config: &Config, global: &Global) -> Result<BTreeMap<osdc_graph::RepoName, Folder>> {
+    let mut folders = BTreeMap::new();
+    for (name, folder) in &config.with {
+        let name = name.parse().map_err(|cause| anyhow!("in {}: {cause}", Config::PATH))?;
+        // The config is shared, and not everyone has every checkout. What is absent is counted as unresolved.
+        folders.extend(Folder::open(&root.join(folder)).ok().map(|folder| (name, folder)));
+    }
+    for (name, folder) in &global.with {
+        let opened =
+            Folder::open(folder).with_context(|| format!("--with {name}: cannot open `{}`", folder.display()))?;
+        folders.insert(name.clone(), opened);
+    }
+    Ok(folders)
+}

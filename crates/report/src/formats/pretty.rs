@@ -1,0 +1,212 @@
+//! The terminal report. miette draws the snippets.
+
+use std::fmt;
+
+use miette::{
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
+    SourceSpan, SpanContents,
+};
+use osdc_syntax::edit::{self, Edit};
+use osdc_syntax::{FileId, Span};
+use similar::{ChangeTag, TextDiff};
+
+use super::{Look, Report};
+use crate::{Finding, Fix, Label, Safety, Severity, SourceFile, escape};
+
+const BOLD: &str = "1";
+const DIM: &str = "2";
+const RED: &str = "31";
+const GREEN: &str = "32";
+/// Longer lines are not drawn.
+const MAX_LINE_BYTES: usize = 2000;
+
+pub(super) fn render(report: &Report<'_>, look: Look) -> String {
+    let mut printer = Printer { report, look, output: String::new() };
+    report.findings.iter().for_each(|finding| printer.finding(finding));
+    printer.output
+}
+
+struct Printer<'p> {
+    report: &'p Report<'p>,
+    look: Look,
+    output: String,
+}
+
+impl Printer<'_> {
+    fn paint(&self, style: &str, text: &str) -> String {
+        if self.look.color { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
+    }
+
+    fn finding(&mut self, finding: &Finding) {
+        let style = match finding.severity {
+            Severity::Error => "1;31",
+            Severity::Warning => "1;33",
+            Severity::Note => "1;36",
+        };
+        let heading = self.paint(style, &format!("{}[{}]", finding.severity.as_str(), finding.rule));
+        self.output += &format!("{heading}: {}\n", self.paint(BOLD, &escape::line(&finding.message)));
+        let mut labels: Vec<&Label> = std::iter::once(&finding.primary).chain(&finding.related).collect();
+        while let Some(file) = labels.first().map(|label| label.span.file) {
+            let here: Vec<&Label> = labels.extract_if(.., |label| label.span.file == file).collect();
+            self.snippet(file, &here);
+        }
+        for (heading, text) in finding.notes() {
+            self.note(heading, text);
+        }
+        if let Some(fix) = &finding.fix {
+            self.fix(finding.primary.span.file, fix);
+        }
+        self.output.push('\n');
+    }
+
+    fn snippet(&mut self, file: FileId, labels: &[&Label]) {
+        let source = self.report.files.get(file);
+        let snippet = Snippet::new(source, labels);
+        let theme = if self.look.color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_links(false);
+        let mut drawn = String::new();
+        if snippet.is_drawable() && handler.render_report(&mut drawn, &snippet).is_ok() {
+            // The heading is ours, so miette's is dropped.
+            for line in drawn.lines().skip_while(|line| !line.contains('╭')) {
+                self.output += &format!("{}\n", line.trim_end());
+            }
+            return;
+        }
+        for label in labels {
+            let at = source.point(label.span.start);
+            let line = format!("  ─▶ {}:{}:{} {}", source.name(), at.line, at.column, label.text);
+            self.output += &format!("{}\n", escape::line(line.trim_end()));
+        }
+    }
+
+    fn note(&mut self, heading: &str, text: &str) {
+        const INDENT: usize = 8;
+        self.output += &self.paint("1;34", &format!("{heading:>6}:"));
+        let mut column = INDENT - 1;
+        for word in escape::line(text).split(' ') {
+            let width = word.chars().count() + 1;
+            if column + width > self.look.width && column > INDENT && !word.starts_with("::") {
+                self.output += &format!("\n{}", " ".repeat(INDENT - 1));
+                column = INDENT - 1;
+            }
+            self.output += &format!(" {word}");
+            column += width;
+        }
+        self.output.push('\n');
+    }
+
+    fn fix(&mut self, file: FileId, fix: &Fix) {
+        let flag = if fix.safety == Safety::Safe { "--fix" } else { "--fix --unsafe-fixes" };
+        self.note("fix", &format!("{} ({flag})", fix.title));
+        let source = self.report.files.get(file);
+        let first = fix.edits.iter().map(|edit| edit.span.start).min().unwrap_or_default();
+        let last = fix.edits.iter().map(|edit| edit.span.end).max().unwrap_or_default();
+        let window = source.lines(source.point(first).line, source.point(last).line);
+        let shift = |edit: &Edit| {
+            let range = edit.span.start as usize - window.start..edit.span.end as usize - window.start;
+            Edit { span: Span::new(file, range), text: edit.text.clone() }
+        };
+        let before = &source.text[window.clone()];
+        let after = edit::apply(before, &fix.edits.iter().map(shift).collect::<Vec<_>>()).unwrap_or_default();
+        for change in TextDiff::from_lines(before, &after).iter_all_changes() {
+            let (style, sign) = match change.tag() {
+                ChangeTag::Delete => (RED, '-'),
+                ChangeTag::Insert => (GREEN, '+'),
+                ChangeTag::Equal => continue,
+            };
+            let line = self.paint(style, &escape::line(&format!("{sign} {}", change.value().trim_end())));
+            self.output += &format!("      {} {line}\n", self.paint(DIM, "│"));
+        }
+    }
+}
+
+/// The labels of one file. It serves miette the lines around them, with columns in characters.
+struct Snippet<'s> {
+    source: &'s SourceFile<'s>,
+    labels: Vec<LabeledSpan>,
+    /// The lines that may be drawn, made harmless, and their offset in the file.
+    window: (usize, String),
+}
+
+impl<'s> Snippet<'s> {
+    fn new(source: &'s SourceFile<'s>, labels: &[&Label]) -> Self {
+        let lines = labels.iter().map(|label| source.point(label.span.start).line);
+        let range = source.lines(lines.clone().min().unwrap_or(1).saturating_sub(1), lines.max().unwrap_or(1) + 1);
+        let label = |(index, label): (usize, &&Label)| {
+            let text = Some(escape::line(&label.text).into_owned()).filter(|text| !text.is_empty());
+            let first_line = source.text.get(label.span.range()).and_then(|text| text.lines().next());
+            let span = (label.span.start as usize, first_line.map_or(0, str::len));
+            if index == 0 {
+                LabeledSpan::new_primary_with_span(text, span)
+            } else {
+                LabeledSpan::new_with_span(text, span)
+            }
+        };
+        let window = (range.start, harmless(&source.text[range]));
+        Self { source, labels: labels.iter().enumerate().map(label).collect(), window }
+    }
+
+    fn is_drawable(&self) -> bool {
+        let is_inside = |label: &LabeledSpan| label.offset() < self.source.text.len();
+        self.labels.iter().all(is_inside) && self.window.1.lines().all(|line| line.len() <= MAX_LINE_BYTES)
+    }
+}
+
+/// Overwrites what a terminal or the Actions runner would obey, keeping every offset.
+fn harmless(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    for (offset, character) in text.char_indices() {
+        let is_layout = matches!(character, '\n' | '\t') || text[offset..].starts_with("\r\n");
+        if escape::is_active(character) && !is_layout || character == '[' && result.ends_with("##") {
+            result.extend(std::iter::repeat_n('?', character.len_utf8()));
+        } else {
+            result.push(character);
+        }
+    }
+    result
+}
+
+impl SourceCode for Snippet<'_> {
+    fn read_span<'a>(
+        &'a self,
+        span: &SourceSpan,
+        before: usize,
+        after: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let start = self.source.point(span.offset() as u32);
+        let end = self.source.point((span.offset() + span.len().saturating_sub(1)) as u32);
+        let first = start.line.saturating_sub(before as u32).max(1);
+        let (offset, window) = &self.window;
+        let range = self.source.lines(first, end.line + after as u32);
+        let range = range.start.max(*offset)..range.end.min(offset + window.len());
+        let data = window.as_bytes().get(range.start - offset..range.end - offset).ok_or(MietteError::OutOfBounds)?;
+        // miette asks without context only for the position in the header.
+        let column = if before == 0 { start.column as usize - 1 } else { 0 };
+        let (name, lines) = (escape::line(&self.source.name()).into_owned(), (end.line - first) as usize + after);
+        Ok(Box::new(MietteSpanContents::new_named(name, data, range.into(), first as usize - 1, column, lines)))
+    }
+}
+
+impl Diagnostic for Snippet<'_> {
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(self)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(self.labels.iter().cloned()))
+    }
+}
+
+impl std::error::Error for Snippet<'_> {}
+
+impl fmt::Debug for Snippet<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.labels.fmt(f)
+    }
+}
+
+impl fmt::Display for Snippet<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("snippet")
+    }
+}

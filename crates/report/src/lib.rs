@@ -1,0 +1,10 @@
+//! Findings, their fixes, and every format that they are printed in. Nothing here knows any rule.
+
+pub mod escape;
+mod files;
+mod finding;
+mod formats;
+
+pub use files::{Files, Point, SourceFile};
+pub use finding::{Finding, Fix, Label, Safety, Severity};
+pub use formats::{Format, Look, Report, RuleInfo, Summary, plural};

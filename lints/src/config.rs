@@ -1,0 +1,120 @@
+//! `.github/osdc-lint.toml`, and the choice of rules that it and the flags make.
+
+use std::collections::BTreeMap;
+
+use globset::{Glob, GlobBuilder, GlobSet};
+use osdc_report::Severity;
+use osdc_syntax::nearest;
+use serde::Deserialize;
+
+use crate::{Rule, find_rule, rules};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    pub repo: Option<String>,
+    /// Replaces the default rules.
+    pub select: Option<Vec<String>>,
+    pub extend_select: Vec<String>,
+    pub ignore: Vec<String>,
+    pub fail_on: Option<Severity>,
+    pub severity: BTreeMap<String, Severity>,
+    /// From a glob to the rules that are off there.
+    pub per_path_ignores: BTreeMap<String, Vec<String>>,
+    /// From `owner/name` to a folder, relative to the repository's root.
+    pub with: BTreeMap<String, String>,
+}
+
+impl Config {
+    pub const PATH: &str = ".github/osdc-lint.toml";
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let config: Self = toml::from_str(text).map_err(|error: toml::de::Error| {
+            let line =
+                text[..text.floor_char_boundary(error.span().unwrap_or_default().start)].matches('\n').count() + 1;
+            format!("line {line}: {}", with_suggestion(error.message()))
+        })?;
+        Selection::new(&config)?;
+        Ok(config)
+    }
+}
+
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a message with the nearest key first.
+fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let near = quoted
+        .next()
+        .filter(|_| message.starts_with("unknown "))
+        .and_then(|wrong| Some((wrong, nearest(wrong, quoted)?)));
+    match near {
+        Some((wrong, right)) if message.starts_with("unknown field") => {
+            format!("unknown key `{wrong}`; did you mean `{right}`?")
+        }
+        Some((wrong, right)) => format!("unknown value `{wrong}`; did you mean `{right}`?"),
+        None => message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value"),
+    }
+}
+
+/// Which rules are on, where, and how loud.
+pub struct Selection {
+    enabled: Vec<&'static Rule>,
+    severities: BTreeMap<String, Severity>,
+    paths: GlobSet,
+    ignored_by_path: Vec<Vec<&'static Rule>>,
+}
+
+impl Selection {
+    pub fn new(config: &Config) -> Result<Self, String> {
+        let selected = match &config.select {
+            Some(names) => expand(names)?,
+            None => rules().iter().filter(|rule| rule.is_on_by_default()).collect(),
+        };
+        let (extra, ignored) = (expand(&config.extend_select)?, expand(&config.ignore)?);
+        let is_on = |rule: &&Rule| (has(&selected, rule.id) || has(&extra, rule.id)) && !has(&ignored, rule.id);
+        config.severity.keys().try_for_each(|id| find_rule(id).map(drop))?;
+        let globs: Vec<Glob> = config.per_path_ignores.keys().map(|path| glob(path)).collect::<Result<_, _>>()?;
+        Ok(Self {
+            enabled: rules().iter().filter(is_on).collect(),
+            severities: config.severity.clone(),
+            paths: GlobSet::new(globs).map_err(|error| error.to_string())?,
+            ignored_by_path: config.per_path_ignores.values().map(|names| expand(names)).collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub fn enabled(&self) -> &[&'static Rule] {
+        &self.enabled
+    }
+
+    pub fn is_on(&self, rule: &str, path: &str) -> bool {
+        has(&self.enabled, rule)
+            && !self.paths.matches(path).iter().any(|index| has(&self.ignored_by_path[*index], rule))
+    }
+
+    pub fn severity(&self, rule: &str) -> Option<Severity> {
+        self.severities.get(rule).copied()
+    }
+}
+
+fn has(rules: &[&Rule], id: &str) -> bool {
+    rules.iter().any(|rule| rule.id == id)
+}
+
+/// A pattern without a slash matches a file of that name in any folder.
+fn glob(pattern: &str) -> Result<Glob, String> {
+    let anchored =
+        if pattern.contains('/') { pattern.trim_start_matches("./").to_owned() } else { format!("**/{pattern}") };
+    GlobBuilder::new(&anchored).literal_separator(true).build().map_err(|error| error.to_string())
+}
+
+/// Each name is a rule, a group, or `all`.
+fn expand(names: &[String]) -> Result<Vec<&'static Rule>, String> {
+    let mut found = Vec::new();
+    for name in names.iter().map(|name| name.trim()) {
+        let before = found.len();
+        found.extend(rules().iter().filter(|rule| name == "all" || rule.group == name));
+        if found.len() == before {
+            found.push(find_rule(name)?);
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,85 @@
+//! All that is known about a repository before any rule runs.
+
+use osdc_flow::{Contract, EventFilter, Mode, Plan, World};
+use osdc_graph::{File, Origin, Presence, Project, RepoName, Role, Sources, Workflow};
+use osdc_report::{Files, SourceFile};
+use osdc_syntax::edit::Editor;
+use osdc_syntax::{Arenas, Span};
+use rayon::prelude::*;
+
+use crate::Config;
+use crate::playbook::toolchain::BUILD_SCRIPT;
+
+/// What is known of a repository from outside its workflows.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    pub name: Option<RepoName>,
+    pub config: Config,
+    /// Workflows and actions that are not in the usual folders.
+    pub extra_files: Vec<(String, Role)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub project: &'a Project<'a>,
+    pub contract: &'a Contract<'a>,
+    pub config: &'a Config,
+    arenas: &'a Arenas,
+}
+
+impl<'a> Context<'a> {
+    /// Loads a repository and lends it to `task`.
+    pub fn with<T>(sources: &dyn Sources, setup: &Setup, task: impl FnOnce(&Context<'_>) -> T) -> T {
+        let arenas = Arenas::default();
+        let mut extra = Contract::files();
+        extra.push((Origin::Local, BUILD_SCRIPT.to_owned(), Role::Text));
+        extra.retain(|(origin, path, _)| sources.presence(origin, path) == Presence::File);
+        extra.extend(setup.extra_files.iter().map(|(path, role)| (Origin::Local, path.clone(), *role)));
+        let project = Project::load(&arenas, sources, setup.name.clone(), extra);
+        let contract = Contract::read(&project);
+        task(&Context { project: &project, contract: &contract, config: &setup.config, arenas: &arenas })
+    }
+
+    /// Plans every local workflow in parallel, does `each` with each plan, and lends all of them to `task`.
+    pub fn with_plans<Each: Send, T>(
+        &self,
+        mode: Mode,
+        filter: EventFilter,
+        each: impl for<'p> Fn(&Context<'p>, &Plan<'p>) -> Each + Sync,
+        task: impl for<'p> FnOnce(&Context<'p>, &[Plan<'p>], Vec<Each>) -> T,
+    ) -> T {
+        let world = World { project: self.project, contract: self.contract, mode, filter };
+        let workflows: Vec<&Workflow<'_>> = self.project.local_workflows().collect();
+        let planned = workflows.par_iter().with_max_len(1).map(|workflow| {
+            let plan = Plan::new(self.arenas, &world, workflow);
+            let result = each(self, &plan);
+            (plan, result)
+        });
+        let (plans, results): (Vec<_>, Vec<_>) = planned.unzip();
+        task(self, &plans, results)
+    }
+
+    /// The files, as reports want them.
+    pub fn files(&self) -> Files<'a> {
+        let source = |file: &'a File<'a>| {
+            let remote = match &file.origin {
+                Origin::Local => None,
+                Origin::Remote(remote) => Some((remote.repo.as_str(), remote.git_ref.as_str())),
+            };
+            SourceFile::new(&file.path, remote, file.text)
+        };
+        Files(self.project.files().iter().map(source).collect())
+    }
+
+    pub fn file_at(&self, span: Span) -> &'a File<'a> {
+        self.project.file(span.file)
+    }
+
+    pub fn is_local(&self, span: Span) -> bool {
+        self.file_at(span).is_local()
+    }
+
+    pub fn editor_at(&self, span: Span) -> Editor<'a, 'a> {
+        self.file_at(span).editor()
+    }
+}

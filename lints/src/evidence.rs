@@ -1,0 +1,94 @@
+//! From values and runs to the places that a finding points at.
+
+use osdc_flow::{HopKind, Leg, Piece, Run, Scenario, Source, Text};
+use osdc_graph::Job;
+use osdc_report::{Finding, Severity};
+use osdc_syntax::Span;
+use osdc_syntax::yaml::Place;
+
+use crate::Context;
+
+/// The longest stretch of `text` that someone wrote: for a label, its name rather than its prefix.
+pub(crate) fn main_piece<'a>(text: Text<'a>) -> Option<Piece<'a>> {
+    text.pieces.iter().copied().filter(|piece| piece.at.is_some()).max_by_key(|piece| piece.text.len())
+}
+
+/// Where `text` was written, if that is one place.
+pub(crate) fn sole_place<'a>(text: Text<'a>) -> Option<Place<'a>> {
+    let mut filled = text.pieces.iter().filter(|piece| !piece.text.is_empty());
+    filled.next().filter(|_| filled.next().is_none()).and_then(|piece| piece.at)
+}
+
+/// A job's `runs-on`, `container` or `uses`, whichever of `keys` it has first.
+pub(crate) fn key_span(job: &Job<'_>, keys: &[&str]) -> Span {
+    keys.iter().find_map(|key| job.node.entry(key)).map_or(job.id.span, |entry| entry.key.span)
+}
+
+impl<'a> Context<'a> {
+    /// The innermost job of the chain that is in this repository.
+    pub(crate) fn local_leg(&self, leg: Leg<'a>) -> Leg<'a> {
+        leg.upward().find(|leg| self.is_local(leg.job.id.span)).unwrap_or(leg)
+    }
+
+    /// Where this repository can change a piece of text: where it wrote it, passed it, or made the call.
+    pub(crate) fn blame(&self, leg: Leg<'a>, piece: Option<Piece<'a>>) -> Span {
+        let written = piece.filter(|piece| piece.source != Source::Mapped).and_then(|piece| piece.at).map(Place::span);
+        let passed = piece.into_iter().flat_map(|piece| piece.trail.hops()).filter(|hop| hop.kind != HopKind::Default);
+        let local = written.into_iter().chain(passed.map(|hop| hop.span)).find(|span| self.is_local(*span));
+        let job = self.local_leg(leg).job;
+        local.unwrap_or_else(|| job.uses.as_ref().map_or(key_span(job, &["runs-on"]), |uses| uses.scalar.span))
+    }
+}
+
+pub(crate) trait Evidence<'a> {
+    /// Names the scenario. A run that can never happen makes the finding a note.
+    fn in_run(self, run: &Run<'a>, scenario: Scenario<'a>) -> Self;
+
+    /// Shows how a piece of text got to `end`.
+    fn following(self, piece: Option<Piece<'a>>, end: Span, arrival: impl Into<String>) -> Self;
+
+    /// Shows the calls from the top-level job down to `leg`.
+    fn through_calls(self, leg: Leg<'a>) -> Self;
+}
+
+impl<'a> Evidence<'a> for Finding {
+    fn in_run(self, run: &Run<'a>, scenario: Scenario<'a>) -> Self {
+        self.scenario(scenario).at_most(if run.dormant { Severity::Note } else { Severity::Error })
+    }
+
+    fn following(self, piece: Option<Piece<'a>>, end: Span, arrival: impl Into<String>) -> Self {
+        let arrival = arrival.into();
+        let start = piece.and_then(|piece| piece.at).map(|at| (at.span(), "written here".to_owned()));
+        let hops = piece.into_iter().flat_map(|piece| piece.trail.hops()).map(|hop| (hop.span, hop.describe()));
+        // A value written right after the key that uses it needs no second label.
+        let is_beside = |at: Place<'a>| at.scalar.span.file == end.file && at.scalar.span.start.abs_diff(end.end) <= 2;
+        let is_elsewhere = !piece.and_then(|piece| piece.at).is_some_and(is_beside);
+        let finding = self.trail(start.into_iter().chain(hops).chain([(end, arrival.clone())]));
+        finding.related(is_elsewhere.then_some(end), arrival)
+    }
+
+    fn through_calls(self, leg: Leg<'a>) -> Self {
+        let call = |leg: Leg<'a>| {
+            leg.job
+                .uses
+                .as_ref()
+                .map(|it| (it.scalar.span, format!("`{}` calls `{}`", leg.job.id.text, it.short_name())))
+        };
+        let calls: Vec<_> = leg.upward().filter_map(call).collect();
+        self.trail(calls.into_iter().rev())
+    }
+}
+
+/// A question that offers `near`, or else the list of valid names.
+pub(crate) fn choices<'n>(near: Option<&str>, what: &str, names: impl Iterator<Item = &'n str>) -> String {
+    const SHOWN: usize = 12;
+    if let Some(near) = near {
+        return format!("did you mean `{near}`?");
+    }
+    let names: Vec<String> = names.map(|name| format!("`{name}`")).collect();
+    match names.len() {
+        0 => format!("there are no {what}"),
+        count if count > SHOWN => format!("the {what} are {} and {} more", names[..SHOWN].join(", "), count - SHOWN),
+        _ => format!("the {what} are {}", names.join(", ")),
+    }
+}

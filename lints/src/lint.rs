@@ -1,0 +1,129 @@
+//! Runs the rules, and turns what they find into one finding a cause.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use osdc_flow::{EventFilter, Mode, Plan};
+use osdc_graph::{File, Job, Target};
+use osdc_report::{Finding, Severity, Summary};
+use rayon::prelude::*;
+
+use crate::registry::{Check, Findings, Kind};
+use crate::{Context, Rule, Selection, ignore};
+
+pub struct Outcome {
+    /// By path, then position.
+    pub findings: Vec<Finding>,
+    pub summary: Summary,
+}
+
+impl Context<'_> {
+    /// Lints the whole repository and keeps what is in the `wanted` files, so a file gives the same findings alone.
+    pub fn lint(&self, selection: &Selection, wanted: &dyn Fn(&File<'_>) -> bool) -> Outcome {
+        let rules = selection.enabled();
+        let in_files = self.project.files().par_iter().filter(|file| file.is_local()).flat_map_iter(|file| {
+            run(rules, |check, found| {
+                if let Check::File(check) = check {
+                    check(self, file, found)
+                }
+            })
+        });
+        let in_files: Findings = in_files.collect();
+        self.with_plans(
+            Mode::Intended,
+            EventFilter::default(),
+            |cx, plan| {
+                run(rules, |check, found| {
+                    if let Check::Plan(check) = check {
+                        check(cx, plan, found)
+                    }
+                })
+            },
+            |cx, plans, in_plans| {
+                let mut findings = in_files;
+                findings.extend(in_plans.into_iter().flatten());
+                findings.extend(run(rules, |check, found| {
+                    if let Check::Repository(check) = check {
+                        check(cx, plans, found)
+                    }
+                }));
+                findings.retain(|finding| cx.is_local(finding.primary.span));
+                let mut findings = ignore::apply(cx, selection, findings);
+                findings.retain(|finding| {
+                    let file = cx.file_at(finding.primary.span);
+                    wanted(file) && selection.is_on(finding.rule, &file.path)
+                });
+                findings.iter_mut().for_each(|finding| settle(cx, plans, selection, finding));
+                Outcome { findings: one_per_cause(cx, findings), summary: summarize(cx, plans, wanted) }
+            },
+        )
+    }
+}
+
+fn run(rules: &[&'static Rule], mut apply: impl FnMut(Check, &mut Findings)) -> Findings {
+    let mut findings = Vec::new();
+    for rule in rules {
+        let first = findings.len();
+        apply(rule.check, &mut findings);
+        findings[first..].iter_mut().for_each(|finding| finding.rule = rule.id);
+    }
+    findings
+}
+
+/// Adds what depends on where the finding is.
+fn settle<'a>(cx: &Context<'a>, plans: &[Plan<'a>], selection: &Selection, finding: &mut Finding) {
+    let span = finding.primary.span;
+    let file = cx.file_at(span);
+    finding.severity = selection.severity(finding.rule).unwrap_or(finding.severity);
+    if file.is_generated() {
+        let template = file.template().map_or("its template".to_owned(), |template| format!("`{template}`"));
+        let help = finding.help.take().map(|help| format!("{help}; ")).unwrap_or_default();
+        finding.help = Some(format!("{help}this file is generated, so make the change in {template}"));
+        finding.fix = None;
+    }
+    let plan = plans.binary_search_by_key(&span.file, |plan| plan.workflow.file).ok().map(|index| &plans[index]);
+    let Some((plan, job)) = plan.and_then(|plan| Some((plan, plan.workflow.job_at(span)?))) else { return };
+    finding.job = Some(job.id.text.to_owned());
+    let harms_only_the_job = crate::find_rule(finding.rule).is_ok_and(|rule| rule.kind != Kind::Load);
+    if harms_only_the_job && plan.is_dormant(job) {
+        finding.severity = Severity::Note;
+        let consequence = finding.consequence.take().map(|text| format!("; if it did, {text}")).unwrap_or_default();
+        finding.consequence = Some(format!("this job can never run{consequence}"));
+    }
+}
+
+/// Many rows, scenarios and callers reach one mistake. The worst of their findings stands for all.
+fn one_per_cause(cx: &Context<'_>, mut findings: Findings) -> Findings {
+    let place =
+        |finding: &Finding| (cx.file_at(finding.primary.span).path.as_str(), finding.primary.span, finding.rule);
+    findings.sort_by_key(|finding| (place(finding), Reverse(finding.severity), finding.scenario.is_some()));
+    findings.dedup_by(|later, first| {
+        let is_same = place(later) == place(first);
+        // Rows that want different text in one place have no single fix.
+        if is_same && later.fix.as_ref().zip(first.fix.as_ref()).is_some_and(|(a, b)| a.edits != b.edits) {
+            first.fix = None;
+        }
+        is_same
+    });
+    findings
+}
+
+fn summarize<'a>(cx: &Context<'a>, plans: &[Plan<'a>], wanted: &dyn Fn(&File<'_>) -> bool) -> Summary {
+    let files: Vec<&File<'_>> = cx.project.local_files().filter(|file| wanted(file)).collect();
+    let missing = files.iter().flat_map(|file| file.uses()).filter_map(|uses| match &uses.target {
+        Target::Unavailable { remote, .. } => Some(remote),
+        _ => None,
+    });
+    let mut summary = Summary {
+        files: files.len(),
+        unresolved_repositories: missing.collect::<BTreeSet<_>>().iter().map(ToString::to_string).collect(),
+        ..Summary::default()
+    };
+    for plan in plans.iter().filter(|plan| plan.workflow.is_top_level() && wanted(cx.project.file(plan.workflow.file)))
+    {
+        let is_resolved = |job: &&Job<'a>| plan.runs_of_job(job).iter().any(|run| run.label().holes().next().is_none());
+        summary.jobs += plan.workflow.jobs.len();
+        summary.unresolved_jobs += plan.workflow.jobs.iter().filter(|job| !is_resolved(job)).count();
+    }
+    summary
+}

@@ -1,0 +1,111 @@
+//! Whether a build and its tests agree on taking the EC2 lane or the OSDC one.
+
+use osdc_fleet::OSDC_PREFIXES;
+use osdc_flow::{Call, Engine, Plan, Scenario, Truth};
+use osdc_graph::Job;
+
+use super::{PREFIX, USE_ARC};
+use crate::Context;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Ec2,
+    Osdc,
+    /// Either, as the determinator picks.
+    Dynamic,
+}
+
+/// One of the inputs that must agree.
+#[derive(Clone, Copy)]
+pub struct Switch<'a> {
+    pub call: Call<'a>,
+    pub input: &'static str,
+    pub lane: Lane,
+}
+
+impl<'a> Switch<'a> {
+    fn new(plan: &Plan<'a>, call: Call<'a>, input: &'static str) -> Option<Self> {
+        call.callee.filter(|(_, interface)| interface.has_input(input))?;
+        let mut switch = Self { call, input, lane: Lane::Dynamic };
+        let cases = plan.ask(Scenario::default(), |engine| switch.is_on(engine));
+        // An unmigrated job is not at fault for an experiment that is only assumed.
+        let follows = call.leg.job.input(USE_ARC).is_some();
+        let states = cases.iter().filter(|case| follows || !case.scenario.is_assumed()).map(|case| case.value);
+        switch.lane = match states.collect::<Option<Vec<bool>>>()?.as_slice() {
+            states if states.iter().all(|on| !on) => Lane::Ec2,
+            states if states.iter().all(|on| *on) => Lane::Osdc,
+            _ => Lane::Dynamic,
+        };
+        Some(switch)
+    }
+
+    /// Whether it says OSDC in this scenario.
+    fn is_on(&self, engine: &mut Engine<'a>) -> Option<bool> {
+        let value = engine.input(self.call.leg, self.input);
+        if self.input == PREFIX {
+            return engine.text(value).known().map(|prefix| OSDC_PREFIXES.contains(&&*prefix));
+        }
+        Some(value.truth()).filter(|truth| *truth != Truth::Maybe).map(|truth| truth == Truth::Yes)
+    }
+
+    pub fn job(&self) -> &'a Job<'a> {
+        self.call.leg.job
+    }
+}
+
+/// A build with its tests, some of whose switches disagree.
+pub struct Mixed<'a> {
+    pub switches: Vec<Switch<'a>>,
+    /// What most of them say.
+    pub intended: Lane,
+    /// A scenario in which they differ.
+    pub scenario: Scenario<'a>,
+}
+
+impl<'a> Mixed<'a> {
+    pub fn odd_ones(&self) -> impl Iterator<Item = &Switch<'a>> {
+        self.switches.iter().filter(|switch| switch.lane != self.intended)
+    }
+}
+
+pub fn mixed_units<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Mixed<'a>> {
+    let has_lanes = |call: &&Call<'a>| call.leg.row == 0 && call.callee.is_some_and(|(_, it)| it.has_input(USE_ARC));
+    let mut calls: Vec<&Call<'a>> = plan.calls.iter().filter(has_lanes).collect();
+    calls.dedup_by(|a, b| a.leg == b.leg);
+    let builds: Vec<Vec<&Job<'a>>> = calls.iter().map(|it| cx.builds_of(it.leg.frame.workflow, it.leg.job)).collect();
+    let is_build_of = |build: &Call<'a>, test: usize| {
+        build.leg.frame.caller == calls[test].leg.frame.caller
+            && builds[test].iter().any(|it| it.index == build.leg.job.index)
+    };
+    let heads =
+        (0..calls.len()).filter(|index| builds[*index].is_empty() || !calls.iter().any(|it| is_build_of(it, *index)));
+    let unit = |head: usize| {
+        let members = (0..calls.len()).filter(|index| *index == head || is_build_of(calls[head], *index));
+        let inputs = members.flat_map(|index| [PREFIX, USE_ARC].map(|input| (*calls[index], input)));
+        judge(plan, inputs.filter_map(|(call, input)| Switch::new(plan, call, input)).collect())
+    };
+    heads.filter_map(unit).collect()
+}
+
+fn judge<'a>(plan: &Plan<'a>, switches: Vec<Switch<'a>>) -> Option<Mixed<'a>> {
+    let first = *switches.first()?;
+    // The toolchain inputs show that someone meant to migrate the job, which settles a tie.
+    let is_migrated = switches.iter().any(|switch| switch.job().input("python-version").is_some());
+    let order =
+        if is_migrated { [Lane::Ec2, Lane::Osdc, Lane::Dynamic] } else { [Lane::Dynamic, Lane::Osdc, Lane::Ec2] };
+    let votes = |lane: &Lane| switches.iter().filter(|switch| switch.lane == *lane).count();
+    let intended = order.into_iter().max_by_key(votes)?;
+    let odd = switches.iter().find(|switch| switch.lane != intended)?;
+    let usual = switches.iter().find(|switch| switch.lane == intended).unwrap_or(&first);
+    let differ = |engine: &mut Engine<'a>| (odd.is_on(engine)? != usual.is_on(engine)?).then_some(());
+    let scenario = plan.find(odd.call.scenario, differ)?.scenario;
+    Some(Mixed { switches, intended, scenario })
+}
+
+/// Whether a mixed pattern accounts for whatever is wrong with the labels of this top-level job.
+pub(crate) fn is_mixed<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &Job<'a>) -> bool {
+    mixed_units(cx, plan)
+        .iter()
+        .flat_map(|unit| &unit.switches)
+        .any(|switch| switch.call.leg.top().job.index == job.index)
+}

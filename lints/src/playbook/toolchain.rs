@@ -1,0 +1,244 @@
+//! Which Python, compiler and CUDA a CI image holds, and which its callers ask for.
+
+use std::collections::BTreeMap;
+
+use osdc_flow::{Call, Hole, Piece, Plan, Run, Text};
+use osdc_graph::{File, Interface, Job, Origin};
+use osdc_syntax::Span;
+use osdc_syntax::edit::New;
+use osdc_syntax::shell::{self, CaseArm};
+use osdc_syntax::yaml::Place;
+
+use crate::Context;
+
+pub(crate) const BUILD_SCRIPT: &str = ".ci/docker/build.sh";
+/// Images whose callers set no compiler, whatever the name says.
+const OWN_COMPILER: [&str; 4] = ["rocm", "xpu", "halide", "pallas"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tool {
+    Python,
+    Compiler,
+    Cuda,
+}
+
+impl Tool {
+    pub const ALL: [Tool; 3] = [Tool::Python, Tool::Compiler, Tool::Cuda];
+
+    pub fn input(self) -> &'static str {
+        match self {
+            Tool::Python => "python-version",
+            Tool::Compiler => "compiler",
+            Tool::Cuda => "cuda-version",
+        }
+    }
+
+    /// The version that a name such as `jammy-cuda13.0-py3.10-gcc11` gives, spelled as the input would be.
+    pub fn named_in(self, name: &str) -> Option<&str> {
+        let marks: &[&str] = match self {
+            Tool::Python => &["py"],
+            Tool::Compiler => &["gcc", "clang"],
+            Tool::Cuda => &["cuda"],
+        };
+        let mut depth = 0;
+        // A dash inside `${{ }}` does not end the part.
+        let is_separator = |c: char| {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            depth == 0 && matches!(c, '-' | ':' | '/')
+        };
+        name.split(is_separator).find_map(|part| {
+            let version = marks.iter().find_map(|mark| part.strip_prefix(mark))?;
+            let is_version = version.starts_with(|c: char| c.is_ascii_digit() || c == '<' || c == '$');
+            is_version.then_some(if self == Tool::Compiler { part } else { version })
+        })
+    }
+
+    /// `12.8` agrees with `12.8.1`, and a bare `3` with any Python 3.
+    pub fn agrees(self, a: &str, b: &str) -> bool {
+        let is_free_threaded = |version: &str| self == Tool::Python && version.ends_with('t');
+        let parts = |version: &str| version.trim_end_matches('t').replace('-', "").replace('_', ".");
+        parts(a).split('.').zip(parts(b).split('.')).all(|(a, b)| a.eq_ignore_ascii_case(b))
+            && (is_free_threaded(a) == is_free_threaded(b) || !a.contains('.') || !b.contains('.'))
+    }
+}
+
+/// Only the Linux workflows take the toolchain of an image. The macOS and Windows ones share an input or two.
+pub fn takes_toolchain(interface: &Interface<'_>) -> bool {
+    interface.has_input(Tool::Python.input()) && interface.has_input(Tool::Compiler.input())
+}
+
+/// The name of a CI image without its registry and hash.
+pub fn image_name(image: Text<'_>) -> String {
+    let pieces = image.pieces.iter().take_while(|piece| piece.source != osdc_flow::Source::Hole(Hole::Hash));
+    let text: String = pieces.map(|piece| piece.text).collect();
+    let name = text.rsplit('/').next().unwrap_or_default();
+    name.strip_prefix("ci-image:").unwrap_or(name).trim_end_matches(['-', ':']).to_owned()
+}
+
+/// One call's toolchain inputs, beside the image that it runs in on OSDC.
+pub struct Usage<'a> {
+    pub call: Call<'a>,
+    pub run: Run<'a>,
+    pub image: String,
+    /// The part of the image's address that names it.
+    pub image_piece: Option<Piece<'a>>,
+    pub environment: String,
+    /// By [`Tool`]. Absent if the callee has no such input.
+    settings: [Option<Text<'a>>; 3],
+    /// The jobs that it takes its image or matrix from.
+    builds: Vec<Span>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn job(&self) -> &'a Job<'a> {
+        self.call.leg.job
+    }
+
+    pub fn setting(&self, tool: Tool) -> Option<Text<'a>> {
+        self.settings[tool as usize]
+    }
+
+    /// What it asks for, if that is known and not spoiled by missing quotes.
+    pub fn version(&self, tool: Tool) -> Option<String> {
+        let text = self.setting(tool).filter(|text| !text.is_empty())?;
+        let is_altered =
+            text.pieces.iter().filter_map(|piece| piece.at).any(|at| at.scalar.altered_decimal().is_some());
+        text.known().filter(|_| !is_altered).map(String::from)
+    }
+
+    pub fn place(&self, tool: Tool) -> Option<Place<'a>> {
+        crate::evidence::main_piece(self.setting(tool)?)?.at
+    }
+
+    pub fn is_test(&self) -> bool {
+        !self.builds.is_empty()
+    }
+
+    /// Whether one is the build of the other, or both test one build.
+    pub fn is_partner(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.job().id.span, other.job().id.span);
+        ours != theirs
+            && (other.builds.contains(&ours) || self.builds.iter().any(|it| *it == theirs || other.builds.contains(it)))
+    }
+
+    /// Whether its `build-environment` names this version.
+    pub fn environment_names(&self, tool: Tool, version: &str) -> bool {
+        let is_exact = |named: &&str| tool == Tool::Compiler || named.contains(['.', '_']);
+        tool.named_in(&self.environment).filter(is_exact).is_some_and(|named| tool.agrees(named, version))
+    }
+}
+
+/// Something that the image is known to hold.
+pub struct Fact {
+    pub version: String,
+    /// The line of the build script that says so; absent if the name does.
+    pub proof: Option<Span>,
+}
+
+pub struct Toolchains<'a> {
+    pub usages: Vec<Usage<'a>>,
+    by_image: BTreeMap<String, Vec<usize>>,
+    script: Option<(&'a File<'a>, Vec<CaseArm>)>,
+}
+
+impl<'a> Toolchains<'a> {
+    pub fn collect(cx: &Context<'a>, plans: &[Plan<'a>]) -> Self {
+        let mut usages: Vec<Usage<'a>> = Vec::new();
+        for (plan, call) in plans.iter().flat_map(|plan| plan.calls.iter().map(move |call| (plan, call))) {
+            if usages.last().is_none_or(|last| last.call.leg != call.leg || last.job().id.span != call.leg.job.id.span)
+            {
+                usages.extend(usage(cx, plan, call));
+            }
+        }
+        let mut by_image: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        usages.iter().enumerate().for_each(|(index, it)| by_image.entry(it.image.clone()).or_default().push(index));
+        let script = cx.project.find(&Origin::Local, BUILD_SCRIPT);
+        let is_needed = !usages.is_empty() || cx.contract.era == Some(osdc_flow::Era::DialUp);
+        Self { usages, by_image, script: script.filter(|_| is_needed).map(|file| (file, shell::case_arms(file.text))) }
+    }
+
+    pub fn users_of(&self, image: &str) -> impl Iterator<Item = &Usage<'a>> + Clone {
+        self.by_image.get(image).into_iter().flatten().map(|index| &self.usages[*index])
+    }
+
+    /// What the build script, or else the name, says that the image holds. A Clang image may hold GCC too.
+    pub fn facts(&self, image: &str, tool: Tool) -> Vec<Fact> {
+        let variables: &[(&str, &str)] = match tool {
+            Tool::Python => &[("ANACONDA_PYTHON_VERSION", ""), ("PYTHON_VERSION", "")],
+            Tool::Compiler => &[("CLANG_VERSION", "clang"), ("GCC_VERSION", "gcc")],
+            Tool::Cuda => &[("CUDA_VERSION", "")],
+        };
+        let named = tool.named_in(image).filter(|version| !version.contains(['<', '$']));
+        let suffix = if tool == Tool::Python && named.is_some_and(|version| version.ends_with('t')) { "t" } else { "" };
+        let arm = self
+            .script
+            .iter()
+            .find_map(|(file, arms)| Some((file, arms.iter().find(|it| it.patterns.iter().any(|it| it == image))?)));
+        let set = variables.iter().filter_map(|(variable, family)| {
+            let (file, arm) = arm?;
+            let assignment = arm.assignments.iter().rfind(|assignment| assignment.name == *variable)?;
+            let version = format!("{family}{}{suffix}", assignment.value.literal()?.trim_end_matches('t'));
+            Some(Fact { version, proof: Some(Span::new(file.id, assignment.range.range())) })
+        });
+        let facts: Vec<Fact> = set.collect();
+        if facts.is_empty() {
+            named.map(|it| Fact { version: it.to_owned(), proof: None }).into_iter().collect()
+        } else {
+            facts
+        }
+    }
+
+    /// Whether a caller of this image has to set the tool.
+    pub fn is_required(image: &str, tool: Tool) -> bool {
+        match tool {
+            Tool::Python => true,
+            Tool::Compiler if OWN_COMPILER.iter().any(|mark| image.contains(mark)) => false,
+            _ => tool.named_in(image).is_some(),
+        }
+    }
+
+    /// The value to write for a tool, given the image's name and `build-environment` as written or as evaluated.
+    pub fn derive(&self, image: &str, environment: &str, tool: Tool) -> Option<String> {
+        let is_exact = |version: &String| tool != Tool::Python || version.contains(['.', '$']);
+        let from_environment = tool.named_in(environment).map(|version| version.replace('_', "."));
+        let from_facts = self.facts(image, tool).into_iter().map(|fact| fact.version);
+        let from_name = tool.named_in(image).map(String::from);
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        self.users_of(image).filter_map(|usage| usage.version(tool)).for_each(|it| *counts.entry(it).or_default() += 1);
+        let from_others = counts.into_iter().max_by_key(|(_, count)| *count).map(|(version, _)| version);
+        let candidates: Vec<String> = match tool {
+            Tool::Compiler => from_environment.into_iter().chain(from_name).collect(),
+            Tool::Cuda => from_name.into_iter().collect(),
+            Tool::Python => from_facts.chain(from_name).chain(from_others).chain(from_environment).collect(),
+        };
+        candidates.into_iter().filter(|version| !version.contains('<')).find(is_exact)
+    }
+
+    /// What `usage` should have written: the words of a partner that `is_sound`, which may be an expression.
+    pub fn replacement(&self, usage: &Usage<'a>, tool: Tool, is_sound: impl Fn(&Usage<'a>) -> bool) -> Option<New> {
+        let partners = self.users_of(&usage.image).filter(|other| other.is_partner(usage) && is_sound(other));
+        let written =
+            partners.filter_map(|other| other.job().input(tool.input())?.value.text()).find(|it| !it.is_empty());
+        written.map(String::from).or_else(|| self.derive(&usage.image, &usage.environment, tool)).map(New::Text)
+    }
+}
+
+fn usage<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>) -> Option<Usage<'a>> {
+    let (_, interface) =
+        call.callee.filter(|(_, interface)| takes_toolchain(interface) && cx.is_local(call.leg.job.id.span))?;
+    let is_own = |run: &&Run<'a>| run.leg.frame.caller == Some(call.leg) && run.has_container() && cx.is_on_osdc(run);
+    let run = *plan.runs_of_job(call.leg.top().job).iter().find(is_own)?;
+    let image = run.image?.name;
+    let input = |name| plan.input(call.leg, run.scenario, name).first().map(|case| case.value);
+    let name = image_name(image);
+    let names_it = |piece: &&Piece<'a>| piece.at.is_some() && !piece.text.ends_with('/') && piece.text != "-";
+    Some(Usage {
+        call: *call,
+        run,
+        image_piece: image.pieces.iter().filter(names_it).max_by_key(|piece| piece.text.len()).copied(),
+        image: name,
+        environment: input("build-environment").map(|text| text.to_string()).unwrap_or_default(),
+        settings: Tool::ALL.map(|tool| interface.has_input(tool.input()).then(|| input(tool.input())).flatten()),
+        builds: cx.builds_of(call.leg.frame.workflow, call.leg.job).iter().map(|build| build.id.span).collect(),
+    })
+}

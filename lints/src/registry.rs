@@ -1,0 +1,78 @@
+//! What a rule is. The list of them is in `rules`.
+
+use osdc_flow::Plan;
+use osdc_graph::File;
+use osdc_report::{Finding, RuleInfo, Severity};
+use osdc_syntax::nearest;
+
+use crate::Context;
+
+pub(crate) type Findings = Vec<Finding>;
+
+/// What a rule looks at.
+#[derive(Clone, Copy)]
+pub(crate) enum Check {
+    /// Each local file.
+    File(for<'a> fn(&Context<'a>, &'a File<'a>, &mut Findings)),
+    /// The plan of each local workflow.
+    Plan(for<'a> fn(&Context<'a>, &Plan<'a>, &mut Findings)),
+    /// All plans at once.
+    Repository(for<'a> fn(&Context<'a>, &[Plan<'a>], &mut Findings)),
+    /// The ignore comments, once the other rules have run.
+    Ignores,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Harms the job that it is in, so it is only a note in a job that never runs.
+    Job,
+    /// Stops the whole workflow from starting, wherever it is.
+    Load,
+    /// Off unless selected.
+    Advice,
+}
+
+pub struct Rule {
+    pub id: &'static str,
+    pub group: &'static str,
+    pub summary: &'static str,
+    /// The worst that it reports.
+    pub severity: Severity,
+    pub(crate) page: &'static str,
+    pub(crate) kind: Kind,
+    pub(crate) check: Check,
+}
+
+impl Rule {
+    pub fn is_on_by_default(&self) -> bool {
+        self.kind != Kind::Advice
+    }
+
+    /// Its page as Markdown, without the lines that only the tests need.
+    pub fn page(&self) -> String {
+        let shown = self.page.lines().filter(|line| !line.starts_with("<!--"));
+        let body: String = shown.map(|line| format!("{line}\n")).collect();
+        format!("# {}\n\n{}", self.id, body.trim_start().replace("\n\n\n", "\n\n"))
+    }
+}
+
+pub fn rules() -> &'static [Rule] {
+    crate::rules::ALL
+}
+
+/// The error offers the nearest id.
+pub fn find_rule(id: &str) -> Result<&'static Rule, String> {
+    rules().iter().find(|rule| rule.id == id).ok_or_else(|| {
+        let hint = match nearest(id, rules().iter().map(|rule| rule.id)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "`osdc-lint rules` lists them".to_owned(),
+        };
+        format!("there is no rule `{id}`; {hint}")
+    })
+}
+
+pub fn rule_infos() -> Vec<RuleInfo> {
+    let info =
+        |rule: &Rule| RuleInfo { id: rule.id, summary: rule.summary, page: rule.page(), severity: rule.severity };
+    rules().iter().map(info).collect()
+}

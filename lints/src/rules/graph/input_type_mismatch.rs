@@ -1,0 +1,70 @@
+use osdc_flow::{Call, Data, Plan};
+use osdc_graph::{Input, InputType};
+use osdc_report::{Finding, Safety};
+use osdc_syntax::edit::{Edit, New};
+use osdc_syntax::number;
+use osdc_syntax::yaml::{Entry, Node};
+
+use crate::{Context, edits};
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for call in plan.calls.iter().filter(|call| cx.is_local(call.leg.job.id.span)) {
+        let Some((_, interface)) = call.callee.filter(|(callee, _)| cx.project.file(callee.file).is_exact) else { continue };
+        for entry in call.leg.job.with.map(Node::entries).unwrap_or_default() {
+            findings.extend(interface.input(entry.key.text).and_then(|input| report(cx, plan, call, entry, input)));
+        }
+    }
+}
+
+fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>, entry: &Entry<'a>, input: &Input<'a>) -> Option<Finding> {
+    let wanted = match input.kind {
+        InputType::Boolean => "a boolean",
+        InputType::Number => "a number",
+        _ if entry.value.scalar().is_none() => "a string",
+        _ => return None,
+    };
+    let found = plan.find(call.scenario, |engine| {
+        let given = match engine.value(call.leg, None, entry.value).data {
+            Data::Bool(_) => "a boolean",
+            Data::Number(_) => "a number",
+            Data::Text(_) | Data::Json(_) => "a string",
+            Data::Array(_) | Data::Filtered(_) => "a list",
+            Data::Object(_) => "a mapping",
+            Data::Null => "nothing",
+            Data::Unknown(_) => return None,
+        };
+        (given != wanted).then_some(given)
+    });
+    let found = found.filter(|case| !case.scenario.is_guessed())?;
+    let (name, repair) = (entry.key.text, repair(cx, call, entry, input.kind, found.value));
+    let help = match (found.value, input.kind) {
+        ("a string", InputType::Boolean) => "outputs and quoted values are strings; compare with `== 'true'`, or drop the quotes",
+        ("a string", _) => "drop the quotes, or wrap the expression in `fromJSON()`",
+        ("nothing", InputType::Boolean) => "give it a value in every scenario, as with `|| false`",
+        ("nothing", _) => "give it a value in every scenario, as with `|| 0`",
+        _ => "pass a value of the declared type",
+    };
+    let finding = Finding::error(entry.value.span(), format!("`{name}` takes {wanted}, but gets {}", found.value))
+        .related(input.node.get("type").map(Node::span), "declared here")
+        .scenario(found.scenario)
+        .consequence("the run fails when it reaches this job")
+        .help(help)
+        .fix(Safety::Safe, format!("make it {wanted}"), [repair]);
+    Some(finding)
+}
+
+fn repair<'a>(cx: &Context<'a>, call: &Call<'a>, entry: &Entry<'a>, kind: InputType, given: &str) -> Option<Edit> {
+    let (scalar, editor) = (entry.value.scalar().filter(|_| given == "a string")?, cx.editor_at(entry.span));
+    match (scalar.template, kind) {
+        (None, InputType::Boolean) => {
+            edits::set_input(editor, call.leg.job, entry.key.text, New::Bool(scalar.text.to_lowercase().parse().ok()?))
+        }
+        (None, _) => edits::set_input(editor, call.leg.job, entry.key.text, New::Number(number::parse(scalar.text)?)),
+        (Some(template), _) => {
+            let expr = template.sole().filter(|expr| expr.path().is_some())?;
+            let source = expr.range.of(scalar.text);
+            let typed = if kind == InputType::Boolean { format!("{source} == 'true'") } else { format!("fromJSON({source})") };
+            editor.replace_part(scalar.at(expr.range), &typed)
+        }
+    }
+}

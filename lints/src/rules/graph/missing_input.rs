@@ -1,0 +1,34 @@
+use osdc_graph::{File, Input, Interface, Uses};
+use osdc_report::{Finding, Severity};
+use osdc_syntax::nearest;
+use osdc_syntax::yaml::Node;
+
+use crate::Context;
+
+pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
+    for (job, uses) in file.jobs().iter().filter_map(|job| Some((job, job.uses.as_ref()?))) {
+        let finding = report(cx, uses, job.with, |input| input.required);
+        findings.extend(finding.map(|finding| finding.consequence("GitHub refuses the whole workflow")));
+    }
+    for (step, uses) in file.steps().filter_map(|step| Some((step, step.uses.as_ref()?))) {
+        let finding = report(cx, uses, step.with, |input| input.required && input.default.is_none());
+        let consequence = "GitHub does not enforce this for actions, so the action runs with an empty value";
+        findings.extend(finding.map(|finding| finding.at_most(Severity::Note).consequence(consequence)));
+    }
+}
+
+fn report<'a>(cx: &Context<'a>, uses: &Uses<'a>, with: Option<Node<'a>>, is_required: fn(&Input<'a>) -> bool) -> Option<Finding> {
+    let callee = Some(cx.project.file(uses.file()?)).filter(|callee| callee.is_exact)?;
+    let interface = callee.interface().filter(|_| with.is_none_or(|with| with.is_mapping() || with.is_null()))?;
+    let missing: Vec<&Input<'a>> =
+        interface.inputs.iter().filter(|input| is_required(input) && !is_passed(interface, with, input.name.text)).collect();
+    let names = missing.iter().map(|input| format!("`{}`", input.name.text)).collect::<Vec<_>>().join(", ");
+    let finding = Finding::error(uses.scalar.span, format!("`{}` requires {names}", uses.short_name())).help(format!("pass {names} under `with`"));
+    (!missing.is_empty()).then(|| missing.iter().fold(finding, |finding, input| finding.related(input.name.span, "required here")))
+}
+
+/// A misspelling counts, since `unknown-input` reports that.
+fn is_passed(interface: &Interface<'_>, with: Option<Node<'_>>, name: &str) -> bool {
+    let keys = || with.map(Node::entries).unwrap_or_default().iter().map(|entry| entry.key);
+    keys().any(|key| key.is(name)) || keys().any(|key| !interface.has_input(key.text) && nearest(key.text, [name]).is_some())
+}

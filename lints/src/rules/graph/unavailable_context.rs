@@ -1,0 +1,31 @@
+use osdc_graph::{File, Position};
+use osdc_report::Finding;
+use osdc_syntax::expr::ExprKind;
+use osdc_syntax::nearest;
+
+use crate::Context;
+use crate::evidence::choices;
+
+pub(crate) fn check<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
+    let consequence = "GitHub refuses the whole file";
+    for reference in file.references().filter(|reference| !reference.is_available()) {
+        let (name, available) = (&reference.path[0], reference.position.contexts());
+        let (message, near) = match Position::ALL_CONTEXTS.iter().any(|context| name.is(context)) {
+            true => (format!("the `{}` context is not available here", name.text), None),
+            false => (format!("there is no context `{}`", name.text), nearest(name.text, available.iter().copied())),
+        };
+        let help = choices(near, "contexts here", available.iter().copied());
+        findings.push(Finding::error(reference.place_of(name).span(), message).consequence(consequence).help(help));
+    }
+    for expression in file.expressions() {
+        expression.expr.walk(&mut |expr| {
+            if let ExprKind::Call(function, _) = expr.kind
+                && !expression.position.allows(function)
+            {
+                let message = format!("`{}()` is not available here", function.name());
+                let help = "status functions work only in an `if`, and `hashFiles()` only in a step";
+                findings.push(Finding::error(expression.scalar.at(expr.range).span(), message).consequence(consequence).help(help));
+            }
+        });
+    }
+}

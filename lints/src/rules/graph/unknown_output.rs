@@ -1,0 +1,64 @@
+use osdc_graph::{File, Job, Reference, Step};
+use osdc_report::{Finding, Safety};
+use osdc_syntax::nearest;
+use osdc_syntax::yaml::Entry;
+
+use crate::Context;
+use crate::evidence::choices;
+
+pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
+    let of_steps = |reference: &Reference<'a>, steps: &'a [Step<'a>]| {
+        report(cx, reference, "steps", |id| step_outputs(cx, steps.iter().find(|it| it.id.is_some_and(|it| it.is(id)))?))
+    };
+    if let Some(action) = file.action() {
+        findings.extend(action.references.iter().filter_map(|reference| of_steps(reference, &action.steps)));
+    }
+    let Some(workflow) = file.workflow() else { return };
+    let of_job = |id: &str| job_outputs(cx, workflow.job(id)?);
+    findings.extend(workflow.references.iter().filter_map(|reference| report(cx, reference, "jobs", of_job)));
+    for job in &workflow.jobs {
+        for reference in job.references {
+            let finding = report(cx, reference, "needs", of_job).or_else(|| of_steps(reference, &job.steps));
+            findings.extend(finding.filter(|_| !feeds_unknown_input(cx, job, reference)));
+        }
+    }
+}
+
+fn job_outputs<'a>(cx: &Context<'a>, job: &Job<'a>) -> Option<&'a [Entry<'a>]> {
+    match (&job.uses, job.node.get("outputs")) {
+        (Some(uses), _) => Some(cx.project.file(uses.file()?)).filter(|it| it.is_exact)?.interface().map(|it| it.outputs),
+        (None, Some(outputs)) => outputs.is_mapping().then(|| outputs.entries()),
+        (None, None) => Some(&[]),
+    }
+}
+
+fn step_outputs<'a>(cx: &Context<'a>, step: &Step<'a>) -> Option<&'a [Entry<'a>]> {
+    let file = cx.project.file(step.uses.as_ref()?.file()?);
+    file.action().filter(|action| action.is_composite && file.is_exact).map(|action| action.interface.outputs)
+}
+
+/// The whole entry has to go, and `unknown-input` says so.
+fn feeds_unknown_input<'a>(cx: &Context<'a>, job: &Job<'a>, reference: &Reference<'a>) -> bool {
+    let entry = job.with.and_then(|with| with.entries().iter().find(|entry| entry.span.contains(reference.scalar.span)));
+    entry.zip(cx.project.callee(job)).is_some_and(|(entry, (_, interface))| !interface.has_input(entry.key.text))
+}
+
+fn report<'a>(
+    cx: &Context<'a>,
+    reference: &Reference<'a>,
+    context: &str,
+    outputs_of: impl Fn(&str) -> Option<&'a [Entry<'a>]>,
+) -> Option<Finding> {
+    let (owner, output) = reference.output_of(context)?;
+    let declared = outputs_of(owner.text).filter(|declared| !declared.iter().any(|entry| entry.key.is(output.text)))?;
+    let names = || declared.iter().map(|entry| entry.key.text);
+    let (near, place) = (nearest(output.text, names()), reference.place_of(output));
+    let advice = cx.era_advice(output.text).filter(|_| names().any(|name| name == "label-type"));
+    let rename = near.and_then(|near| cx.editor_at(place.scalar.span).replace_part(place, near));
+    let finding = Finding::error(place.span(), format!("`{}` has no output `{}`", owner.text, output.text))
+        .related(declared.iter().find(|entry| Some(entry.key.text) == near).map(|entry| entry.key.span), "declared here")
+        .consequence("the value is silently empty")
+        .help(advice.map_or_else(|| choices(near, "outputs", names()), String::from))
+        .fix(Safety::Unsafe, format!("write `{}`", near.unwrap_or_default()), [rename]);
+    Some(finding)
+}

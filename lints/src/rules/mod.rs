@@ -1,0 +1,52 @@
+//! The list of rules. Each is `<group>/<name>.rs`, with its page in `<name>.md` and its cases in `<name>.cases.md`.
+
+use osdc_report::Severity;
+
+use crate::registry::{Check, Kind, Rule};
+
+/// Declares each rule's module and registers it, so that a rule is named in one place.
+macro_rules! rules {
+    ($($group:ident { $($module:ident: $id:literal, $severity:ident, $kind:ident, $check:ident, $summary:literal;)* })*) => {
+        $(pub(crate) mod $group { $(pub(crate) mod $module;)* })*
+
+        pub(crate) const ALL: &[Rule] = &[$($(Rule {
+            id: $id,
+            group: stringify!($group),
+            summary: $summary,
+            severity: Severity::$severity,
+            page: include_str!(concat!(stringify!($group), "/", stringify!($module), ".md")),
+            kind: Kind::$kind,
+            check: rules!(@check $check $group $module),
+        },)*)*];
+    };
+    (@check Ignores $group:ident $module:ident) => { Check::Ignores };
+    (@check $check:ident $group:ident $module:ident) => { Check::$check($group::$module::check) };
+}
+
+rules! {
+    graph {
+        invalid_syntax: "invalid-syntax", Error, Load, File, "A file that GitHub cannot read";
+        limit_exceeded: "limit-exceeded", Error, Load, Repository, "A file that is too large, deep or wide to check";
+        duplicate_key: "duplicate-key", Error, Load, File, "A key written twice in one mapping";
+        unknown_job: "unknown-job", Error, Load, File, "A reference to a job that does not exist";
+        dependency_cycle: "dependency-cycle", Error, Load, Repository, "Jobs or workflows that wait for each other";
+        unknown_callee: "unknown-callee", Error, Load, File, "A workflow or action that does not exist";
+        unknown_input: "unknown-input", Error, Load, File, "An input that the callee does not declare";
+        missing_input: "missing-input", Error, Load, File, "A required input that is not passed";
+        unknown_output: "unknown-output", Error, Job, File, "An output that is not declared";
+        input_type_mismatch: "input-type-mismatch", Error, Job, Plan, "A value of the wrong type for an input";
+        unavailable_context: "unavailable-context", Error, Load, File, "A context or function used where it does not exist";
+        unused_ignore: "unused-ignore", Warning, Load, Ignores, "An ignore comment that silences nothing";
+    }
+    playbook {
+        missing_check_experiments: "missing-check-experiments", Error, Job, File, "Jobs follow `use-arc`, but `arc` is never considered";
+        missing_needs: "missing-needs", Error, Job, File, "A job reads another that it does not need directly";
+        missing_ci_docker_hash: "missing-ci-docker-hash", Error, Job, Plan, "An OSDC job's CI image lacks its hash";
+        mixed_pattern: "mixed-pattern", Error, Job, Plan, "The runner prefix and `use-arc` can disagree";
+        missing_toolchain: "missing-toolchain", Warning, Job, Repository, "An OSDC job does not name its Python, compiler or CUDA";
+        toolchain_mismatch: "toolchain-mismatch", Error, Job, Repository, "A toolchain input contradicts the image";
+        unquoted_version: "unquoted-version", Error, Job, File, "A version such as 3.10 that YAML reads as a number";
+        stale_ecr_role: "stale-ecr-role", Warning, Job, Plan, "A migrated job still passes the ECR role";
+        unmapped_runner_label: "unmapped-runner-label", Error, Job, Plan, "A label that `arc.yaml` cannot translate";
+    }
+}

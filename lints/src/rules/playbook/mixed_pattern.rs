@@ -1,0 +1,58 @@
+use osdc_flow::Plan;
+use osdc_report::{Finding, Safety, Severity};
+use osdc_syntax::Span;
+use osdc_syntax::edit::New;
+
+use crate::playbook::lanes::{Lane, Mixed, Switch, mixed_units};
+use crate::playbook::{PREFIX, USE_ARC, determinator_output};
+use crate::{Context, edits};
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for unit in mixed_units(cx, plan) {
+        findings.extend(unit.odd_ones().filter_map(|odd| report(cx, &unit, odd)));
+    }
+}
+
+fn place(switch: &Switch<'_>) -> Span {
+    switch.job().input(switch.input).map_or(switch.job().inputs_head(), |entry| entry.span)
+}
+
+fn state(switch: &Switch<'_>) -> String {
+    let input = switch.input;
+    match switch.lane {
+        Lane::Ec2 if switch.job().input(input).is_none() => format!("`{input}` is left out"),
+        Lane::Ec2 => format!("`{input}` always means EC2"),
+        Lane::Osdc => format!("`{input}` always means OSDC"),
+        Lane::Dynamic => format!("`{input}` follows the determinator"),
+    }
+}
+
+fn report<'a>(cx: &Context<'a>, unit: &Mixed<'a>, odd: &Switch<'a>) -> Option<Finding> {
+    let job = odd.job();
+    let usual = unit.switches.iter().filter(|it| it.lane == unit.intended).min_by_key(|it| (it.job().index != job.index, it.input != odd.input))?;
+    let whose = if usual.job().index == job.index { String::new() } else { format!("in `{}` ", usual.job().id.text) };
+    let determinator = cx.determinator_for(odd.call.leg.frame.workflow, job);
+    let value = match (unit.intended, odd.input) {
+        (Lane::Dynamic, PREFIX) => determinator.map(|it| determinator_output(it.id.text, "label-type")),
+        (Lane::Dynamic, _) => determinator.map(|it| determinator_output(it.id.text, USE_ARC)),
+        (lane, PREFIX) => Some(New::text(if lane == Lane::Osdc { "mt-" } else { "" })),
+        (lane, _) => Some(New::Bool(lane == Lane::Osdc)),
+    };
+    let edge = determinator.filter(|_| unit.intended == Lane::Dynamic).and_then(|it| cx.edge_to(job, it));
+    let safety = if edge.is_some() { Safety::Unsafe } else { Safety::Safe };
+    let input = value.and_then(|value| edits::set_input(cx.editor_at(job.id.span), job, odd.input, value));
+    let title = match unit.intended {
+        Lane::Dynamic => "follow the determinator",
+        Lane::Osdc => "always take the OSDC lane",
+        Lane::Ec2 => "stay on the EC2 lane",
+    };
+    let finding = Finding::error(place(odd), format!("{}, but {whose}{}", state(odd), state(usual)))
+        .label(state(odd))
+        .related(place(usual), state(usual))
+        .scenario(unit.scenario)
+        .at_most(if odd.call.dormant { Severity::Note } else { Severity::Error })
+        .consequence("a label of one fleet reaches the other's lane, no runner has it, and the job queues for a day")
+        .help("a build's `runner_prefix` and `use-arc`, and its tests' `use-arc`, must all follow the determinator or all be fixed alike")
+        .fix(safety, title, std::iter::once(input).chain(edge));
+    Some(finding)
+}

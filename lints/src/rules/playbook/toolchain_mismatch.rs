@@ -1,0 +1,93 @@
+use osdc_flow::Plan;
+use osdc_report::{Finding, Safety};
+use osdc_syntax::Span;
+use osdc_syntax::edit::New;
+
+use crate::evidence::Evidence;
+use crate::playbook::toolchain::{Tool, Toolchains, Usage};
+use crate::{Context, edits};
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
+    let toolchains = Toolchains::collect(cx, plans);
+    for (usage, tool) in toolchains.usages.iter().flat_map(|usage| Tool::ALL.map(|tool| (usage, tool))) {
+        let judge = Judge { toolchains: &toolchains, tool };
+        let Some(finding) = judge.against_image(usage).or_else(|| judge.against_others(usage)) else { continue };
+        let is_sound = |other: &Usage<'a>| judge.against_image(other).is_none() && judge.against_others(other).is_none();
+        let value = match tool {
+            Tool::Cuda if tool.named_in(&usage.image).is_none() => Some(New::text("")),
+            _ => toolchains.replacement(usage, tool, is_sound),
+        };
+        let job = usage.job();
+        let is_written_here = job.input(tool.input()).is_some_and(|entry| entry.value.literal().is_some());
+        let edit = value.filter(|_| is_written_here).and_then(|it| edits::set_input(cx.editor_at(job.id.span), job, tool.input(), it));
+        let finding = finding
+            .in_run(&usage.run, usage.run.scenario)
+            .consequence("the job sets up a toolchain that the image lacks, and fails in a confusing way")
+            .fix(Safety::Safe, "match the image", [edit]);
+        findings.push(finding);
+    }
+}
+
+struct Judge<'t, 'a> {
+    toolchains: &'t Toolchains<'a>,
+    tool: Tool,
+}
+
+impl<'a> Judge<'_, 'a> {
+    fn span(&self, usage: &Usage<'a>) -> Span {
+        usage.place(self.tool).map_or(usage.job().inputs_head(), |place| place.span())
+    }
+
+    fn against_image(&self, usage: &Usage<'a>) -> Option<Finding> {
+        let (tool, input) = (self.tool, self.tool.input());
+        let version = usage.version(tool)?;
+        let facts = self.toolchains.facts(&usage.image, tool);
+        let image = usage.image_piece.and_then(|piece| piece.at).map(|at| at.span());
+        let Some(first) = facts.first() else {
+            let has_no_cuda = tool == Tool::Cuda && usage.image.starts_with("pytorch-linux-") && !usage.image.contains("cuda") && !usage.image.contains('<');
+            return (has_no_cuda && version != "cpu").then(|| {
+                Finding::error(self.span(usage), format!("`{input}` is `{version}`, but the image has no CUDA")).related(image, "a CPU image")
+            });
+        };
+        let family = |compiler: &str| compiler.trim_end_matches(|c: char| !c.is_alphabetic()).to_owned();
+        // A name tells of one compiler only, while the build script lists them all.
+        let is_listed = facts.iter().any(|fact| fact.proof.is_some() && family(&fact.version) == family(&version));
+        let is_second_compiler = tool == Tool::Compiler && !is_listed && usage.environment_names(tool, &version);
+        if is_second_compiler || facts.iter().any(|fact| tool.agrees(&fact.version, &version)) {
+            return None;
+        }
+        let held = facts.iter().map(|fact| format!("`{}`", fact.version)).collect::<Vec<_>>().join(" and ");
+        let finding = Finding::error(self.span(usage), format!("`{input}` is `{version}`, but the image holds {held}"))
+            .related(image, "the image that it runs in")
+            .related(first.proof, "built with this");
+        Some(finding)
+    }
+
+    /// Where the image does not settle it, most of its users are taken to be right.
+    fn against_others(&self, usage: &Usage<'a>) -> Option<Finding> {
+        let (tool, input) = (self.tool, self.tool.input());
+        let version = usage.version(tool).filter(|version| version != "cpu")?;
+        // One image can serve two compilers, and a name with a hole can be two images.
+        let only_partners = usage.image.contains('<') || tool == Tool::Compiler && (tool.named_in(&usage.image).is_some() || usage.environment_names(tool, &version));
+        let comparable = self.toolchains.users_of(&usage.image).filter(|other| !only_partners || other.is_partner(usage) || std::ptr::eq(*other, usage));
+        let votes: Vec<(&Usage<'a>, String)> = comparable.filter_map(|other| Some((other, other.version(tool).filter(|it| it != "cpu")?))).collect();
+        if votes.iter().all(|(_, other)| tool.agrees(other, &version)) {
+            return None;
+        }
+        let votes: Vec<_> = votes.into_iter().filter(|(other, _)| self.against_image(other).is_none()).collect();
+        let support = |candidate: &str| -> usize {
+            let backers = votes.iter().filter(|(_, other)| tool.agrees(other, candidate));
+            backers.map(|(other, _)| 4 + 2 * usize::from(other.environment_names(tool, candidate)) + usize::from(!other.is_test())).sum()
+        };
+        let (witness, expected) = votes.iter().rev().max_by_key(|(other, candidate)| (support(candidate), other.is_partner(usage)))?;
+        if tool.agrees(expected, &version) {
+            return None;
+        }
+        let finding = if witness.is_partner(usage) {
+            Finding::error(self.span(usage), format!("`{input}` is `{version}`, but `{}` has `{expected}` for the same image", witness.job().id.text))
+        } else {
+            Finding::warning(self.span(usage), format!("`{input}` is `{version}`, but other jobs say that this image holds `{expected}`"))
+        };
+        Some(finding.related(self.span(witness), format!("`{expected}` here")).help(format!("the image is `{}`; one of the two is wrong", usage.image)))
+    }
+}

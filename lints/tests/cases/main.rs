@@ -1,0 +1,99 @@
+//! Runs the examples on each rule's page, and the cases beside it. `docs/adding-a-rule.md` gives the format.
+
+mod markdown;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use markdown::Case;
+use osdc_lints::{Config, Context, Rule, Selection, Setup, rules};
+use osdc_report::Finding;
+use osdc_syntax::edit;
+
+/// A finding as a case states it: the file, the line and the severity.
+type Mark = (String, u32, &'static str);
+
+struct Linted {
+    marks: BTreeSet<Mark>,
+    /// Findings of other rules about files that cannot be read, which would make any case pass as silent.
+    broken: Vec<String>,
+    messages: Vec<String>,
+    /// The case with its first fix applied.
+    fixed: Option<Case>,
+}
+
+fn lint(rule: &Rule, case: &Case) -> Linted {
+    let mut config =
+        case.files.get(Config::PATH).map(|text| Config::parse(text).expect("a valid config")).unwrap_or_default();
+    config.extend_select.push(rule.id.to_owned());
+    let selection = Selection::new(&config).expect("known rules");
+    let setup = Setup { name: case.repo.parse().ok(), config, ..Setup::default() };
+    Context::with(&case.sources(), &setup, |cx| {
+        let (files, outcome) = (cx.files(), cx.lint(&selection, &|_| true));
+        let mark = |finding: &Finding| {
+            let span = finding.primary.span;
+            (files.get(span.file).path.to_owned(), files.points(span).0.line, finding.severity.as_str())
+        };
+        let (own, others): (Vec<&Finding>, Vec<&Finding>) = outcome.findings.iter().partition(|it| it.rule == rule.id);
+        let fixed = own.iter().find_map(|finding| {
+            let (file, mut fixed) = (files.get(finding.primary.span.file), case.clone());
+            let text = edit::apply(file.text, &finding.fix.as_ref()?.edits).expect("edits that do not overlap");
+            fixed.files.insert(file.path.to_owned(), text);
+            Some(fixed)
+        });
+        let describe = |finding: &&Finding| format!("{:?} {}", mark(finding), finding.message);
+        Linted {
+            marks: own.iter().map(|finding| mark(finding)).collect(),
+            broken: others.iter().filter(|finding| finding.rule == "invalid-syntax").map(describe).collect(),
+            messages: own.iter().map(describe).collect(),
+            fixed,
+        }
+    })
+}
+
+/// Whether the rule fired, or else what went wrong.
+fn run(rule: &Rule, case: &Case) -> Result<bool, String> {
+    let (expected, mut linted) = (case.marks(), lint(rule, case));
+    if linted.marks != expected || !linted.broken.is_empty() {
+        return Err(format!("expected {expected:?}\n    found {:?} {:?}", linted.messages, linted.broken));
+    }
+    // Fixes must leave files that parse, and must settle.
+    let mut last = case.clone();
+    for _ in 0..=linted.messages.len() * 2 {
+        let Some(fixed) = linted.fixed else {
+            let unmet =
+                case.fixed_lines.iter().find(|line| !last.files.values().any(|text| text.contains(line.as_str())));
+            return unmet.map_or(Ok(!expected.is_empty()), |line| Err(format!("no fix writes {line:?}")));
+        };
+        (linted, last) = (lint(rule, &fixed), fixed);
+        if !linted.broken.is_empty() {
+            return Err(format!("a fix breaks the file: {:?}", linted.broken));
+        }
+    }
+    Err("the fixes do not settle".to_owned())
+}
+
+#[test]
+fn every_rule_fires_and_stays_silent_where_its_page_and_cases_say() {
+    let only = std::env::var("RULE").ok();
+    let mut failures = Vec::new();
+    for rule in rules().iter().filter(|rule| only.as_ref().is_none_or(|only| only == rule.id || only == rule.group)) {
+        let stem =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("src/rules").join(rule.group).join(rule.id.replace('-', "_"));
+        for extension in ["md", "cases.md"] {
+            let text = fs::read_to_string(stem.with_extension(extension)).unwrap_or_default();
+            let mut fired = BTreeSet::new();
+            for case in markdown::cases(&text) {
+                match run(rule, &case) {
+                    Ok(outcome) => drop(fired.insert(outcome)),
+                    Err(cause) => failures.push(format!("{} ({extension}), {}: {cause}", rule.id, case.title)),
+                }
+            }
+            if fired.len() < 2 {
+                failures.push(format!("{} ({extension}) needs a case that fires and one that is silent", rule.id));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
