@@ -1,1 +1,34 @@
+//! Tests on the data in `../shared`, which is not part of this repository.
 
+#[path = "../support/mod.rs"]
+mod support;
+
+mod expressions;
+mod planted;
+mod samples;
+mod workflow_reader;
+
+use std::path::PathBuf;
+
+use osdc_graph::MemorySources;
+use osdc_lints::{Config, Context, Selection, Setup};
+use osdc_report::Finding;
+
+fn shared(path: &str) -> PathBuf {
+    let full = support::project().join("../shared").join(path);
+    assert!(full.exists(), "these tests need {}", full.display());
+    full
+}
+
+fn setup() -> Setup {
+    Setup { name: "pytorch/pytorch".parse().ok(), ..Setup::default() }
+}
+
+/// The findings of the default rules, each with its file.
+fn lint(sources: &MemorySources) -> Vec<(String, Finding)> {
+    let selection = Selection::new(&Config::default()).expect("the default rules");
+    Context::with(sources, &setup(), |cx| {
+        let findings = cx.lint(&selection, &|_| true).findings;
+        findings.into_iter().map(|finding| (cx.file_at(finding.primary.span).path.clone(), finding)).collect()
+    })
+}

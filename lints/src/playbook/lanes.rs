@@ -24,13 +24,12 @@ pub struct Switch<'a> {
 }
 
 impl<'a> Switch<'a> {
-    fn new(plan: &Plan<'a>, call: Call<'a>, input: &'static str) -> Option<Self> {
+    /// A unit that is not migrated is not at fault for an experiment that is only assumed.
+    fn new(plan: &Plan<'a>, call: Call<'a>, input: &'static str, is_migrated: bool) -> Option<Self> {
         call.callee.filter(|(_, interface)| interface.has_input(input))?;
         let mut switch = Self { call, input, lane: Lane::Dynamic };
         let cases = plan.ask(Scenario::default(), |engine| switch.is_on(engine));
-        // An unmigrated job is not at fault for an experiment that is only assumed.
-        let follows = call.leg.job.input(USE_ARC).is_some();
-        let states = cases.iter().filter(|case| follows || !case.scenario.is_assumed()).map(|case| case.value);
+        let states = cases.iter().filter(|case| is_migrated || !case.scenario.is_assumed()).map(|case| case.value);
         switch.lane = match states.collect::<Option<Vec<bool>>>()?.as_slice() {
             states if states.iter().all(|on| !on) => Lane::Ec2,
             states if states.iter().all(|on| *on) => Lane::Osdc,
@@ -81,8 +80,9 @@ pub fn mixed_units<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Mixed<'a>> {
         (0..calls.len()).filter(|index| builds[*index].is_empty() || !calls.iter().any(|it| is_build_of(it, *index)));
     let unit = |head: usize| {
         let members = (0..calls.len()).filter(|index| *index == head || is_build_of(calls[head], *index));
+        let is_migrated = members.clone().any(|index| calls[index].leg.job.input(USE_ARC).is_some());
         let inputs = members.flat_map(|index| [PREFIX, USE_ARC].map(|input| (*calls[index], input)));
-        judge(plan, inputs.filter_map(|(call, input)| Switch::new(plan, call, input)).collect())
+        judge(plan, inputs.filter_map(|(call, input)| Switch::new(plan, call, input, is_migrated)).collect())
     };
     heads.filter_map(unit).collect()
 }

@@ -199,13 +199,26 @@ impl<'a> Toolchains<'a> {
 
     /// The value to write for a tool, given the image's name and `build-environment` as written or as evaluated.
     pub fn derive(&self, image: &str, environment: &str, tool: Tool) -> Option<String> {
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        self.users_of(image).filter_map(|usage| usage.version(tool)).for_each(|it| *counts.entry(it).or_default() += 1);
+        self.derive_with(
+            image,
+            environment,
+            tool,
+            counts.into_iter().max_by_key(|(_, count)| *count).map(|(version, _)| version),
+        )
+    }
+
+    /// The same, without heeding what other jobs ask of the image.
+    pub fn derive_alone(&self, image: &str, environment: &str, tool: Tool) -> Option<String> {
+        self.derive_with(image, environment, tool, None)
+    }
+
+    fn derive_with(&self, image: &str, environment: &str, tool: Tool, from_others: Option<String>) -> Option<String> {
         let is_exact = |version: &String| tool != Tool::Python || version.contains(['.', '$']);
         let from_environment = tool.named_in(environment).map(|version| version.replace('_', "."));
         let from_facts = self.facts(image, tool).into_iter().map(|fact| fact.version);
         let from_name = tool.named_in(image).map(String::from);
-        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-        self.users_of(image).filter_map(|usage| usage.version(tool)).for_each(|it| *counts.entry(it).or_default() += 1);
-        let from_others = counts.into_iter().max_by_key(|(_, count)| *count).map(|(version, _)| version);
         let candidates: Vec<String> = match tool {
             Tool::Compiler => from_environment.into_iter().chain(from_name).collect(),
             Tool::Cuda => from_name.into_iter().collect(),
@@ -227,7 +240,8 @@ fn usage<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>) -> Option<Usage
     let (_, interface) =
         call.callee.filter(|(_, interface)| takes_toolchain(interface) && cx.is_local(call.leg.job.id.span))?;
     let is_own = |run: &&Run<'a>| run.leg.frame.caller == Some(call.leg) && run.has_container() && cx.is_on_osdc(run);
-    let run = *plan.runs_of_job(call.leg.top().job).iter().find(is_own)?;
+    let runs = plan.runs_of_job(call.leg.top().job).iter().filter(is_own);
+    let run = *runs.min_by_key(|run| run.image.is_none_or(|image| image.name.pieces.iter().all(Piece::is_hole)))?;
     let image = run.image?.name;
     let input = |name| plan.input(call.leg, run.scenario, name).first().map(|case| case.value);
     let name = image_name(image);

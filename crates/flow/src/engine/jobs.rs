@@ -3,8 +3,9 @@
 use osdc_graph::{Job, Target};
 use osdc_syntax::yaml::Entry;
 
-use super::{Engine, Key, Mode};
+use super::{Engine, Key, Mode, VariableKey};
 use crate::models::determinator::is_determinator;
+use crate::scenario::VariableKind;
 use crate::site::Site;
 use crate::{Frame, Hole, Hop, HopKind, Leg, Truth, Value};
 
@@ -28,6 +29,11 @@ impl<'a> Engine<'a> {
     pub(super) fn needs_run(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>) -> Truth {
         let mut needs = job.needs.iter().filter_map(|need| frame.workflow.jobs.get(need.job?));
         if needs.all(|need| self.reach(frame, need) != Truth::No) { Truth::Maybe } else { Truth::No }
+    }
+
+    /// Whether the job's own `if` holds.
+    pub fn condition(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>) -> Truth {
+        self.holds(Site::job(frame, job), job.condition)
     }
 
     /// Whether a top-level job runs in no scenario at all.
@@ -82,8 +88,13 @@ impl<'a> Engine<'a> {
         let has_rival = frame.workflow.jobs.iter().any(|other| {
             other.index != job.index && other.node.get("outputs").is_some_and(|outputs| outputs.get(name).is_some())
         });
-        if has_rival && self.holds(Site::job(frame, job), job.condition) == Truth::Maybe {
-            return Value::some_text(&self.arena, Hole::Other);
+        let declare =
+            || (VariableKind::Guess, format!("`{}`", job.id.text), vec!["runs".to_owned(), "is skipped".to_owned()]);
+        if has_rival
+            && self.holds(Site::job(frame, job), job.condition) == Truth::Maybe
+            && self.pick(VariableKey::At(frame.id, job.id.span), declare) == 1
+        {
+            return Value::empty();
         }
         self.job_output(frame, job, name)
     }

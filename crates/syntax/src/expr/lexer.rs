@@ -48,7 +48,7 @@ impl<'a> Lexer<'a> {
             [mark @ (b'(' | b')' | b'[' | b']' | b',' | b'*' | b'!'), ..] => (Token::Punctuation(*mark), 1),
             [b'\'', ..] => string(rest),
             [b'0'..=b'9' | b'.' | b'+' | b'-', ..] => {
-                let length = run_length(rest, |byte| byte != b'.' && ends_word(byte));
+                let length = run_length(rest, |next| next != '.' && ends_word(next));
                 (number::parse_in_expression(&rest[..length]).map_or(Token::Invalid, Token::Number), length)
             }
             _ => {
@@ -63,13 +63,12 @@ impl<'a> Lexer<'a> {
     }
 }
 
-fn ends_word(byte: u8) -> bool {
-    byte.is_ascii_whitespace()
-        || matches!(byte, b'(' | b')' | b'[' | b']' | b',' | b'.' | b'!' | b'<' | b'>' | b'=' | b'&' | b'|')
+fn ends_word(next: char) -> bool {
+    next.is_whitespace() || matches!(next, '(' | ')' | '[' | ']' | ',' | '.' | '!' | '<' | '>' | '=' | '&' | '|')
 }
 
-fn run_length(text: &str, ends: impl Fn(u8) -> bool) -> usize {
-    text.bytes().position(ends).unwrap_or(text.len())
+fn run_length(text: &str, ends: impl Fn(char) -> bool) -> usize {
+    text.find(ends).unwrap_or(text.len())
 }
 
 fn string(rest: &str) -> (Token, usize) {

@@ -11,10 +11,13 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
     let toolchains = Toolchains::collect(cx, plans);
     for (usage, tool) in toolchains.usages.iter().flat_map(|usage| Tool::ALL.map(|tool| (usage, tool))) {
         let judge = Judge { toolchains: &toolchains, tool };
-        let Some(finding) = judge.against_image(usage).or_else(|| judge.against_others(usage)) else { continue };
-        let is_sound = |other: &Usage<'a>| judge.against_image(other).is_none() && judge.against_others(other).is_none();
+        let Some(finding) = judge.verdict(usage) else { continue };
+        let is_sound = |other: &Usage<'a>| judge.verdict(other).is_none();
         let value = match tool {
             Tool::Cuda if tool.named_in(&usage.image).is_none() => Some(New::text("")),
+            _ if toolchains.users_of(&usage.image).all(|other| !is_sound(other)) => {
+                toolchains.derive_alone(&usage.image, &usage.environment, tool).map(New::Text)
+            }
             _ => toolchains.replacement(usage, tool, is_sound),
         };
         let job = usage.job();
@@ -34,6 +37,21 @@ struct Judge<'t, 'a> {
 }
 
 impl<'a> Judge<'_, 'a> {
+    fn verdict(&self, usage: &Usage<'a>) -> Option<Finding> {
+        self.against_image(usage).or_else(|| self.against_others(usage)).or_else(|| self.against_environment(usage))
+    }
+
+    /// With no other witness of an image's Python, the job's own `build-environment` is one.
+    fn against_environment(&self, usage: &Usage<'a>) -> Option<Finding> {
+        let (tool, version) = (self.tool, usage.version(self.tool).filter(|_| self.tool == Tool::Python)?);
+        let named = tool.named_in(&usage.environment).filter(|named| !named.contains('<') && !tool.agrees(named, &version))?;
+        let is_settled = self.toolchains.facts(&usage.image, tool).iter().any(|fact| fact.version.contains('.'));
+        let is_alone = self.toolchains.users_of(&usage.image).all(|other| other.job().id.span == usage.job().id.span);
+        let message = format!("`{}` is `{version}`, but `build-environment` says `{named}`", tool.input());
+        let environment = usage.job().input("build-environment").map(|entry| entry.value.span());
+        (is_alone && !is_settled).then(|| Finding::warning(self.span(usage), message).related(environment, "named here"))
+    }
+
     fn span(&self, usage: &Usage<'a>) -> Span {
         usage.place(self.tool).map_or(usage.job().inputs_head(), |place| place.span())
     }

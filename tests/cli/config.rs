@@ -1,0 +1,73 @@
+//! The config file and ignore comments.
+
+use crate::support::{Sandbox, WORKFLOW};
+
+const CONFIG: &str = ".github/osdc-lint.toml";
+const FAULTY: &str = "\
+on: push
+jobs:
+  a:
+    runs-on: ubuntu-latest
+    needs: gone
+    env:
+      PYTHON_VERSION: 3.10
+    steps:
+      - run: |
+          echo ${{ foo.bar }}
+";
+
+fn rules_with(config: &str, arguments: &[&str]) -> Vec<String> {
+    let sandbox = Sandbox::with_workflow(FAULTY);
+    sandbox.write(CONFIG, config);
+    sandbox.rules_found(arguments)
+}
+
+#[test]
+fn the_config_and_the_flags_choose_rules() {
+    assert_eq!(rules_with("", &[]), ["unknown-job", "unquoted-version", "unavailable-context"]);
+    assert_eq!(rules_with("select = ['playbook']", &[]), ["unquoted-version"]);
+    assert_eq!(rules_with("ignore = ['unknown-job']", &["--ignore", "unquoted-version"]), ["unavailable-context"]);
+    assert_eq!(rules_with("ignore = ['unknown-job']", &["--select", "unknown-job"]), ["unknown-job"]);
+    assert_eq!(rules_with("[per-path-ignores]\n'c*.yml' = ['graph']\n'other/**' = ['all']", &[]), ["unquoted-version"]);
+}
+
+#[test]
+fn a_config_saved_on_windows_sets_severities() {
+    let sandbox = Sandbox::with_workflow(FAULTY);
+    sandbox.write(CONFIG, "\u{feff}select = ['unknown-job']\r\n[severity]\r\nunknown-job = 'note'\r\n");
+    assert_eq!(sandbox.findings(&[])[0]["severity"], "note");
+    assert_eq!(sandbox.run(&[]).code, 0);
+}
+
+#[test]
+fn a_wrong_key_is_an_error_that_names_the_right_one() {
+    for (config, cause) in [
+        ("\nfail_on = 'note'", "line 2: unknown key `fail_on`; did you mean `fail-on`?"),
+        ("fail-on = 'warnings'", "did you mean `warning`?"),
+        ("[severity]\nunknown-jobs = 'note'", "did you mean `unknown-job`?"),
+        ("rules = []", "`select`"),
+        ("select = [", "line 1"),
+    ] {
+        let sandbox = Sandbox::with_workflow(FAULTY);
+        sandbox.write(CONFIG, config);
+        let output = sandbox.run(&[]);
+        assert!(
+            output.code == 2 && output.stderr.contains(CONFIG) && output.stderr.contains(cause),
+            "{}",
+            output.stderr
+        );
+    }
+}
+
+#[test]
+fn a_comment_silences_its_line_or_the_next() {
+    let sandbox = Sandbox::with_workflow(FAULTY);
+    sandbox.replace(WORKFLOW, "needs: gone", "needs: gone # osdc-lint: ignore[unknown-job] added by a script");
+    sandbox.replace(WORKFLOW, "    env:", "    # osdc-lint: ignore[unquoted-version] meant as a number\n    env:");
+    assert_eq!(sandbox.rules_found(&[]), ["unavailable-context"]);
+    sandbox.replace(WORKFLOW, "echo", "# osdc-lint: ignore[unavailable-context]\n          echo");
+    assert_eq!(sandbox.rules_found(&[]), [""; 0]);
+    sandbox.replace(WORKFLOW, "3.10", "'3.10'");
+    assert_eq!(sandbox.rules_found(&[]), ["unused-ignore"]);
+    assert_eq!(sandbox.rules_found(&["--ignore", "unquoted-version"]), [""; 0]);
+}

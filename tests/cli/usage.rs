@@ -1,0 +1,70 @@
+//! Paths, exit statuses and the commands about rules.
+
+use crate::support::{Output, Sandbox, WORKFLOW};
+
+pub const CLEAN: &str = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: make\n";
+
+#[test]
+fn the_exit_status_follows_the_threshold() {
+    assert_eq!(Sandbox::with_workflow(CLEAN).run(&[]).code, 0);
+    let example = Sandbox::example();
+    assert_eq!(example.run(&[]).code, 1);
+    assert_eq!(example.run(&["--exit-zero"]).code, 0);
+    assert_eq!(example.run(&["lint", "--select", "stale-ecr-role"]).code, 1);
+    assert_eq!(example.run(&["--select", "stale-ecr-role", "--fail-on", "error"]).code, 0);
+}
+
+#[test]
+fn a_job_that_cannot_be_done_names_its_cause() {
+    let empty = Sandbox::new();
+    for (arguments, cause) in [
+        (&[][..], "nothing to lint"),
+        (&["absent.yml"], "cannot open `absent.yml`"),
+        (&["--select", "missing-need"], "did you mean `missing-needs`?"),
+        (&["--with", "a/b=absent"], "--with a/b: cannot open `absent`"),
+        (&["--repo", "pytorch"], "OWNER/NAME"),
+        (&["explain", "mixed-patern"], "did you mean `mixed-pattern`?"),
+    ] {
+        let output = empty.run(arguments);
+        assert_eq!((output.code, output.stdout.as_str()), (2, ""), "{arguments:?}");
+        assert!(output.stderr.contains(cause), "{arguments:?}: {}", output.stderr);
+    }
+}
+
+#[test]
+fn a_file_gives_the_same_findings_alone_and_from_any_folder() {
+    let example = Sandbox::example();
+    let whole = example.run(&["--format", "short"]).stdout;
+    let pull = ".github/workflows/pull.yml";
+    let expected: String =
+        whole.lines().filter(|line| line.starts_with(pull)).map(|line| format!("{line}\n")).collect();
+    assert!(!expected.is_empty() && expected != whole);
+    assert_eq!(example.run(&["--format", "short", pull]).stdout, expected);
+    example.write("list", format!("{pull}\r\n"));
+    assert_eq!(example.run(&["--format", "short", "@list"]).stdout, expected);
+    let mut from_inside = example.command(&["--format", "short", "pull.yml"]);
+    assert_eq!(Output::of(from_inside.current_dir(example.root().join(".github/workflows"))).stdout, expected);
+}
+
+#[test]
+fn a_call_that_names_this_repository_reads_the_local_file() {
+    let sandbox = Sandbox::with_workflow(
+        "on: push\njobs:\n  a:\n    uses: acme/app/.github/workflows/b.yml@v1\n    with: {c: 1}\n",
+    );
+    sandbox.write(".github/workflows/b.yml", CLEAN.replace("push", "workflow_call"));
+    assert!(sandbox.run(&[]).stderr.contains("not checked: acme/app@v1"));
+    assert_eq!(sandbox.rules_found(&["--repo", "Acme/App"]), ["unknown-input"]);
+    assert_eq!(Output::of(sandbox.command(&[]).env("GITHUB_REPOSITORY", "acme/app")).code, 1);
+    sandbox.commit();
+    sandbox.git(&["remote", "add", "origin", "git@github.com:a-fork/app.git"]);
+    assert_eq!(sandbox.rules_found(&[WORKFLOW]), ["unknown-input"]);
+}
+
+#[test]
+fn every_listed_rule_can_be_explained() {
+    let sandbox = Sandbox::new();
+    let list = sandbox.run(&["rules"]).stdout;
+    assert!(osdc_lints::rules().iter().all(|rule| list.contains(&format!("  {} ", rule.id))));
+    let page = sandbox.run(&["explain", "mixed-pattern"]).stdout;
+    assert!(page.starts_with("# mixed-pattern\n") && page.contains("## Bad") && !page.contains("<!--"), "{page}");
+}
