@@ -7,7 +7,9 @@ use osdc_report::Severity;
 use osdc_syntax::nearest;
 use serde::Deserialize;
 
+use crate::knowledge::Knowledge;
 use crate::{Rule, find_rule, rules};
+use osdc_fleet::{InstanceConfig, Overheads, RunnerConfig};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -23,6 +25,10 @@ pub struct Config {
     pub per_path_ignores: BTreeMap<String, Vec<String>>,
     /// From `owner/name` to a folder, relative to the repository's root.
     pub with: BTreeMap<String, String>,
+    pub runners: RunnerConfig,
+    pub instances: BTreeMap<String, InstanceConfig>,
+    pub overheads: Overheads,
+    pub knowledge: Knowledge,
 }
 
 impl Config {

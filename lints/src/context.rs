@@ -7,8 +7,10 @@ use osdc_syntax::edit::Editor;
 use osdc_syntax::{Arenas, Span};
 use rayon::prelude::*;
 
-use crate::Config;
 use crate::playbook::toolchain::BUILD_SCRIPT;
+use crate::{Config, runners};
+use osdc_fleet::Catalogue;
+use osdc_fleet::definitions::Definitions;
 
 /// What is known of a repository from outside its workflows.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +26,9 @@ pub struct Context<'a> {
     pub project: &'a Project<'a>,
     pub contract: &'a Contract<'a>,
     pub config: &'a Config,
+    pub catalogue: &'a Catalogue,
+    /// Empty unless this repository is ci-infra, or that is at hand.
+    pub definitions: &'a Definitions<'a>,
     arenas: &'a Arenas,
 }
 
@@ -33,11 +38,21 @@ impl<'a> Context<'a> {
         let arenas = Arenas::default();
         let mut extra = Contract::files();
         extra.push((Origin::Local, BUILD_SCRIPT.to_owned(), Role::Text));
+        extra.extend(runners::files(sources, setup.name.as_ref()));
         extra.retain(|(origin, path, _)| sources.presence(origin, path) == Presence::File);
         extra.extend(setup.extra_files.iter().map(|(path, role)| (Origin::Local, path.clone(), *role)));
         let project = Project::load(&arenas, sources, setup.name.clone(), extra);
         let contract = Contract::read(&project);
-        task(&Context { project: &project, contract: &contract, config: &setup.config, arenas: &arenas })
+        let definitions = runners::definitions(&project);
+        let catalogue = runners::catalogue(&project, &definitions, &setup.config);
+        task(&Context {
+            project: &project,
+            contract: &contract,
+            config: &setup.config,
+            catalogue: &catalogue,
+            definitions: &definitions,
+            arenas: &arenas,
+        })
     }
 
     /// Plans every local workflow in parallel, does `each` with each plan, and lends all of them to `task`.

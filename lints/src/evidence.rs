@@ -1,7 +1,8 @@
 //! From values and runs to the places that a finding points at.
 
+use osdc_flow::{Engine, Truth};
 use osdc_flow::{HopKind, Leg, Piece, Run, Scenario, Source, Text};
-use osdc_graph::Job;
+use osdc_graph::{Job, Position, Reference};
 use osdc_report::{Finding, Severity};
 use osdc_syntax::Span;
 use osdc_syntax::yaml::Place;
@@ -13,7 +14,7 @@ pub(crate) fn main_piece<'a>(text: Text<'a>) -> Option<Piece<'a>> {
     text.pieces.iter().copied().filter(|piece| piece.at.is_some()).max_by_key(|piece| piece.text.len())
 }
 
-/// Where `text` was written, if that is one place.
+/// Where all of `text` was written, if that is one place.
 pub(crate) fn sole_place<'a>(text: Text<'a>) -> Option<Place<'a>> {
     let mut filled = text.pieces.iter().filter(|piece| !piece.text.is_empty());
     filled.next().filter(|_| filled.next().is_none()).and_then(|piece| piece.at)
@@ -37,6 +38,47 @@ impl<'a> Context<'a> {
         let local = written.into_iter().chain(passed.map(|hop| hop.span)).find(|span| self.is_local(*span));
         let job = self.local_leg(leg).job;
         local.unwrap_or_else(|| job.uses.as_ref().map_or(key_span(job, &["runs-on"]), |uses| uses.scalar.span))
+    }
+}
+
+impl<'a> Context<'a> {
+    /// The first of `pieces` that the top-level job chose, since a callee's default is shared by all its callers.
+    pub(crate) fn blame_caller(&self, leg: Leg<'a>, pieces: &[Option<Piece<'a>>]) -> Span {
+        let top = leg.top().job;
+        let mut spans =
+            pieces.iter().flatten().filter(|piece| piece.at.is_some()).map(|piece| self.blame(leg, Some(*piece)));
+        let is_uses = |span: &Span| top.uses.as_ref().is_some_and(|uses| uses.scalar.span == *span);
+        let own = spans.find(|span| span.file == top.id.span.file && !is_uses(span));
+        own.unwrap_or_else(|| self.blame(leg, pieces.first().copied().flatten()))
+    }
+
+    /// Whether a condition that we cannot decide may keep this leg from running on untrusted refs or forks.
+    pub(crate) fn may_be_gated(&self, engine: &mut Engine<'a>, leg: Leg<'a>) -> bool {
+        let looks_at_trust = |job: &Job<'a>| {
+            let is_telling = |name: &str| {
+                ["fork", "full_name", "author_association", "ref", "ref_name", "ref_protected"].contains(&name)
+            };
+            let is_secret = |it: &Reference<'a>| it.member_of("secrets").is_some_and(|name| !name.is("GITHUB_TOKEN"));
+            job.references.iter().any(|it| is_secret(it) || it.path.last().is_some_and(|name| is_telling(name.text)))
+        };
+        leg.upward().any(|leg| {
+            let workflow = leg.frame.workflow;
+            let mut chain = workflow.jobs.iter().filter(|job| {
+                job.condition.is_some() && (job.index == leg.job.index || workflow.depends_on(leg.job, job))
+            });
+            chain.any(|job| {
+                let mut reads = job.references.iter().filter(|it| it.position == Position::JobCondition);
+                let is_gate = |read: &Reference<'a>| match read.member_of("needs") {
+                    Some(need) => workflow
+                        .job(need.text)
+                        .is_none_or(|need| read.output_of("needs").is_some() && looks_at_trust(need)),
+                    None => !read
+                        .member_of("github")
+                        .is_some_and(|name| name.is("event_name") || name.text.starts_with("repository")),
+                };
+                reads.any(is_gate) && engine.condition(leg.frame, job) == Truth::Maybe
+            })
+        })
     }
 }
 

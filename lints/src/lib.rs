@@ -5,12 +5,17 @@ mod context;
 pub mod edits;
 mod evidence;
 mod ignore;
+pub mod knowledge;
+mod labels;
 mod lint;
 pub mod playbook;
 mod registry;
 mod rules;
+mod runners;
+mod steps;
 
 pub use config::{Config, Selection};
 pub use context::{Context, Setup};
 pub use lint::Outcome;
 pub use registry::{Rule, find_rule, rule_infos, rules};
+pub use runners::{CI_INFRA, TEST_INFRA, fleet_repositories};

@@ -19,7 +19,10 @@ const REFUSALS: [&str; 9] = [
     "insufficient-permissions",
 ];
 /// Accepted cases that we refuse, and why.
-const EXCEPTIONS: [(&str, &str); 0] = [];
+const EXCEPTIONS: [(&str, &str); 1] = [(
+    "yaml-schema-sequence.yml",
+    "`[one]#` starts a comment with no space before it, which YAML and our parser forbid",
+)];
 
 #[test]
 fn no_accepted_workflow_is_refused() {

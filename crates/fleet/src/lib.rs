@@ -1,9 +1,22 @@
 //! Runner labels and the machines behind them. Nothing here knows about workflows.
 
+mod capacity;
+mod catalogue;
+mod choice;
+pub mod definitions;
+pub mod first_generation;
 mod hardware;
+mod instances;
 mod label;
 mod mapping;
+mod table;
+mod verdict;
 
+pub use capacity::{Fit, NodeCosts, Overheads, Resources, Shortfall};
+pub use catalogue::{Catalogue, Ec2Runner, Provenance, Runner, RunnerConfig};
+pub use choice::Wanted;
 pub use hardware::{Arch, Cpu, Gpu, Hardware};
+pub use instances::{Instance, InstanceConfig, Instances};
 pub use label::{Fleet, OSDC_PREFIXES, OsdcName, is_osdc_name, strip_ec2_prefix};
 pub use mapping::{Mapped, Mapping};
+pub use verdict::{Flaw, Verdict};

@@ -141,6 +141,13 @@ impl<'a> Plan<'a> {
         self.find(run.scenario, runs).map(|case| case.scenario)
     }
 
+    /// Describes the runs of all these scenarios with as few as it can.
+    pub fn join(&self, scenarios: impl Iterator<Item = Scenario<'a>>) -> Vec<Scenario<'a>> {
+        let mut cases: Vec<_> = scenarios.map(|scenario| Case { scenario, value: () }).collect();
+        crate::scenario::merge(&self.engine.borrow().arena, &mut cases, |_, _| true);
+        cases.iter().map(|case| case.scenario).collect()
+    }
+
     /// The runs that `call` leads to, at any depth.
     pub fn runs_of(&self, call: &Call<'a>) -> impl Iterator<Item = &Run<'a>> {
         let (leg, scenario) = (call.leg, call.scenario);

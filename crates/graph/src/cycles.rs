@@ -20,8 +20,11 @@ impl<'a> Project<'a> {
     /// Workflows or composite actions that end up calling themselves.
     pub fn call_cycles(&self) -> Vec<Cycle<'a>> {
         find(self.files().len(), |file| {
-            // A file that names itself at a ref may mean an older version of itself.
-            let calls = self.file(FileId(file as u32)).uses().filter(|uses| uses.git_ref().is_none());
+            // A file that names itself at another ref may mean an older version of itself.
+            let calls = self
+                .file(FileId(file as u32))
+                .uses()
+                .filter(|uses| uses.git_ref().is_none_or(|git_ref| git_ref == "main"));
             calls.filter_map(|uses| Some((uses.file()?.index(), (uses.short_name(), uses.scalar.span)))).collect()
         })
     }

@@ -26,7 +26,7 @@ pub use load::{IGNORE_MARKER, MAX_FILE_BYTES, Request, Role, WORKFLOW_FOLDER};
 pub use permissions::{Level, Permissions};
 pub use problem::{Problem, ProblemKind};
 pub use project::{Content, File, Project};
-pub use sources::{MemorySources, Origin, Presence, Remote, RepoName, Sources};
+pub use sources::{MemorySources, Origin, Overlay, Presence, Remote, RepoName, Sources};
 pub use step::{Run, Step};
 pub use trigger::{GitRef, RefKind, Trigger};
 pub use uses::{Checkout, Target, Uses};

@@ -107,7 +107,7 @@ impl<'s> Resolver<'s> {
             Address::Remote(remote, path) => {
                 normalize(path).map(|path| self.in_remote(holder, &remote, &path, role)).unwrap_or_default()
             }
-            Address::Docker | Address::Malformed => Target::Opaque,
+            Address::Opaque | Address::Malformed => Target::Opaque,
         }
     }
 

@@ -135,3 +135,43 @@ impl Sources for MemorySources {
         self.files(origin).and_then(|files| files.get(path)).cloned().ok_or_else(|| "it does not exist".to_owned())
     }
 }
+
+/// Other sources with some local files changed: unsaved buffers, fixes not yet written, or an older commit.
+pub struct Overlay<'s> {
+    pub under: &'s dyn Sources,
+    pub local: MemorySources,
+    /// Whether the local files that it does not hold show through.
+    pub is_transparent: bool,
+}
+
+impl<'s> Overlay<'s> {
+    pub fn over(under: &'s dyn Sources) -> Self {
+        Self { under, local: MemorySources::default(), is_transparent: true }
+    }
+
+    fn source_of(&self, origin: &Origin, path: &str) -> &dyn Sources {
+        let is_own = *origin == Origin::Local
+            && (!self.is_transparent || self.local.presence(origin, path) != Presence::Missing);
+        if is_own { &self.local } else { self.under }
+    }
+}
+
+impl Sources for Overlay<'_> {
+    fn presence(&self, origin: &Origin, path: &str) -> Presence {
+        self.source_of(origin, path).presence(origin, path)
+    }
+
+    fn list(&self, origin: &Origin, folder: &str) -> Vec<(String, Presence)> {
+        let below = (*origin != Origin::Local || self.is_transparent).then(|| self.under.list(origin, folder));
+        let names: BTreeMap<_, _> = below.into_iter().flatten().chain(self.local.list(origin, folder)).collect();
+        names.into_iter().collect()
+    }
+
+    fn read(&self, origin: &Origin, path: &str, limit: usize) -> Result<Vec<u8>, String> {
+        self.source_of(origin, path).read(origin, path, limit)
+    }
+
+    fn is_exact(&self, remote: &Remote) -> bool {
+        self.under.is_exact(remote)
+    }
+}

@@ -41,7 +41,8 @@ pub(crate) enum Address<'a> {
     /// `$/path`
     OwnRepository(&'a str),
     Remote(Remote, &'a str),
-    Docker,
+    /// A Docker image, or a repository whose name we would not look up.
+    Opaque,
     Malformed,
 }
 
@@ -84,13 +85,14 @@ impl<'a> Uses<'a> {
             return Address::OwnRepository(path);
         }
         if text.starts_with("docker://") {
-            return Address::Docker;
+            return Address::Opaque;
         }
         let end = self.name.match_indices('/').nth(1).map_or(self.name.len(), |(slash, _)| slash);
         match (self.name[..end].parse(), self.git_ref()) {
             (Ok(repo), Some(git_ref)) if !git_ref.is_empty() => {
                 Address::Remote(Remote { repo, git_ref: git_ref.to_owned() }, &self.name[end..])
             }
+            (Err(_), Some(_)) if self.name.contains('/') && !self.name.starts_with(['.', '/']) => Address::Opaque,
             _ => Address::Malformed,
         }
     }

@@ -206,7 +206,7 @@ impl<'a> Job<'a> {
         }
         if uses.scalar.template.is_some() {
             collector.problem(uses.scalar.span, "`uses` cannot hold an expression");
-        } else if matches!(uses.address(), Address::Malformed | Address::Docker) {
+        } else if matches!(uses.address(), Address::Malformed | Address::Opaque) {
             collector.problem(uses.scalar.span, "`uses` must be `owner/repository/path@ref` or `./path`");
         }
     }

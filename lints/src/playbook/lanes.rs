@@ -21,13 +21,23 @@ pub struct Switch<'a> {
     pub call: Call<'a>,
     pub input: &'static str,
     pub lane: Lane,
+    /// It can differ from what most of its unit says.
+    pub is_odd: bool,
 }
 
 impl<'a> Switch<'a> {
     /// A unit that is not migrated is not at fault for an experiment that is only assumed.
     fn new(plan: &Plan<'a>, call: Call<'a>, input: &'static str, is_migrated: bool) -> Option<Self> {
         call.callee.filter(|(_, interface)| interface.has_input(input))?;
-        let mut switch = Self { call, input, lane: Lane::Dynamic };
+        // `unknown-input` reports a misspelling.
+        let passed =
+            call.leg.job.with.map(|with| with.entries()).unwrap_or_default().iter().map(|entry| entry.key.text);
+        if call.leg.job.input(input).is_none()
+            && passed.into_iter().any(|key| key.replace('_', "-") == input.replace('_', "-"))
+        {
+            return None;
+        }
+        let mut switch = Self { call, input, lane: Lane::Dynamic, is_odd: false };
         let cases = plan.ask(Scenario::default(), |engine| switch.is_on(engine));
         let states = cases.iter().filter(|case| is_migrated || !case.scenario.is_assumed()).map(|case| case.value);
         switch.lane = match states.collect::<Option<Vec<bool>>>()?.as_slice() {
@@ -63,17 +73,20 @@ pub struct Mixed<'a> {
 
 impl<'a> Mixed<'a> {
     pub fn odd_ones(&self) -> impl Iterator<Item = &Switch<'a>> {
-        self.switches.iter().filter(|switch| switch.lane != self.intended)
+        self.switches.iter().filter(|switch| switch.is_odd)
     }
 }
 
 pub fn mixed_units<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Mixed<'a>> {
-    let has_lanes = |call: &&Call<'a>| call.leg.row == 0 && call.callee.is_some_and(|(_, it)| it.has_input(USE_ARC));
+    let has_lanes = |call: &&Call<'a>| call.callee.is_some_and(|(_, it)| it.has_input(USE_ARC));
     let mut calls: Vec<&Call<'a>> = plan.calls.iter().filter(has_lanes).collect();
     calls.dedup_by(|a, b| a.leg == b.leg);
     let builds: Vec<Vec<&Job<'a>>> = calls.iter().map(|it| cx.builds_of(it.leg.frame.workflow, it.leg.job)).collect();
     let is_build_of = |build: &Call<'a>, test: usize| {
-        build.leg.frame.caller == calls[test].leg.frame.caller
+        // Nothing says which row of a build goes with which row of a test, except their order.
+        let is_paired = build.leg.row == calls[test].leg.row || build.leg.job.matrix.is_none();
+        is_paired
+            && build.leg.frame.caller == calls[test].leg.frame.caller
             && builds[test].iter().any(|it| it.index == build.leg.job.index)
     };
     let heads =
@@ -87,19 +100,25 @@ pub fn mixed_units<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Mixed<'a>> {
     heads.filter_map(unit).collect()
 }
 
-fn judge<'a>(plan: &Plan<'a>, switches: Vec<Switch<'a>>) -> Option<Mixed<'a>> {
-    let first = *switches.first()?;
-    // The toolchain inputs show that someone meant to migrate the job, which settles a tie.
-    let is_migrated = switches.iter().any(|switch| switch.job().input("python-version").is_some());
+fn judge<'a>(plan: &Plan<'a>, mut switches: Vec<Switch<'a>>) -> Option<Mixed<'a>> {
+    // `use-arc` or the toolchain inputs show that someone meant to migrate the job, which settles a tie.
+    let is_migrated = switches
+        .iter()
+        .any(|it| it.job().input("python-version").is_some() || it.input == USE_ARC && it.lane != Lane::Ec2);
     let order =
         if is_migrated { [Lane::Ec2, Lane::Osdc, Lane::Dynamic] } else { [Lane::Dynamic, Lane::Osdc, Lane::Ec2] };
     let votes = |lane: &Lane| switches.iter().filter(|switch| switch.lane == *lane).count();
     let intended = order.into_iter().max_by_key(votes)?;
-    let odd = switches.iter().find(|switch| switch.lane != intended)?;
-    let usual = switches.iter().find(|switch| switch.lane == intended).unwrap_or(&first);
-    let differ = |engine: &mut Engine<'a>| (odd.is_on(engine)? != usual.is_on(engine)?).then_some(());
-    let scenario = plan.find(odd.call.scenario, differ)?.scenario;
-    Some(Mixed { switches, intended, scenario })
+    let usual = *switches.iter().find(|switch| switch.lane == intended)?;
+    let mut scenario = None;
+    // Two dynamic switches can still differ: one may be inverted, or follow another determinator.
+    for switch in switches.iter_mut().filter(|switch| switch.lane != intended || intended == Lane::Dynamic) {
+        let differ = |engine: &mut Engine<'a>| (switch.is_on(engine)? != usual.is_on(engine)?).then_some(());
+        let found = plan.find(switch.call.scenario, differ).filter(|case| !case.scenario.is_speculative());
+        switch.is_odd = found.is_some();
+        scenario = scenario.or(found.map(|case| case.scenario));
+    }
+    Some(Mixed { switches, intended, scenario: scenario? })
 }
 
 /// Whether a mixed pattern accounts for whatever is wrong with the labels of this top-level job.

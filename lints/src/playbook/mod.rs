@@ -53,7 +53,7 @@ impl<'a> Context<'a> {
     pub fn is_on_osdc(&self, run: &Run<'a>) -> bool {
         let label = run.label();
         match label.known() {
-            Some(label) => Fleet::of(&label) == Fleet::Osdc,
+            Some(label) => self.catalogue.fleet(&label) == Fleet::Osdc,
             None => run.has_container() && OSDC_PREFIXES.iter().any(|prefix| label.shown().starts_with(prefix)),
         }
     }

@@ -232,7 +232,17 @@ impl<'a> Toolchains<'a> {
         let partners = self.users_of(&usage.image).filter(|other| other.is_partner(usage) && is_sound(other));
         let written =
             partners.filter_map(|other| other.job().input(tool.input())?.value.text()).find(|it| !it.is_empty());
-        written.map(String::from).or_else(|| self.derive(&usage.image, &usage.environment, tool)).map(New::Text)
+        // A name that a matrix fills in gives the expression, which is right for every row.
+        let in_name = usage
+            .job()
+            .input("docker-image-name")
+            .and_then(|it| tool.named_in(it.value.text()?))
+            .filter(|it| it.contains("${{"));
+        written
+            .or(in_name)
+            .map(String::from)
+            .or_else(|| self.derive(&usage.image, &usage.environment, tool))
+            .map(New::Text)
     }
 }
 

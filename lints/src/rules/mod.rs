@@ -49,4 +49,18 @@ rules! {
         stale_ecr_role: "stale-ecr-role", Warning, Job, Plan, "A migrated job still passes the ECR role";
         unmapped_runner_label: "unmapped-runner-label", Error, Job, Plan, "A label that `arc.yaml` cannot translate";
     }
+    runners {
+        missing_runner_prefix: "missing-runner-prefix", Error, Job, Plan, "An OSDC label without its provider's prefix";
+        unknown_runner_label: "unknown-runner-label", Error, Job, Plan, "A label that no runner has";
+        retired_runner_label: "retired-runner-label", Error, Job, Plan, "A label that no runner has any more";
+        release_runner_misuse: "release-runner-misuse", Error, Job, Plan, "A release runner reached from a pull request or a ciflow tag";
+        bad_runner_mapping: "bad-runner-mapping", Error, Job, Repository, "An `arc.yaml` entry with a wrong target";
+        arch_mismatch: "arch-mismatch", Error, Job, Plan, "An image or a build of another architecture than the runner";
+        gpu_mismatch: "gpu-mismatch", Error, Job, Plan, "A GPU that the job cannot use";
+    }
+    access {
+        insufficient_permissions: "insufficient-permissions", Error, Load, File, "A callee asks for more than its caller grants";
+        missing_id_token: "missing-id-token", Error, Job, Plan, "An AWS role assumed without `id-token: write`";
+        missing_secrets: "missing-secrets", Error, Load, File, "A secret that a call does not pass";
+    }
 }

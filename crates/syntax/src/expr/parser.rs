@@ -160,6 +160,8 @@ impl<'a> Parser<'a, '_> {
             };
             let kind = match (base.expr.kind, index.map(|index| index.expr)) {
                 (ExprKind::Path(path), Some(Expr { kind: ExprKind::String(text), range })) => {
+                    let quote = u32::from(range.of(self.text).starts_with('\''));
+                    let range = TextRange { start: range.start + quote, end: range.end - quote };
                     let longer = (0..path.len() + 1).map(|at| path.get(at).copied().unwrap_or(Name { text, range }));
                     ExprKind::Path(self.arena.collect(longer))
                 }
@@ -219,8 +221,9 @@ impl<'a> Parser<'a, '_> {
         }
         let (range, count) = (at.to(self.advance()), arguments.len());
         if count < least || count > most {
-            let (word, bound) = if count < least { ("least", least) } else { ("most", most) };
-            return Err(self.error(range, format!("`{name}` takes at {word} {bound} arguments, not {count}")));
+            let (word, bound) = if count < least { ("at least ", least) } else { ("at most ", most) };
+            let word = if least == most { "" } else { word };
+            return Err(self.error(range, format!("`{name}` takes {word}{bound} argument(s), not {count}")));
         }
         if function == Function::Case && count % 2 == 0 {
             return Err(Error { message: "`case` takes pairs of a condition and a value, then a default", range });

@@ -68,7 +68,8 @@ fn spelled_out<'a>(cx: &Context<'a>, workflow: &'a Workflow<'a>, job: &'a Job<'a
             finding.help("take the image from the build's `docker-image` output").fix(Safety::Safe, "use the build's image", [edit])
         }
         (_, scalar, determinator) => {
-            let edit = scalar.zip(determinator.filter(|it| job.needs_directly(it))).and_then(|(scalar, determinator)| {
+            let container = job.container.and_then(|container| container.get("image").unwrap_or(container).scalar());
+            let edit = scalar.or(container).zip(determinator.filter(|it| job.needs_directly(it))).and_then(|(scalar, determinator)| {
                 let end = scalar.text.len();
                 editor.replace_part(scalar.at((end..end).into()), &format!("-${{{{ needs.{}.outputs.{HASH} }}}}", determinator.id.text))
             });

@@ -17,8 +17,8 @@ pub(crate) fn check<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<
         let names = missing.iter().map(|(_, other)| format!("`{}`", other.id.text)).collect::<Vec<_>>().join(" and ");
         let would_cycle = first.index == job.index || workflow.depends_on(first, job);
         let edge = edits::add_need(file.editor(), job, first.id.text).filter(|_| !would_cycle);
-        let finding = Finding::error(key_span(job, &["needs"]), format!("`{}` reads {names} without needing it", job.id.text))
-            .label(format!("{names} must be a direct need"))
+        let finding = Finding::error(key_span(job, &["needs"]), format!("`{}` does not need {names}, whose results it reads", job.id.text))
+            .label(format!("no {names} here"))
             .consequence("`needs` holds direct dependencies only, so the value is silently empty")
             .help(if would_cycle { "that job runs after this one, so its outputs cannot be read here".to_owned() } else { format!("add {names} to `needs`") })
             .fix(Safety::Unsafe, format!("need `{}`", first.id.text), [edge]);

@@ -29,9 +29,10 @@ fn state(switch: &Switch<'_>) -> String {
 
 fn report<'a>(cx: &Context<'a>, unit: &Mixed<'a>, odd: &Switch<'a>) -> Option<Finding> {
     let job = odd.job();
-    let usual = unit.switches.iter().filter(|it| it.lane == unit.intended).min_by_key(|it| (it.job().index != job.index, it.input != odd.input))?;
+    let usual = unit.switches.iter().filter(|it| !it.is_odd && it.lane == unit.intended).min_by_key(|it| (it.job().index != job.index, it.input != odd.input))?;
     let whose = if usual.job().index == job.index { String::new() } else { format!("in `{}` ", usual.job().id.text) };
-    let determinator = cx.determinator_for(odd.call.leg.frame.workflow, job);
+    let determinator = cx.determinator_for(odd.call.leg.frame.workflow, usual.job());
+    let (ours, theirs) = if odd.lane == usual.lane { (format!("`{}` varies", odd.input), format!("`{}` varies in another way", usual.input)) } else { (state(odd), state(usual)) };
     let value = match (unit.intended, odd.input) {
         (Lane::Dynamic, PREFIX) => determinator.map(|it| determinator_output(it.id.text, "label-type")),
         (Lane::Dynamic, _) => determinator.map(|it| determinator_output(it.id.text, USE_ARC)),
@@ -39,16 +40,19 @@ fn report<'a>(cx: &Context<'a>, unit: &Mixed<'a>, odd: &Switch<'a>) -> Option<Fi
         (lane, _) => Some(New::Bool(lane == Lane::Osdc)),
     };
     let edge = determinator.filter(|_| unit.intended == Lane::Dynamic).and_then(|it| cx.edge_to(job, it));
-    let safety = if edge.is_some() { Safety::Unsafe } else { Safety::Safe };
+    // What a caller or a matrix row chose would be overwritten for all of them.
+    let reads = job.input(odd.input).into_iter().flat_map(|entry| job.references_in(entry.value));
+    let is_handed_in = reads.into_iter().any(|read| !read.path[0].is("needs"));
+    let safety = if edge.is_some() || is_handed_in { Safety::Unsafe } else { Safety::Safe };
     let input = value.and_then(|value| edits::set_input(cx.editor_at(job.id.span), job, odd.input, value));
     let title = match unit.intended {
         Lane::Dynamic => "follow the determinator",
         Lane::Osdc => "always take the OSDC lane",
         Lane::Ec2 => "stay on the EC2 lane",
     };
-    let finding = Finding::error(place(odd), format!("{}, but {whose}{}", state(odd), state(usual)))
-        .label(state(odd))
-        .related(place(usual), state(usual))
+    let finding = Finding::error(place(odd), format!("{ours}, but {whose}{theirs}"))
+        .label(ours)
+        .related(place(usual), theirs)
         .scenario(unit.scenario)
         .at_most(if odd.call.dormant { Severity::Note } else { Severity::Error })
         .consequence("a label of one fleet reaches the other's lane, no runner has it, and the job queues for a day")

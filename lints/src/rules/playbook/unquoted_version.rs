@@ -31,10 +31,10 @@ fn is_string_input<'a>(cx: &Context<'a>, job: &Job<'a>, key: &str) -> bool {
     declared.is_none_or(|input| input.kind == InputType::String) && is_version(key)
 }
 
-/// Whether a matrix key is passed on as a version.
+/// Whether a matrix key is passed on as a version, or as part of an image's name.
 fn feeds_version(job: &Job<'_>, key: &str) -> bool {
     let settings = job.with.into_iter().chain(job.steps.iter().filter_map(|step| step.with)).flat_map(Node::entries);
-    let mut reads = settings.filter(|entry| is_version(entry.key.text)).flat_map(|entry| job.references_in(entry.value));
+    let mut reads = settings.filter(|entry| is_version(entry.key.text) || entry.key.text.contains("image")).flat_map(|entry| job.references_in(entry.value));
     reads.any(|read| read.member_of("matrix").is_some_and(|name| name.is(key)))
 }
 

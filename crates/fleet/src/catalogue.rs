@@ -1,0 +1,144 @@
+//! Which labels exist.
+
+use std::collections::BTreeMap;
+
+use osdc_syntax::yaml::Node;
+use serde::Deserialize;
+
+use crate::definitions::Definitions;
+use crate::{Fleet, Gpu, Hardware, Instances, OSDC_PREFIXES, OsdcName, is_osdc_name, strip_ec2_prefix, table};
+
+/// Labels that no catalogue lists, from the config.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RunnerConfig {
+    /// Whole labels that exist. A final `*` matches any ending.
+    pub labels: Vec<String>,
+    /// Prefixes under which every OSDC name exists.
+    pub prefixes: Vec<String>,
+    /// The repository's runners have the `a.` labels of the first generation.
+    pub first_generation: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Provenance {
+    /// The table in the binary, of this date. It lacks whatever was added since.
+    BuiltIn(String),
+    Definitions,
+}
+
+/// An OSDC runner.
+#[derive(Clone, Debug)]
+pub struct Runner {
+    /// What a job gets, which may be less than the name says.
+    pub hardware: Option<Hardware>,
+    /// The clusters that deploy it, by prefix.
+    pub clusters: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ec2Runner {
+    pub instance_type: String,
+    /// Other machine images, which are chosen by a prefix such as `wincanary.`.
+    pub variants: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Catalogue {
+    /// By name, which is the label without its prefix.
+    pub osdc: BTreeMap<String, Runner>,
+    pub osdc_source: Provenance,
+    pub ec2: BTreeMap<String, Ec2Runner>,
+    pub ec2_source: Provenance,
+    /// Names and EC2 labels that once existed, each with the day that it went.
+    pub retired: BTreeMap<String, String>,
+    pub instances: Instances,
+    pub config: RunnerConfig,
+}
+
+impl Catalogue {
+    pub const SCALE_CONFIGS: [&str; 2] = [".github/scale-config.yml", ".github/lf-scale-config.yml"];
+
+    pub fn built_in(instances: Instances, config: RunnerConfig) -> Self {
+        table::read(instances, config)
+    }
+
+    /// Replaces the OSDC labels with those that the definitions deploy, if they deploy any.
+    pub fn use_definitions(&mut self, definitions: &Definitions<'_>) {
+        let mut runners = BTreeMap::new();
+        for (cluster, runner) in definitions.deployments() {
+            let hardware = self.instances.get(runner.instance_type.text).map(|instance| &instance.hardware);
+            let named = OsdcName::parse(runner.name.text).ok().map(|name| name.hardware);
+            let hardware = named.as_ref().or(hardware).map(|nominal| Hardware {
+                cpu: nominal.cpu,
+                vcpu: runner.request.map_or(nominal.vcpu, |it| (it.millicores / 1000) as u32),
+                memory_gib: runner.request.map_or(nominal.memory_gib, |it| (it.memory_mib / 1024) as u32),
+                gpu: nominal.gpu.clone().filter(|_| runner.gpus > 0).map(|gpu| Gpu { count: runner.gpus, ..gpu }),
+            });
+            let entry =
+                runners.entry(runner.name.text.to_owned()).or_insert(Runner { hardware, clusters: BTreeMap::new() });
+            entry.clusters.entry(cluster.prefix.to_owned()).or_default().push(cluster.id.text.to_owned());
+        }
+        if !runners.is_empty() {
+            (self.osdc, self.osdc_source) = (runners, Provenance::Definitions);
+        }
+    }
+
+    /// Replaces the EC2 labels with those of `scale-config.yml` and its siblings, if they have any.
+    pub fn use_scale_configs<'a>(&mut self, roots: impl Iterator<Item = Node<'a>>) {
+        let entries = roots.filter_map(|root| root.get("runner_types")).flat_map(Node::entries);
+        let runners = entries.map(|entry| {
+            let variants = entry.value.get("variants").map(Node::entries).unwrap_or_default();
+            let runner = Ec2Runner {
+                instance_type: entry.value.get("instance_type").and_then(Node::text).unwrap_or("-").to_owned(),
+                variants: variants.iter().map(|variant| variant.key.text.to_owned()).collect(),
+            };
+            (strip_ec2_prefix(entry.key.text).to_owned(), runner)
+        });
+        let runners: BTreeMap<_, _> = runners.collect();
+        if !runners.is_empty() {
+            (self.ec2, self.ec2_source) = (runners, Provenance::Definitions);
+        }
+    }
+
+    /// Splits an OSDC prefix, if there is one, off a label.
+    pub fn split_prefix<'l>(&self, label: &'l str) -> (&'l str, &'l str) {
+        let known = OSDC_PREFIXES.into_iter().chain(self.config.prefixes.iter().map(String::as_str));
+        let length = known.filter(|prefix| label.starts_with(prefix)).map(str::len).max();
+        let deployed = || {
+            let is_deployed = |start: &usize| {
+                self.osdc.get(&label[*start..]).is_some_and(|it| it.clusters.contains_key(&label[..*start]))
+            };
+            label.match_indices('-').map(|(dash, _)| dash + 1).find(is_deployed)
+        };
+        label.split_at(length.or_else(deployed).unwrap_or(0))
+    }
+
+    pub fn fleet(&self, label: &str) -> Fleet {
+        let label = lower_case(label);
+        match Fleet::of(&label) {
+            Fleet::Other if is_osdc_name(self.split_prefix(&label).1) => Fleet::Osdc,
+            _ if self.config.first_generation && crate::first_generation::name_of(&label).is_some() => Fleet::Osdc,
+            fleet => fleet,
+        }
+    }
+
+    /// What a job on this label gets. For an OSDC label that is not listed, what its name says.
+    pub fn hardware(&self, label: &str) -> Option<Hardware> {
+        let label = lower_case(label);
+        let name = self.split_prefix(&label).1;
+        if is_osdc_name(name) {
+            return self
+                .osdc
+                .get(name)
+                .and_then(|it| it.hardware.clone())
+                .or_else(|| Some(OsdcName::parse(name).ok()?.hardware));
+        }
+        let runner = self.ec2.get(strip_ec2_prefix(&label))?;
+        Some(self.instances.get(&runner.instance_type)?.hardware.clone())
+    }
+}
+
+pub(crate) fn lower_case(label: &str) -> std::borrow::Cow<'_, str> {
+    if label.contains(|c: char| c.is_ascii_uppercase()) { label.to_ascii_lowercase().into() } else { label.into() }
+}

@@ -1,0 +1,44 @@
+use osdc_fleet::Fleet;
+use osdc_flow::{Engine, Plan, Run, StepPath, Truth};
+use osdc_graph::Level;
+use osdc_report::{Finding, Safety, Severity};
+
+use crate::evidence::Evidence;
+use crate::steps::{assumes_role, by_job};
+use crate::{Context, edits};
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for runs in by_job(plan) {
+        let leg = runs[0].leg;
+        let block = leg.upward().find_map(|leg| Some((leg, leg.frame.workflow.permissions_of(leg.job)?)));
+        let is_granted = block.map_or(!plan.workflow.is_top_level(), |(_, block)| block.level("id-token") == Level::Write);
+        if !is_granted {
+            let steps = plan.steps(leg.job).iter().filter(|path| assumes_role(path.step) && !path.upward().any(|it| it.step.continues_on_error()));
+            findings.extend(steps.filter_map(|path| runs.iter().find_map(|run| report(cx, plan, run, path))).take(1));
+        }
+    }
+}
+
+fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>, path: &'a StepPath<'a>) -> Option<Finding> {
+    let uses_oidc = |engine: &mut Engine<'a>| {
+        let has_keys = engine.env(run.leg, Some(path), "AWS_ACCESS_KEY_ID").trail.hops().into_iter().next().is_some();
+        let has_role = engine.step_input(run.leg, path, "role-to-assume");
+        let is_filled = has_role.truth() == Truth::Yes || has_role.hole() == Some(osdc_flow::Hole::Other);
+        (is_filled && !has_keys && engine.step_runs(run.leg, path) == Truth::Yes && engine.event().is_none_or(|it| !it.is_call() || run.leg.job.permissions().is_some() || !plan.workflow.is_top_level())).then_some(())
+    };
+    let scenario = plan.find(run.scenario, uses_oidc)?.scenario;
+    let holder = run.leg.upward().find(|leg| leg.frame.workflow.permissions_of(leg.job).is_some()).unwrap_or(run.leg.top());
+    let (workflow, job) = (holder.frame.workflow, holder.job);
+    let span = job.permissions().map_or(job.id.span, |block| block.0.key.span);
+    // An EC2 machine has a role of its own, from which the action may be able to assume this one.
+    let on_ec2 = run.label().known().is_none_or(|label| cx.catalogue.fleet(&label) == Fleet::Ec2);
+    let finding = Finding::new(if on_ec2 { Severity::Warning } else { Severity::Error }, span, format!("`{}` assumes an AWS role, but lacks `id-token: write`", job.id.text))
+        .related(path.step.head(), "this step asks for an OIDC token")
+        .related(workflow.permissions_of(job).map(|block| block.0.key.span), "no `id-token: write` here")
+        .through_calls(run.leg)
+        .in_run(run, scenario)
+        .consequence("GitHub issues no token, and the step fails to load credentials")
+        .help("grant `id-token: write` to the job")
+        .fix(Safety::Unsafe, "grant `id-token: write`", edits::grant(cx.editor_at(span), workflow, job, &[("id-token", "write")]));
+    Some(finding)
+}

@@ -1,0 +1,49 @@
+use osdc_fleet::Fleet;
+use osdc_flow::{Launch, Plan, Run};
+use osdc_report::{Finding, Safety};
+use osdc_syntax::edit::New;
+
+use crate::evidence::{Evidence, key_span, main_piece};
+use crate::{Context, edits};
+
+const GPU_TYPE: &str = "gpu-arch-type";
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for run in plan.runs.iter().filter(|run| run.image.is_some() && !run.scenario.is_speculative()) {
+        findings.extend(report(cx, plan, run).map(|finding| finding.in_run(run, run.scenario)));
+    }
+}
+
+fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Finding> {
+    let (label, image) = (run.label().known()?, run.image?);
+    let gpu = cx.catalogue.gpu(&label)?;
+    let at_label = cx.blame(run.leg, main_piece(run.label()));
+    if let Some(platform) = cx.config.knowledge.other_gpu_platform(&image.name.shown()) {
+        let finding = Finding::error(at_label, format!("a {platform} image runs on `{label}`, whose GPUs are NVIDIA's"))
+            .related(main_piece(image.name).and_then(|piece| piece.at).map(|at| at.span()), format!("a {platform} image"))
+            .consequence("the job finds no GPU that it can use")
+            .help(format!("use a {platform} runner, or a CUDA image"));
+        return Some(finding);
+    }
+    // A pod gets its GPUs from its label.
+    (cx.catalogue.fleet(&label) == Fleet::Ec2).then_some(())?;
+    let consequence = format!("the job pays for {gpu} and silently runs on the CPU");
+    let finding = match (image.launch, run.leg.frame.caller) {
+        (_, Some(call)) if cx.project.callee(call.job).is_some_and(|(_, it)| it.has_input(GPU_TYPE)) => {
+            let is_left_out = call.job.input(GPU_TYPE).is_none() && cx.is_local(call.job.id.span);
+            plan.input(call, run.scenario, GPU_TYPE).first().filter(|case| is_left_out && case.value.shown() == "cpu")?;
+            let edit = edits::set_input(cx.editor_at(call.job.id.span), call.job, GPU_TYPE, New::text("cuda"));
+            let edit = edit.filter(|_| call.job.matrix.is_none() && call.job.input("docker-image").is_some());
+            Finding::warning(call.job.inputs_head(), format!("`{label}` has a GPU, but `{GPU_TYPE}` is left at `cpu`"))
+                .help(format!("pass `{GPU_TYPE}: cuda` and `gpu-arch-version`, or use a CPU runner"))
+                .fix(Safety::Unsafe, "set the GPU up", [edit])
+        }
+        (Launch::Container(options), _) if options.known().is_some_and(|it| !it.contains("--gpus") && !it.contains("nvidia")) => {
+            let container = key_span(run.leg.job, &["container"]);
+            Finding::warning(if cx.is_local(container) { container } else { at_label }, format!("`{label}` has a GPU, but the container is not given it"))
+                .help("add `options: --gpus all`, or use a CPU runner")
+        }
+        _ => return None,
+    };
+    Some(finding.related(at_label, "a GPU runner").consequence(consequence))
+}

@@ -1,0 +1,27 @@
+use osdc_fleet::Verdict;
+use osdc_flow::Plan;
+use osdc_report::{Finding, Safety};
+
+use crate::Context;
+use crate::evidence::main_piece;
+use crate::labels::bad_labels;
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for label in bad_labels(cx, plan).filter(|label| !label.is_mapped()) {
+        let Verdict::Retired { since, replacement } = &label.verdict else { continue };
+        let name = main_piece(label.text).map(|piece| piece.text).filter(|name| label.text.shown().ends_with(name));
+        let name = name.map_or(label.text.to_string(), String::from);
+        let message = match since {
+            Some(day) => format!("`{name}` was retired on {day}"),
+            None => format!("`{name}` is a label of the first ARC fleet, which is gone"),
+        };
+        let finding = label.complete(Finding::error(label.name_span(cx), message));
+        findings.push(match replacement {
+            Some(replacement) => {
+                let hardware = cx.catalogue.hardware(replacement).map(|it| format!(" ({it})")).unwrap_or_default();
+                label.rewrite(cx, finding.help(format!("the nearest label today is `{replacement}`{hardware}")), Safety::Unsafe, replacement)
+            }
+            None => finding.help("`osdc-lint label` lists the labels that exist"),
+        });
+    }
+}

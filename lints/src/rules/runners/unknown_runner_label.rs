@@ -1,0 +1,57 @@
+use osdc_fleet::{Flaw, Fleet, Provenance, Verdict};
+use osdc_flow::{Plan, Run};
+use osdc_report::Finding;
+
+use crate::Context;
+use crate::evidence::{Evidence, main_piece};
+use crate::labels::{QUEUES, bad_labels};
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for label in bad_labels(cx, plan) {
+        let Verdict::Unknown { flaw, nearest } = &label.verdict else { continue };
+        let (text, at_name, at_prefix) = (label.text, label.name_span(cx), label.prefix_span(cx));
+        let finding = match flaw {
+            Flaw::Malformed(_) | Flaw::Absent(_) if label.is_mapped() => continue,
+            Flaw::Malformed(cause) => Finding::error(at_name, format!("`{text}` is malformed: {cause}")),
+            Flaw::DoubledPrefix => Finding::error(at_name, format!("`{text}` has two prefixes")),
+            Flaw::ForeignLabel(fleet) => {
+                let kind = match fleet {
+                    _ if text.shown().contains("windows") => "a Windows label, and OSDC has no Windows runners",
+                    Fleet::Ec2 => "an EC2 label that nothing translates",
+                    Fleet::GitHub => "the label of a GitHub-hosted runner",
+                    _ => "the label of a partner's runner",
+                };
+                Finding::error(at_prefix, format!("`{text}` has an OSDC prefix in front of {kind}"))
+            }
+            Flaw::ForeignPrefix => Finding::error(at_prefix, format!("`{text}` has the prefix of a variant that this runner lacks")),
+            Flaw::NotUnderPrefix(prefixes) => {
+                Finding::error(at_prefix, format!("`{text}` does not exist: this runner is offered only under `{}`", prefixes.join("` and `")))
+            }
+            Flaw::Absent(Provenance::Definitions) => Finding::error(at_name, format!("no runner has the label `{text}`")),
+            Flaw::Absent(Provenance::BuiltIn(date)) => {
+                let name = cx.catalogue.split_prefix(&text.shown()).1.to_owned();
+                let finding = label.complete(Finding::note(at_name, format!("`{name}` is not in the built-in catalogue of {date}")));
+                let near = nearest.as_ref().map(|near| format!("; the nearest listed label is `{near}`")).unwrap_or_default();
+                let help = format!("`osdc-lint sync` fetches today's definitions{near}");
+                findings.push(finding.consequence(format!("unless the label is newer than that, {QUEUES}")).help(help));
+                continue;
+            }
+        };
+        let help = nearest.as_ref().map_or("`osdc-lint label` lists the labels that exist".to_owned(), |it| format!("did you mean `{it}`?"));
+        findings.push(label.complete(finding).help(help));
+    }
+    findings.extend(plan.runs.iter().filter_map(|run| combined(cx, run)));
+}
+
+/// A scale set has exactly one label.
+fn combined<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
+    let label = Some(run.label()).filter(|_| run.labels.len() > 1)?.known()?;
+    let other = run.labels.iter().find(|other| other.known().is_some_and(|other| other != label))?;
+    let is_osdc = cx.catalogue.fleet(&label) == Fleet::Osdc && cx.catalogue.judge(&label) == Verdict::Exists;
+    is_osdc.then(|| {
+        Finding::error(cx.blame(run.leg, main_piece(*other)), format!("no runner has both `{other}` and `{label}`"))
+            .in_run(run, run.scenario)
+            .consequence(QUEUES)
+            .help("an OSDC runner has one label, so write that alone")
+    })
+}
