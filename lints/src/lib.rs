@@ -1,5 +1,6 @@
 //! The rules, and the registry that runs them over a repository.
 
+mod baseline;
 mod config;
 mod context;
 pub mod edits;
@@ -14,6 +15,7 @@ mod rules;
 mod runners;
 mod steps;
 
+pub use baseline::Baseline;
 pub use config::{Config, Selection};
 pub use context::{Context, Setup};
 pub use lint::Outcome;

@@ -1,10 +1,9 @@
 //! Runs the rules, and turns what they find into one finding a cause.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use osdc_flow::{EventFilter, Mode, Plan};
-use osdc_graph::{File, Job, Target};
+use osdc_graph::{File, Job};
 use osdc_report::{Finding, Severity, Summary};
 use rayon::prelude::*;
 
@@ -110,13 +109,10 @@ fn one_per_cause(cx: &Context<'_>, mut findings: Findings) -> Findings {
 
 fn summarize<'a>(cx: &Context<'a>, plans: &[Plan<'a>], wanted: &dyn Fn(&File<'_>) -> bool) -> Summary {
     let files: Vec<&File<'_>> = cx.project.local_files().filter(|file| wanted(file)).collect();
-    let missing = files.iter().flat_map(|file| file.uses()).filter_map(|uses| match &uses.target {
-        Target::Unavailable { remote, .. } => Some(remote),
-        _ => None,
-    });
+
     let mut summary = Summary {
         files: files.len(),
-        unresolved_repositories: missing.collect::<BTreeSet<_>>().iter().map(ToString::to_string).collect(),
+        unresolved_repositories: cx.project.unavailable(wanted).iter().map(ToString::to_string).collect(),
         ..Summary::default()
     };
     for plan in plans.iter().filter(|plan| plan.workflow.is_top_level() && wanted(cx.project.file(plan.workflow.file)))

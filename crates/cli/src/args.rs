@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use osdc_fleet::{Arch, Gpu};
 use osdc_graph::RepoName;
 use osdc_report::{Format, Severity};
 
@@ -10,6 +11,8 @@ const EXAMPLES: &str = "\
 Examples:
   osdc-lint                                  Lint the repository that you are in
   osdc-lint .github/workflows/pull.yml       Lint one file
+  osdc-lint --base origin/main               Report only what your branch adds
+  osdc-lint plan pull.yml                    Show where each job will run
   osdc-lint explain mixed-pattern            Read about a rule
 
 Exit status: 0 if nothing is at or above --fail-on, 1 if something is, 2 if the job could not be done.";
@@ -44,6 +47,19 @@ pub struct Global {
 pub enum Command {
     /// Check workflows and actions (the default)
     Lint(Lint),
+    /// Show where each job runs: its label, hardware and image in each scenario
+    Plan(Plan),
+    /// Show how far the migration has come, and what blocks the rest
+    Status {
+        /// A repository [default: the one that you are in]
+        path: Option<PathBuf>,
+        #[arg(long, value_enum, default_value = "table")]
+        format: StatusFormat,
+    },
+    /// Explain a runner label, or list the smallest that meet a need
+    Label(Label),
+    /// Fetch the other repositories that the workflows use; the only command that uses the network
+    Sync(Sync),
     /// List the rules
     Rules,
     /// Show a rule's page
@@ -73,6 +89,93 @@ pub struct Lint {
     /// Exit with 0 even if there are findings
     #[arg(long)]
     pub exit_zero: bool,
+    /// Report only what is new since this commit
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  osdc-lint plan pull.yml\n  osdc-lint plan --event push --ref refs/tags/ciflow/trunk/1\n  osdc-lint plan --base origin/main"
+)]
+pub struct Plan {
+    /// A repository, or workflows by path or file name [default: all of the repository that you are in]
+    #[arg(value_name = "WORKFLOW")]
+    pub workflows: Vec<PathBuf>,
+    /// Only this top-level job; repeatable
+    #[arg(long, value_name = "ID")]
+    pub job: Vec<String>,
+    /// Only what this event starts, such as `push` or `pull_request`
+    #[arg(long, value_name = "NAME")]
+    pub event: Option<String>,
+    /// Only what this ref starts; for a pull request, its base branch
+    #[arg(long = "ref", value_name = "REF")]
+    pub git_ref: Option<String>,
+    /// Show what has changed since this commit
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// [default: table, or markdown with --base]
+    #[arg(long, value_enum)]
+    pub format: Option<PlanFormat>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum PlanFormat {
+    Table,
+    Json,
+    Markdown,
+    Mermaid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum StatusFormat {
+    Table,
+    Json,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  osdc-lint label mt-l-x86iavx512-8-64\n  osdc-lint label linux.4xlarge\n  osdc-lint label --gpu h100:4"
+)]
+pub struct Label {
+    #[arg(conflicts_with_all = ["arch", "cpu", "memory", "gpu"])]
+    pub label: Option<String>,
+    /// `x86_64` or `aarch64`
+    #[arg(long, value_parser = arch)]
+    pub arch: Option<Arch>,
+    /// At least this many vCPU
+    #[arg(long, value_name = "N")]
+    pub cpu: Option<u32>,
+    /// At least this much memory
+    #[arg(long, value_name = "GIB")]
+    pub memory: Option<u32>,
+    /// At least one, or N, of this GPU
+    #[arg(long, value_name = "MODEL[:N]", value_parser = gpu)]
+    pub gpu: Option<Gpu>,
+}
+
+#[derive(Debug, Args)]
+pub struct Sync {
+    /// A repository [default: the one that you are in]
+    pub path: Option<PathBuf>,
+    /// Give up on one repository after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    pub timeout: u32,
+    /// Where repositories are, such as a mirror
+    #[arg(long, value_name = "URL", default_value = "https://github.com/{owner}/{name}")]
+    pub git_url: String,
+}
+
+fn arch(text: &str) -> Result<Arch, &'static str> {
+    Arch::parse(text).ok_or("write `x86_64` or `aarch64`")
+}
+
+fn gpu(text: &str) -> Result<Gpu, &'static str> {
+    let (model, count) = text.split_once(':').unwrap_or((text, "1"));
+    Ok(Gpu {
+        model: model.to_lowercase(),
+        count: count.parse().map_err(|_| "write MODEL or MODEL:N, such as `h100:4`")?,
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -35,3 +35,10 @@ pub fn results(text: &str, file: Option<&Path>) -> Result<()> {
 pub fn status(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
+
+/// Says which repositories were not at hand, if any, and what to do about it.
+pub fn unresolved(repositories: &[String]) -> Option<String> {
+    let names = osdc_report::escape::line(&repositories.join(", ")).into_owned();
+    (!names.is_empty())
+        .then(|| format!("Not at hand, so not checked: {names}. Run `osdc-lint sync`, or pass --with OWNER/NAME=DIR."))
+}

@@ -1,11 +1,16 @@
 //! A repository's files, and the files of other repositories that they use.
 
+use std::collections::BTreeSet;
+
 use osdc_syntax::edit::Editor;
 use osdc_syntax::yaml::{Document, Node};
 use osdc_syntax::{Encoding, FileId};
 use rustc_hash::FxHashMap;
 
-use crate::{Action, Expression, Interface, Job, Origin, Problem, Reference, RepoName, Role, Step, Uses, Workflow};
+use crate::{
+    Action, Expression, Interface, Job, Origin, Problem, Reference, Remote, RepoName, Role, Step, Target, Uses,
+    Workflow,
+};
 
 #[derive(Debug)]
 pub struct Project<'a> {
@@ -133,6 +138,14 @@ impl<'a> Project<'a> {
 
     pub fn find(&self, origin: &Origin, path: &str) -> Option<&File<'a>> {
         self.ids.get(&(origin.clone(), path.to_owned())).map(|id| self.file(*id))
+    }
+
+    /// The repositories that the `wanted` files use and that are not at hand.
+    pub fn unavailable(&self, wanted: &dyn Fn(&File<'_>) -> bool) -> BTreeSet<&Remote> {
+        let targets = self.files.iter().filter(|file| wanted(file)).flat_map(File::uses).map(|uses| &uses.target);
+        targets
+            .filter_map(|target| if let Target::Unavailable { remote, .. } = target { Some(remote) } else { None })
+            .collect()
     }
 
     /// The workflow that `job` calls, if it is at hand and can be called.

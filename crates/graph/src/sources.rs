@@ -52,6 +52,12 @@ pub struct Remote {
     pub git_ref: String,
 }
 
+impl Remote {
+    pub fn is_default_branch(&self) -> bool {
+        matches!(self.git_ref.as_str(), "main" | "master")
+    }
+}
+
 impl fmt::Display for Remote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}@{}", self.repo, self.git_ref)
@@ -85,7 +91,7 @@ pub trait Sources: Sync {
 
     /// Whether the files served for `remote` are known to be those of its ref.
     fn is_exact(&self, remote: &Remote) -> bool {
-        matches!(remote.git_ref.as_str(), "main" | "master")
+        remote.is_default_branch()
     }
 }
 

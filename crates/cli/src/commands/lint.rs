@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Error, Result, bail};
-use osdc_lints::{Context, Selection, rule_infos};
-use osdc_report::{Format, Report, Severity, escape, plural};
+use osdc_lints::{Baseline, Context, Selection, rule_infos};
+use osdc_report::{Format, Report, Severity, plural};
 
 use crate::args::{Global, Lint};
 use crate::repository::Repository;
-use crate::{Exit, output};
+use crate::{Exit, output, sources};
 
 pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
     let mut repository = Repository::open(&expand_lists(&arguments.paths)?, global)?;
@@ -20,8 +20,18 @@ pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
     let selection = Selection::new(config).map_err(Error::msg)?;
     let threshold = arguments.fail_on.map(Severity::from).or(config.fail_on).unwrap_or(Severity::Warning);
     let format = arguments.format.map_or(Format::Pretty, Format::from);
+    let at_base = |revision: &String| {
+        let sources = sources::at_revision(&repository.disk, revision)?;
+        anyhow::Ok(Context::with(&sources, &repository.setup, |cx| {
+            Baseline::of(cx, &cx.lint(&selection, &|_| true).findings)
+        }))
+    };
+    let baseline = arguments.base.as_ref().map(at_base).transpose()?;
     Context::with(&repository.disk, &repository.setup, |cx| {
-        let outcome = cx.lint(&selection, &|file| repository.wants(file));
+        let mut outcome = cx.lint(&selection, &|file| repository.wants(file));
+        if let Some(baseline) = baseline {
+            baseline.remove_from(cx, &mut outcome.findings);
+        }
         if outcome.summary.files == 0 {
             bail!(
                 "nothing to lint in `{}`; give a repository that has `.github/workflows`, or a workflow file",
@@ -65,12 +75,5 @@ fn summary(report: &Report<'_>) -> String {
     if summary.unresolved_jobs > 0 {
         text += &format!(" The runner of {} could not be worked out.", plural(summary.unresolved_jobs, "job"));
     }
-    if !summary.unresolved_repositories.is_empty() {
-        let names = summary.unresolved_repositories.join(", ");
-        text += &format!(
-            "\nNot at hand, so not checked: {}. Run `osdc-lint sync`, or pass --with OWNER/NAME=DIR.",
-            escape::line(&names)
-        );
-    }
-    text
+    text + &output::unresolved(&summary.unresolved_repositories).map(|line| format!("\n{line}")).unwrap_or_default()
 }

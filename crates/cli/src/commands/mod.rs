@@ -1,7 +1,11 @@
 //! One module a command.
 
+mod label;
 mod lint;
+mod plan;
 mod rules;
+mod status;
+mod sync;
 
 use anyhow::{Result, bail};
 
@@ -15,7 +19,18 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     }
     match command.unwrap_or(Command::Lint(lint)) {
         Command::Lint(arguments) => lint::run(&arguments, &global),
+        Command::Plan(arguments) => plan::run(&arguments, &global),
+        Command::Status { path, format } => status::run(path, format, &global),
+        Command::Label(arguments) => label::run(arguments, &global),
+        Command::Sync(arguments) => sync::run(&arguments, &global),
         Command::Rules => rules::list(),
         Command::Explain { rule } => rules::explain(&rule),
     }
+}
+
+/// Fails on the first `--job` that is not one of the `known` ids.
+fn check_jobs<'j, Ids: Iterator<Item = &'j str>>(asked: &[String], known: impl Fn() -> Ids) -> Result<()> {
+    let Some(id) = asked.iter().find(|id| !known().any(|known| known.eq_ignore_ascii_case(id))) else { return Ok(()) };
+    let hint = osdc_syntax::nearest(id, known()).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+    bail!("--job: there is no job `{id}`{hint}")
 }

@@ -10,7 +10,7 @@ use osdc_graph::{File, MAX_FILE_BYTES, Presence, Role, WORKFLOW_FOLDER};
 use osdc_lints::{Config, Setup};
 
 use crate::args::Global;
-use crate::sources::{Disk, Folder};
+use crate::sources::{Cache, Disk, Folder};
 
 pub struct Repository {
     pub disk: Disk,
@@ -31,13 +31,24 @@ impl Repository {
             (None, Some(name)) => Some(name.parse().map_err(|cause| anyhow!("in {}: {cause}", Config::PATH))?),
             (None, None) => name::detect(&root),
         };
-        let disk = Disk { others: other_repositories(&root, &config, global)?, local };
+        let disk =
+            Disk { others: other_repositories(&root, &config, global)?, local, cache: Cache::from_environment() };
         let mut repository = Self { disk, setup: Setup { name, config, extra_files: Vec::new() }, targets: Vec::new() };
         for path in &paths {
             repository.add_target(path)?;
         }
         repository.targets.extend(paths.is_empty().then(String::new));
         Ok(repository)
+    }
+
+    /// Like [`Self::open`], but a workflow may also be given by its file name alone.
+    pub fn open_workflows(workflows: &[PathBuf], global: &Global) -> Result<Self> {
+        let folder = root_of(&absolute(Path::new("."))?).join(WORKFLOW_FOLDER);
+        let locate = |given: &PathBuf| {
+            let mut places = [given.clone(), folder.join(given), folder.join(given).with_extension("yml")].into_iter();
+            places.find(|place| place.exists()).unwrap_or(given.clone())
+        };
+        Self::open(&workflows.iter().map(locate).collect::<Vec<_>>(), global)
     }
 
     pub fn root(&self) -> &Path {

@@ -1,36 +1,51 @@
-//! Where files come from: the checkout, and the folders that stand for other repositories.
+//! Where files come from: the checkout, folders that stand for other repositories, the cache, and git's history.
 
+mod cache;
 mod folder;
+mod revision;
 
 use std::collections::BTreeMap;
 
+pub use cache::Cache;
 pub use folder::Folder;
-use osdc_graph::{Origin, Presence, RepoName, Sources};
+use osdc_graph::{Origin, Presence, Remote, RepoName, Sources};
+pub use revision::at_revision;
 
 pub struct Disk {
     pub local: Folder,
+    /// These beat the cache, and serve every ref.
     pub others: BTreeMap<RepoName, Folder>,
+    pub cache: Cache,
 }
 
 impl Disk {
-    fn folder(&self, origin: &Origin) -> Option<&Folder> {
+    fn with_folder<T>(&self, origin: &Origin, task: impl FnOnce(&Folder) -> T) -> Option<T> {
         match origin {
-            Origin::Local => Some(&self.local),
-            Origin::Remote(remote) => self.others.get(&remote.repo),
+            Origin::Local => Some(task(&self.local)),
+            Origin::Remote(remote) => match self.others.get(&remote.repo) {
+                Some(folder) => Some(task(folder)),
+                None => self.cache.open(remote).map(|folder| task(&folder)),
+            },
         }
     }
 }
 
 impl Sources for Disk {
     fn presence(&self, origin: &Origin, path: &str) -> Presence {
-        self.folder(origin).map_or(Presence::Unavailable, |folder| folder.presence(path))
+        self.with_folder(origin, |folder| folder.presence(path)).unwrap_or(Presence::Unavailable)
     }
 
     fn list(&self, origin: &Origin, path: &str) -> Vec<(String, Presence)> {
-        self.folder(origin).map(|folder| folder.list(path)).unwrap_or_default()
+        self.with_folder(origin, |folder| folder.list(path)).unwrap_or_default()
     }
 
     fn read(&self, origin: &Origin, path: &str, limit: usize) -> Result<Vec<u8>, String> {
-        self.folder(origin).ok_or("its repository is not at hand")?.read(path, limit).map_err(|error| error.to_string())
+        let bytes =
+            self.with_folder(origin, |folder| folder.read(path, limit)).ok_or("its repository is not at hand")?;
+        bytes.map_err(|error| error.to_string())
+    }
+
+    fn is_exact(&self, remote: &Remote) -> bool {
+        !self.others.contains_key(&remote.repo) || remote.is_default_branch()
     }
 }

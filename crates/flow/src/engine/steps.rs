@@ -64,6 +64,12 @@ impl<'a> Engine<'a> {
         self.env_at(path.map_or(Site::leg(leg), |path| Site::leg(leg).at(*path)), name)
     }
 
+    /// Whether an `env` block or an earlier script sets the variable for this step.
+    pub fn sets_env(&mut self, leg: Leg<'a>, path: &StepPath<'a>, name: &str) -> bool {
+        let value = self.env(leg, Some(path), name);
+        !value.trail.is_empty() || value.hole() == Some(Hole::Script)
+    }
+
     pub(crate) fn env_at(&mut self, site: Site<'a>, name: &str) -> Value<'a> {
         let find = |env: Option<Node<'a>>| env?.entries().iter().find(|entry| entry.key.text == name);
         // Each `env` block is evaluated without itself in sight.

@@ -20,11 +20,13 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 }
 
 fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>, path: &'a StepPath<'a>) -> Option<Finding> {
+    let has_block = run.leg.upward().any(|leg| leg.frame.workflow.permissions_of(leg.job).is_some());
+    let may_inherit = |engine: &mut Engine<'a>| !has_block && engine.event().is_some_and(|event| event.is_call());
     let uses_oidc = |engine: &mut Engine<'a>| {
-        let has_keys = engine.env(run.leg, Some(path), "AWS_ACCESS_KEY_ID").trail.hops().into_iter().next().is_some();
+        let has_keys = engine.sets_env(run.leg, path, "AWS_ACCESS_KEY_ID");
         let has_role = engine.step_input(run.leg, path, "role-to-assume");
         let is_filled = has_role.truth() == Truth::Yes || has_role.hole() == Some(osdc_flow::Hole::Other);
-        (is_filled && !has_keys && engine.step_runs(run.leg, path) == Truth::Yes && engine.event().is_none_or(|it| !it.is_call() || run.leg.job.permissions().is_some() || !plan.workflow.is_top_level())).then_some(())
+        (is_filled && !has_keys && engine.step_runs(run.leg, path) == Truth::Yes && !may_inherit(engine)).then_some(())
     };
     let scenario = plan.find(run.scenario, uses_oidc)?.scenario;
     let holder = run.leg.upward().find(|leg| leg.frame.workflow.permissions_of(leg.job).is_some()).unwrap_or(run.leg.top());

@@ -1,4 +1,4 @@
-use osdc_flow::{Call, Data, Plan};
+use osdc_flow::{Call, Data, Hole, Plan, Source};
 use osdc_graph::{Input, InputType};
 use osdc_report::{Finding, Safety};
 use osdc_syntax::edit::{Edit, New};
@@ -27,6 +27,8 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>, entry: &Entry<
         let given = match engine.value(call.leg, None, entry.value).data {
             Data::Bool(_) => "a boolean",
             Data::Number(_) => "a number",
+            // A field of the event is known to be filled, not to be a string.
+            Data::Text(text) if matches!(text.pieces, [only] if only.source == Source::Hole(Hole::Filled)) => return None,
             Data::Text(_) | Data::Json(_) => "a string",
             Data::Array(_) | Data::Filtered(_) => "a list",
             Data::Object(_) => "a mapping",

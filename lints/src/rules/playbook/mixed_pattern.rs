@@ -17,6 +17,11 @@ fn place(switch: &Switch<'_>) -> Span {
     switch.job().input(switch.input).map_or(switch.job().inputs_head(), |entry| entry.span)
 }
 
+fn varies_by_row(switch: &Switch<'_>) -> bool {
+    let mut reads = switch.job().input(switch.input).into_iter().flat_map(|entry| switch.job().references_in(entry.value));
+    reads.any(|read| read.path[0].is("matrix"))
+}
+
 fn state(switch: &Switch<'_>) -> String {
     let input = switch.input;
     match switch.lane {
@@ -40,11 +45,12 @@ fn report<'a>(cx: &Context<'a>, unit: &Mixed<'a>, odd: &Switch<'a>) -> Option<Fi
         (lane, _) => Some(New::Bool(lane == Lane::Osdc)),
     };
     let edge = determinator.filter(|_| unit.intended == Lane::Dynamic).and_then(|it| cx.edge_to(job, it));
-    // What a caller or a matrix row chose would be overwritten for all of them.
+    // What the callers chose would be overwritten for all of them.
     let reads = job.input(odd.input).into_iter().flat_map(|entry| job.references_in(entry.value));
     let is_handed_in = reads.into_iter().any(|read| !read.path[0].is("needs"));
     let safety = if edge.is_some() || is_handed_in { Safety::Unsafe } else { Safety::Safe };
-    let input = value.and_then(|value| edits::set_input(cx.editor_at(job.id.span), job, odd.input, value));
+    // One edit cannot suit rows that differ.
+    let input = value.filter(|_| !unit.switches.iter().any(varies_by_row)).and_then(|value| edits::set_input(cx.editor_at(job.id.span), job, odd.input, value));
     let title = match unit.intended {
         Lane::Dynamic => "follow the determinator",
         Lane::Osdc => "always take the OSDC lane",

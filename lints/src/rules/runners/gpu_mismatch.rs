@@ -1,6 +1,6 @@
 use osdc_fleet::Fleet;
-use osdc_flow::{Launch, Plan, Run};
-use osdc_report::{Finding, Safety};
+use osdc_flow::{Launch, Plan, Run, Truth};
+use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::edit::New;
 
 use crate::evidence::{Evidence, key_span, main_piece};
@@ -12,6 +12,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
     for run in plan.runs.iter().filter(|run| run.image.is_some() && !run.scenario.is_speculative()) {
         findings.extend(report(cx, plan, run).map(|finding| finding.in_run(run, run.scenario)));
     }
+}
+
+/// test-infra's `setup-linux` installs the driver wherever it finds a GPU, whatever the caller says.
+fn may_detect_gpu<'a>(plan: &Plan<'a>, run: &Run<'a>) -> bool {
+    let mut steps = plan.steps(run.leg.job).iter().filter(|path| path.step.is("setup-nvidia"));
+    steps.any(|path| plan.ask(run.scenario, |engine| engine.step_runs(run.leg, path)).iter().any(|case| case.value != Truth::No))
 }
 
 fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Finding> {
@@ -34,9 +40,14 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Findin
             plan.input(call, run.scenario, GPU_TYPE).first().filter(|case| is_left_out && case.value.shown() == "cpu")?;
             let edit = edits::set_input(cx.editor_at(call.job.id.span), call.job, GPU_TYPE, New::text("cuda"));
             let edit = edit.filter(|_| call.job.matrix.is_none() && call.job.input("docker-image").is_some());
-            Finding::warning(call.job.inputs_head(), format!("`{label}` has a GPU, but `{GPU_TYPE}` is left at `cpu`"))
+            let finding = Finding::warning(call.job.inputs_head(), format!("`{label}` has a GPU, but `{GPU_TYPE}` is left at `cpu`"))
                 .help(format!("pass `{GPU_TYPE}: cuda` and `gpu-arch-version`, or use a CPU runner"))
-                .fix(Safety::Unsafe, "set the GPU up", [edit])
+                .fix(Safety::Unsafe, "set the GPU up", [edit]);
+            if may_detect_gpu(plan, run) {
+                let consequence = "the callee looks for a GPU by itself, but the default image is the CPU one";
+                return Some(finding.related(at_label, "a GPU runner").at_most(Severity::Note).consequence(consequence));
+            }
+            finding
         }
         (Launch::Container(options), _) if options.known().is_some_and(|it| !it.contains("--gpus") && !it.contains("nvidia")) => {
             let container = key_span(run.leg.job, &["container"]);

@@ -1,0 +1,83 @@
+//! `plan`.
+
+use anyhow::{Result, bail};
+use osdc_flow::EventFilter;
+use osdc_graph::{File, GitRef};
+use osdc_lints::Context;
+use osdc_report::{escape, plural};
+use osdc_survey::{Changes, Query, Survey};
+use osdc_syntax::nearest;
+
+use crate::args::{Global, Plan, PlanFormat};
+use crate::repository::Repository;
+use crate::{Exit, output, sources};
+
+pub fn run(arguments: &Plan, global: &Global) -> Result<Exit> {
+    let repository = Repository::open_workflows(&arguments.workflows, global)?;
+    let wants = |file: &File<'_>| repository.wants(file);
+    let query = Query {
+        wants: &wants,
+        with_reusable: repository.targets.iter().all(|target| repository.root().join(target).is_file()),
+        jobs: &arguments.job,
+        filter: EventFilter { name: arguments.event.clone(), git_ref: arguments.git_ref.as_deref().map(GitRef::parse) },
+    };
+    let (survey, remarks) = Context::with(&repository.disk, &repository.setup, |cx| {
+        check_request(cx, &repository, arguments).map(|()| (Survey::new(cx, &query), remarks(cx, &repository)))
+    })?;
+    let text = match (&arguments.base, arguments.format) {
+        (None, None | Some(PlanFormat::Table)) => survey.table(),
+        (None, Some(PlanFormat::Json)) => survey.json(),
+        (None, Some(PlanFormat::Markdown)) => survey.markdown(),
+        (None, Some(PlanFormat::Mermaid)) => survey.mermaid(),
+        (Some(_), Some(PlanFormat::Mermaid)) => bail!("--base has no Mermaid form; use markdown, table or json"),
+        (Some(revision), format) => {
+            let before = Context::with(&sources::at_revision(&repository.disk, revision)?, &repository.setup, |cx| {
+                Survey::new(cx, &query)
+            });
+            let changes = Changes::between(&before, &survey);
+            match format {
+                Some(PlanFormat::Table) => changes.table(),
+                Some(PlanFormat::Json) => changes.json(),
+                _ => changes.markdown(),
+            }
+        }
+    };
+    output::results(&text, None)?;
+    let (workflows, jobs, unresolved) = survey.counts();
+    let unknown =
+        if unresolved == 0 { String::new() } else { format!("; the runner of {unresolved} could not be worked out") };
+    output::status(&format!("{} in {}{unknown}.", plural(jobs, "job"), plural(workflows, "workflow")));
+    remarks.iter().for_each(|remark| output::status(remark));
+    Ok(Exit::Clean)
+}
+
+fn check_request(cx: &Context<'_>, repository: &Repository, arguments: &Plan) -> Result<()> {
+    let workflows = || cx.project.local_files().filter(|file| repository.wants(file)).filter_map(File::workflow);
+    if workflows().next().is_none() {
+        bail!(
+            "there is no readable workflow to plan in `{}`; `osdc-lint` says what is wrong with a broken one",
+            repository.root().display()
+        );
+    }
+    super::check_jobs(&arguments.job, || workflows().flat_map(|workflow| workflow.job_ids()))?;
+    let events = || workflows().flat_map(|workflow| &workflow.triggers).map(|trigger| trigger.event.text);
+    if let Some(event) = arguments.event.as_deref().filter(|event| !events().any(|known| known == *event))
+        && let Some(near) = nearest(event, events())
+    {
+        bail!("no workflow listens for `{event}`; did you mean `{near}`?");
+    }
+    Ok(())
+}
+
+/// What the plan leaves out.
+fn remarks(cx: &Context<'_>, repository: &Repository) -> Vec<String> {
+    let broken = cx
+        .project
+        .local_files()
+        .filter(|file| repository.wants(file) && file.root().is_none() && !file.problems.is_empty());
+    let broken =
+        broken.map(|file| escape::line(&format!("Left out, because it cannot be read: {}", file.path)).into_owned());
+    let absent: Vec<String> =
+        cx.project.unavailable(&|file| repository.wants(file)).iter().map(ToString::to_string).collect();
+    broken.chain(output::unresolved(&absent)).collect()
+}

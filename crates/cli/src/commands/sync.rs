@@ -1,0 +1,59 @@
+//! `sync`.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use osdc_graph::{Origin, Remote, Target};
+use osdc_lints::{Context, fleet_repositories};
+use osdc_report::{escape, plural};
+
+use crate::args::{Global, Sync};
+use crate::repository::Repository;
+use crate::{Exit, output};
+
+pub fn run(arguments: &Sync, global: &Global) -> Result<Exit> {
+    let repository = Repository::open(arguments.path.as_slice(), global)?;
+    let (mut tried, mut failures) = (BTreeSet::new(), 0);
+    // What is fetched may name further repositories, so this goes round until nothing is new.
+    while let wave @ [_, ..] = used(&repository).difference(&tried).cloned().collect::<Vec<_>>().as_slice() {
+        for remote in wave {
+            tried.insert(remote.clone());
+            output::status(&escape::line(&format!("[{}] fetching {remote}", tried.len())));
+            let url = arguments.git_url.replace("{owner}", remote.repo.owner()).replace("{name}", remote.repo.name());
+            let outcome = repository.disk.cache.fetch(remote, &url, Duration::from_secs(arguments.timeout.into()));
+            failures += usize::from(outcome.is_err());
+            output::status(&escape::line(&match outcome {
+                Ok(commit) => format!("    at {}", &commit[..12]),
+                Err(error) => format!("    failed: {error:#}"),
+            }));
+        }
+    }
+    if failures > 0 {
+        bail!(
+            "{failures} of {} could not be fetched, and any earlier copies are kept; check the network and your access, or pass --with OWNER/NAME=DIR",
+            plural(tried.len(), "ref")
+        );
+    }
+    output::status(&format!("Synced {}.", plural(tried.len(), "ref")));
+    Ok(Exit::Clean)
+}
+
+/// Every ref that linting would read from the cache.
+fn used(repository: &Repository) -> BTreeSet<Remote> {
+    let mut remotes: BTreeSet<Remote> = Context::with(&repository.disk, &repository.setup, |cx| {
+        let named = cx.project.files().iter().flat_map(|file| file.uses()).filter_map(|uses| match &uses.target {
+            Target::Unavailable { remote, .. } | Target::Missing { origin: Origin::Remote(remote), .. } => Some(remote),
+            Target::File(file) => match &cx.project.file(*file).origin {
+                Origin::Remote(remote) => Some(remote),
+                Origin::Local => None,
+            },
+            _ => None,
+        });
+        named.cloned().chain(fleet_repositories()).collect()
+    });
+    remotes.retain(|remote| {
+        !repository.disk.others.contains_key(&remote.repo) && repository.setup.name.as_ref() != Some(&remote.repo)
+    });
+    remotes
+}
