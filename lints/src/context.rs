@@ -8,6 +8,7 @@ use osdc_syntax::{Arenas, Span};
 use rayon::prelude::*;
 
 use crate::playbook::toolchain::BUILD_SCRIPT;
+use crate::rules::triggers::dead_ciflow_tag as ciflow;
 use crate::{Config, runners};
 use osdc_fleet::Catalogue;
 use osdc_fleet::definitions::Definitions;
@@ -38,6 +39,7 @@ impl<'a> Context<'a> {
         let arenas = Arenas::default();
         let mut extra = Contract::files();
         extra.push((Origin::Local, BUILD_SCRIPT.to_owned(), Role::Text));
+        extra.push((Origin::Local, ciflow::PROBOT_PATH.to_owned(), Role::Data));
         extra.extend(runners::files(sources, setup.name.as_ref()));
         extra.retain(|(origin, path, _)| sources.presence(origin, path) == Presence::File);
         extra.extend(setup.extra_files.iter().map(|(path, role)| (Origin::Local, path.clone(), *role)));

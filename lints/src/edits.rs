@@ -1,7 +1,7 @@
 //! Edits to jobs, shared by fixes and migrations.
 
 use osdc_flow::Experiments;
-use osdc_graph::{Job, Permissions, Workflow};
+use osdc_graph::{Job, Origin, Permissions, Project, Target, Uses, Workflow};
 use osdc_syntax::edit::{Edit, Editor, New};
 use osdc_syntax::yaml::{Entry, Node};
 
@@ -88,4 +88,20 @@ pub fn drop_experiment<'a>(editor: Editor<'_, 'a>, determinator: &Job<'a>, input
         return remove_input(editor, determinator.node, entry);
     }
     set_input(editor, determinator, input, New::text(others.join(",")))
+}
+
+/// How to name a relative action in full, on its repository's default branch.
+pub fn absolute_action(project: &Project<'_>, uses: &Uses<'_>) -> Option<String> {
+    let (origin, folder) = match &uses.target {
+        Target::File(file) => {
+            (&project.file(*file).origin, project.file(*file).path.rsplit_once('/').map_or("", |it| it.0))
+        }
+        Target::Unavailable { remote, path } => return Some(format!("{}/{path}@{}", remote.repo, remote.git_ref)),
+        Target::Missing { .. } | Target::Opaque => return None,
+    };
+    let (repo, git_ref) = match origin {
+        Origin::Local => (project.name.as_ref()?, "main"),
+        Origin::Remote(remote) => (&remote.repo, remote.git_ref.as_str()),
+    };
+    Some(format!("{}@{git_ref}", format!("{repo}/{folder}").trim_end_matches('/')))
 }

@@ -25,6 +25,15 @@ impl Family {
         }
     }
 
+    /// Text that a script has if it runs one of the package managers.
+    pub(crate) fn invocations(self) -> &'static [&'static str] {
+        match self {
+            Family::Debian => &["apt-get ", "apt "],
+            Family::Rpm => &["dnf ", "yum "],
+            Family::Alpine => &["apk "],
+        }
+    }
+
     pub fn of_package_manager(program: &str) -> Option<Self> {
         [Family::Debian, Family::Rpm, Family::Alpine]
             .into_iter()
@@ -102,6 +111,8 @@ const AWS_ACTIONS: [&str; 5] = [
     "upload-benchmark-results",
 ];
 const AWS_COMMANDS: [&str; 2] = ["aws s3", "aws s3api"];
+/// Works around the slow start of the remote builders.
+pub const REMOTE_BUILD_ACTION: &str = "docker-build-remote-buildkit";
 pub const CREDENTIALS_ACTION: &str = "configure-aws-credentials";
 const DAEMON_COMMANDS: [&str; 22] = [
     "docker run",
@@ -219,8 +230,8 @@ impl Knowledge {
     }
 
     /// The programs among the commands that need a Docker daemon.
-    pub fn docker_programs(&self) -> impl Iterator<Item = &str> {
-        with_extra(&["docker"], &self.docker_commands).map(program_of)
+    pub fn docker_programs(&self) -> impl Iterator<Item = &str> + Clone {
+        ["docker ", "docker-compose "].into_iter().chain(self.docker_commands.iter().map(|phrase| program_of(phrase)))
     }
 
     /// The phrase, such as `docker run`, by which a command needs a Docker daemon.

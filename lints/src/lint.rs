@@ -115,11 +115,12 @@ fn summarize<'a>(cx: &Context<'a>, plans: &[Plan<'a>], wanted: &dyn Fn(&File<'_>
         unresolved_repositories: cx.project.unavailable(wanted).iter().map(ToString::to_string).collect(),
         ..Summary::default()
     };
-    for plan in plans.iter().filter(|plan| plan.workflow.is_top_level() && wanted(cx.project.file(plan.workflow.file)))
-    {
+    for plan in plans.iter().filter(|plan| wanted(cx.project.file(plan.workflow.file))) {
         let is_resolved = |job: &&Job<'a>| plan.runs_of_job(job).iter().any(|run| run.label().holes().next().is_none());
         summary.jobs += plan.workflow.jobs.len();
-        summary.unresolved_jobs += plan.workflow.jobs.iter().filter(|job| !is_resolved(job)).count();
+        // A reusable workflow's runner is its callers' to choose.
+        let unresolved = plan.workflow.jobs.iter().filter(|job| plan.workflow.is_top_level() && !is_resolved(job));
+        summary.unresolved_jobs += unresolved.count();
     }
     summary
 }

@@ -21,7 +21,7 @@ pub fn sample(name: &str) -> Sandbox {
 fn each_known_fault_is_reported_once_and_nothing_else_is() {
     let table = fs::read_to_string(shared("corpus/known-faults.tsv")).unwrap();
     let rows = table.lines().skip(1).map(|row| row.split('\t').take(4).collect::<Vec<_>>());
-    let rows = rows.filter(|row| osdc_lints::find_rule(row[3]).is_ok());
+
     let mut expected: Vec<String> = rows.chain(ALSO_REAL.map(Vec::from)).map(|row| row.join(" ")).collect();
     let mut found = Vec::new();
     for name in SAMPLES {

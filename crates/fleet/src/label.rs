@@ -108,6 +108,7 @@ impl OsdcName {
         match (parts.next(), count) {
             (Some(extra), _) => Err(format!("`{extra}` is not a GPU model or count")),
             (None, Some(1)) => Err("a single GPU takes no count".to_owned()),
+            (None, Some(count)) if !count.is_power_of_two() => Err(format!("no runner has {count} GPUs")),
             (None, _) => {
                 let gpu = model.map(|model| Gpu { model: model.to_owned(), count: count.unwrap_or(1) });
                 Ok(Self { release, whole_node, fabric, hardware: Hardware { cpu, vcpu, memory_gib, gpu } })

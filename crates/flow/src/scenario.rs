@@ -15,6 +15,18 @@ pub(crate) enum VariableKind {
     ChoiceWithAssumed(u8),
     /// Something that only the run can tell. Two guesses may depend on each other in ways that we cannot see.
     Guess,
+    /// A guess about one input, which whoever starts the run chooses freely. The number tells inputs apart.
+    InputGuess(u32),
+}
+
+impl VariableKind {
+    fn is_guess(self) -> bool {
+        matches!(self, VariableKind::Guess | VariableKind::InputGuess(_))
+    }
+
+    fn is_independent_of(self, other: Self) -> bool {
+        matches!((self, other), (VariableKind::InputGuess(a), VariableKind::InputGuess(b)) if a != b)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -101,13 +113,22 @@ impl<'a> Scenario<'a> {
         self.0.is_empty()
     }
 
-    /// Whether it rests on two guesses at once, and so may describe no real run.
+    fn guesses(self) -> impl Iterator<Item = VariableKind> + use<'a> {
+        self.0.iter().map(|it| it.variable.kind).filter(|kind| kind.is_guess())
+    }
+
+    /// Whether it rests on two guesses that may contradict each other, and so may describe no real run.
     pub fn is_speculative(self) -> bool {
-        self.0.iter().filter(|it| it.variable.kind == VariableKind::Guess).count() > 1
+        self.guesses().enumerate().any(|(index, a)| self.guesses().take(index).any(|b| !a.is_independent_of(b)))
     }
 
     pub fn is_guessed(self) -> bool {
-        self.0.iter().any(|it| it.variable.kind == VariableKind::Guess)
+        self.guesses().next().is_some()
+    }
+
+    /// The variables that it narrows and that are not guesses.
+    pub(crate) fn choices(self) -> impl Iterator<Item = &'a Variable<'a>> + use<'a> {
+        self.0.iter().map(|it| it.variable).filter(|variable| !variable.kind.is_guess())
     }
 
     /// Whether it happens only once another mistake is mended.

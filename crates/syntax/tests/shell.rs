@@ -43,7 +43,8 @@ fn branches_guard_their_commands() {
     ] {
         assert_eq!(guard_of_docker(script), Some(Guard::Probe), "in {script:?}");
     }
-    assert_eq!(guard_of_docker("case $A in b) docker run x;; esac"), Some(Guard::Branch));
+    assert_eq!(guard_of_docker("case $A in b) docker run x;; esac"), Some(Guard::Setting));
+    assert_eq!(guard_of_docker("if [ -f Dockerfile ]; then docker run x; fi"), Some(Guard::Branch));
 }
 
 #[test]

@@ -13,6 +13,10 @@ use crate::{Context, edits};
 pub const USE_ARC: &str = "use-arc";
 pub const PREFIX: &str = "runner_prefix";
 pub const HASH: &str = "ci-docker-hash";
+pub const CI_IMAGE: &str = "ci-image:";
+/// What a migration writes where it cannot know the runner, or the image.
+pub const UNKNOWN_LABEL: &str = "<TBD>";
+pub const UNKNOWN_IMAGE: &str = "<PLACEHOLDER>";
 pub const ROLE_INPUT: &str = "aws-role-to-assume";
 pub const ECR_ROLE: &str = "gha_workflow_s3_and_ecr_read_only";
 

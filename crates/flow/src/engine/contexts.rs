@@ -1,6 +1,6 @@
 //! What the contexts hold at a site.
 
-use osdc_graph::{Condition, Test};
+use osdc_graph::{Condition, Job, Test};
 use osdc_syntax::Arena;
 use osdc_syntax::expr::{Comparison, Expr, ExprKind, Name, Status};
 use osdc_syntax::yaml::{Node, Scalar};
@@ -71,6 +71,18 @@ impl<'a> Engine<'a> {
         self.evaluate(step.map_or(Site::leg(leg), |step| Site::leg(leg).at(*step)), node)
     }
 
+    /// The value of a part of an `if` of a top-level job, or of one of its steps.
+    pub fn operand(
+        &mut self,
+        job: &'a Job<'a>,
+        step: Option<usize>,
+        scalar: &'a Scalar<'a>,
+        expr: &'a Expr<'a>,
+    ) -> Value<'a> {
+        let earlier = step.and_then(|index| job.steps.get(..index)).unwrap_or_default();
+        self.evaluate_expr(Site { earlier, ..Site::job(self.root, job) }, scalar, expr)
+    }
+
     /// The value of a workflow-level setting, such as its concurrency group.
     pub fn setting(&mut self, node: Node<'a>) -> Value<'a> {
         self.evaluate(Site::workflow(self.root), node)
@@ -78,6 +90,20 @@ impl<'a> Engine<'a> {
 
     pub fn text(&self, value: Value<'a>) -> Text<'a> {
         value.text(&self.arena)
+    }
+}
+
+impl<'a> At<'_, 'a> {
+    /// Where the top-level workflow declares the one input that `expr` reads, if it reads nothing else.
+    fn free_input(&self, expr: &'a Expr<'a>) -> Option<u32> {
+        let mut paths = Vec::new();
+        expr.walk(&mut |inner| paths.extend(inner.path()));
+        let ([[context, name]], None, None) = (paths.as_slice(), self.site.frame.caller, self.site.parent) else {
+            return None;
+        };
+        let workflow = self.site.frame.workflow;
+        let input = workflow.interface.iter().chain(&workflow.dispatch).find_map(|it| it.input(name.text));
+        input.filter(|_| context.is("inputs")).map(|input| input.name.span.start)
     }
 }
 
@@ -128,10 +154,11 @@ impl<'a> Scope<'a> for At<'_, 'a> {
         };
         let is_local = operand.any(|expr| expr.path().is_some_and(|path| !path[0].is("github") && !path[0].is("vars")));
         let frame = if is_local { self.site.frame.id } else { 0 };
+        let kind = self.free_input(operand).map_or(VariableKind::Guess, VariableKind::InputGuess);
         let option = self.engine.pick(VariableKey::Guess(frame, left, right), || {
             let test = if right.is_empty() { left.to_owned() } else { format!("{left} == {right}") };
             let test = test.split_whitespace().collect::<Vec<_>>().join(" ");
-            (VariableKind::Guess, format!("`{test}` is"), vec!["true".to_owned(), "false".to_owned()])
+            (kind, format!("`{test}` is"), vec!["true".to_owned(), "false".to_owned()])
         });
         (option == 0) != negated
     }

@@ -1,13 +1,13 @@
 //! Whether a job runs, and what it hands on.
 
-use osdc_graph::{Job, Target};
+use osdc_graph::{Job, Position, Target};
 use osdc_syntax::yaml::Entry;
 
 use super::{Engine, Key, Mode, VariableKey};
 use crate::models::determinator::is_determinator;
 use crate::scenario::VariableKind;
 use crate::site::Site;
-use crate::{Frame, Hole, Hop, HopKind, Leg, Truth, Value};
+use crate::{Case, Frame, Hole, Hop, HopKind, Leg, Truth, Value};
 
 impl<'a> Engine<'a> {
     /// Whether `job` runs, given that its workflow does.
@@ -21,9 +21,28 @@ impl<'a> Engine<'a> {
     /// Any chance of running counts as running, which keeps the scenarios of a long chain of `needs` few.
     fn compute_reach(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>) -> Value<'a> {
         let waits = job.condition.is_none_or(|condition| !condition.checks_status);
-        let runs = (!waits || self.needs_run(frame, job) != Truth::No)
-            && self.holds(Site::job(frame, job), job.condition) != Truth::No;
-        Truth::from(runs).into()
+        Truth::from((!waits || self.needs_run(frame, job) != Truth::No) && self.may_hold(frame, job)).into()
+    }
+
+    /// Whether the job's `if` can hold. It splits on real choices only: what a script outputs may be anything.
+    fn may_hold(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>) -> bool {
+        let holds = |engine: &mut Self| engine.holds(Site::job(frame, job), job.condition) != Truth::No;
+        let reads_outputs =
+            job.references.iter().any(|it| it.position == Position::JobCondition && it.path[0].is("needs"));
+        if !reads_outputs {
+            return holds(self);
+        }
+        let Some(cases) = self.split(self.scenario, holds, |a, b| a == b) else { return true };
+        loop {
+            let scenario = self.scenario;
+            let open = || cases.iter().filter(|case| case.value && case.scenario.meets(scenario));
+            let undecided =
+                |case: &Case<'a, bool>| case.scenario.choices().find(|it| scenario.open_options(it).count() > 1);
+            match open().map(undecided).min_by_key(Option::is_some) {
+                Some(Some(variable)) => drop(self.settle(variable)),
+                decided => return decided.is_some(),
+            }
+        }
     }
 
     pub(super) fn needs_run(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>) -> Truth {

@@ -211,6 +211,11 @@ impl<'a> Engine<'a> {
                 options: self.arena.slice(&options),
             })
         });
+        self.settle(variable)
+    }
+
+    /// Narrows the scenario to one option of `variable`.
+    fn settle(&mut self, variable: &'a Variable<'a>) -> usize {
         let mut open = self.scenario.open_options(variable);
         let option = open.nth(self.choose(open.clone().count())).unwrap_or_default();
         self.scenario = self.scenario.fix(&self.arena, variable, option);

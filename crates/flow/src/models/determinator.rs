@@ -84,7 +84,7 @@ impl<'a> Engine<'a> {
             Era::Ec2 | Era::DialUp => vec![
                 (arc, outcome("`arc`", meta, "true")),
                 (true, outcome("no experiment", "", "false")),
-                (era == Era::DialUp, outcome("nothing (an error or opt-out)", "", "")),
+                (era == Era::DialUp, outcome("its fallback", "", "")),
                 (lf, outcome("`lf`", lf_ec2, "false")),
             ],
         };

@@ -1,12 +1,12 @@
 //! `echo "name=value" >> "$GITHUB_OUTPUT"`.
 
 use osdc_graph::Run;
-use osdc_syntax::shell::{Command, Guard, Script, WordPart};
+use osdc_syntax::shell::{Command, Guard, Script, Word, WordPart};
 
 use crate::engine::VariableKey;
 use crate::scenario::{MAX_OPTIONS, VariableKind};
 use crate::site::Site;
-use crate::{Engine, Hole, Piece, Source, Value};
+use crate::{Engine, Hole, Leg, Piece, Source, StepPath, Text, Value};
 
 impl<'a> Engine<'a> {
     /// Where several commands write the output, each is an alternative.
@@ -24,8 +24,22 @@ impl<'a> Engine<'a> {
             let options = writes.iter().map(|parts| format!("`{}`", parts.iter().map(show).collect::<String>()));
             (VariableKind::Guess, "a script sets".to_owned(), options.collect())
         });
+        let mut pieces = self.shell_text(site, run, writes.get(option).map(Vec::as_slice).unwrap_or_default());
+        if let Some(first) = pieces.first_mut() {
+            *first = first.slice(assignment.len()..first.text.len());
+        }
+        Value::pieces(&self.arena, &pieces)
+    }
+
+    /// What a word of a step's script expands to.
+    pub fn word(&mut self, leg: Leg<'a>, path: &StepPath<'a>, run: &'a Run<'a>, word: &Word) -> Text<'a> {
+        let pieces = self.shell_text(Site::leg(leg).at(*path), run, &run.script().expand(word).parts);
+        Text::new(&self.arena, &pieces)
+    }
+
+    fn shell_text(&mut self, site: Site<'a>, run: &'a Run<'a>, parts: &[WordPart]) -> Vec<Piece<'a>> {
         let mut pieces = Vec::new();
-        for part in writes.get(option).into_iter().flatten() {
+        for part in parts {
             match part {
                 WordPart::Literal(text, range) if !text.contains('\\') => {
                     pieces.push(Piece::new(self.arena.str(text), Source::Echoed, Some(run.scalar.at(*range))));
@@ -35,13 +49,15 @@ impl<'a> Engine<'a> {
                     let value = found.map(|(_, expr)| self.evaluate_expr(site, run.scalar, expr));
                     value.unwrap_or(Value::unknown(Hole::Other)).print(&self.arena, &mut pieces);
                 }
+                WordPart::Variable(name) if run.script().assignments.iter().all(|it| it.name != *name) => {
+                    let value = self.env_at(site, name);
+                    let value = if value.trail.is_empty() { Value::unknown(Hole::Script) } else { value };
+                    value.print(&self.arena, &mut pieces);
+                }
                 _ => pieces.push(Piece::hole(Hole::Script)),
             }
         }
-        if let Some(first) = pieces.first_mut() {
-            *first = first.slice(assignment.len()..first.text.len());
-        }
-        Value::pieces(&self.arena, &pieces)
+        pieces
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Command {
     /// Where `>` or `>>` sends its output.
     pub output: Option<Word>,
     pub guard: Guard,
-    /// Its failure is expected: it is a condition, or is followed by `||`.
+    /// Its failure is expected: it is a condition, or is followed by a `||` that carries on.
     pub may_fail: bool,
     /// A statement of the script itself, not part of a pipeline, list, branch, function or substitution.
     pub top_level: bool,
@@ -42,8 +42,10 @@ pub struct Command {
 pub enum Guard {
     #[default]
     None,
-    /// A branch on something that the script computes.
+    /// A branch on how other commands went, or a function.
     Branch,
+    /// A branch on a variable or an expression, which may well tell one runner from another.
+    Setting,
     /// A branch on what the machine has, such as `command -v docker`.
     Probe,
 }

@@ -77,7 +77,11 @@ impl Reader<'_> {
 
     fn guard_of(&self, condition: Node<'_>) -> Guard {
         let source = self.source(condition);
-        if PROBES.iter().any(|probe| source.contains(probe)) { Guard::Probe } else { Guard::Branch }
+        match source {
+            _ if PROBES.iter().any(|probe| source.contains(probe)) => Guard::Probe,
+            _ if source.contains('$') => Guard::Setting,
+            _ => Guard::Branch,
+        }
     }
 
     /// Reads statements in order. One that may leave the script guards those after it.
@@ -127,10 +131,17 @@ impl Reader<'_> {
         let [left, rest @ ..] = &children(node)[..] else { return };
         let or = node.children(&mut node.walk()).any(|child| child.kind() == "||");
         // A redirection after `a && b` belongs to `b` alone.
-        self.visit(*left, Setting { may_fail: setting.may_fail || or, output: None, ..setting });
+        let gives_up = rest.iter().any(|right| self.source(*right).contains("exit 1"));
+        self.visit(*left, Setting { may_fail: setting.may_fail || or && !gives_up, output: None, ..setting });
         let is_test = matches!(left.kind(), "test_command" | "negated_command");
         let guard = match self.guard_of(*left) {
-            Guard::Branch if !or && !is_test => Guard::None,
+            Guard::Branch | Guard::Setting if !is_test => {
+                if or {
+                    Guard::Branch
+                } else {
+                    Guard::None
+                }
+            }
             guard => guard,
         };
         for right in rest {

@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use osdc_fleet::Fleet;
 use osdc_flow::{Engine, Plan, Run, StepPath, Truth};
 use osdc_graph::Level;
@@ -14,7 +16,8 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
         let is_granted = block.map_or(!plan.workflow.is_top_level(), |(_, block)| block.level("id-token") == Level::Write);
         if !is_granted {
             let steps = plan.steps(leg.job).iter().filter(|path| assumes_role(path.step) && !path.upward().any(|it| it.step.continues_on_error()));
-            findings.extend(steps.filter_map(|path| runs.iter().find_map(|run| report(cx, plan, run, path))).take(1));
+            let worst = |path: &&'a StepPath<'a>| runs.iter().filter_map(|run| report(cx, plan, run, path)).min_by_key(|it| Reverse(it.severity));
+findings.extend(steps.filter_map(worst).take(1));
         }
     }
 }

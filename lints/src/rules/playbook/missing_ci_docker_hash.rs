@@ -4,10 +4,10 @@ use osdc_report::{Finding, Safety};
 use osdc_syntax::edit::New;
 
 use crate::evidence::{Evidence, key_span};
-use crate::playbook::{HASH, determinator_output};
+use crate::playbook::{CI_IMAGE, HASH, determinator_output};
 use crate::{Context, edits};
 
-const CI_IMAGE: &str = "ci-image:";
+
 
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     if cx.contract.has_hash {
@@ -22,7 +22,8 @@ fn report<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
     if tail.is_hole() || tail.text.rsplit('-').next().is_some_and(is_hex_hash) || !cx.is_on_osdc(run) {
         return None;
     }
-    let piece = *image.pieces.iter().find(|piece| piece.text.contains(CI_IMAGE))?;
+    // With no registry at all, it is `unexpanded-image` that applies.
+    let piece = *image.pieces.iter().find(|piece| piece.text.contains(CI_IMAGE) && !image.shown().starts_with(CI_IMAGE))?;
     let written = cx.blame(run.leg, Some(piece));
     let workflow = cx.file_at(written).workflow()?;
     let job = workflow.job_at(written)?;

@@ -4,6 +4,7 @@ use osdc_report::Finding;
 
 use crate::Context;
 use crate::evidence::{Evidence, main_piece};
+use crate::playbook::toolchain::image_name;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for run in plan.runs.iter().filter(|run| run.image.is_some() && !run.scenario.is_speculative()) {
@@ -39,9 +40,9 @@ fn against_image<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
 fn against_build<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Finding> {
     let job = run.leg.top().job;
     job.input("docker-image").filter(|_| image_arch(cx, run).is_none())?;
-    let (arch, image) = (runner_arch(cx, run)?, main_piece(run.image?.name)?.at);
+    let (arch, image) = (runner_arch(cx, run)?, image_name(run.image?.name));
     let builds = cx.builds_of(plan.workflow, job).into_iter().filter(|build| build.matrix.is_none()).flat_map(|build| plan.runs_of_job(build));
-    let has_same_image = |build: &&Run<'a>| build.image.and_then(|it| main_piece(it.name)).is_some_and(|piece| piece.at == image);
+    let has_same_image = |build: &&Run<'a>| build.image.is_some_and(|it| image_name(it.name) == image && !image.starts_with('<'));
     let build = builds.filter(|build| build.scenario.meets(run.scenario)).find(has_same_image)?;
     let built = runner_arch(cx, build).filter(|built| *built != arch)?;
     let message = format!("`{}` is {arch}, but tests what `{}` built on {built}", run.label(), build.leg.top().job.id.text);

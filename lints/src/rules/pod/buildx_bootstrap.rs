@@ -1,0 +1,25 @@
+use osdc_flow::Plan;
+use osdc_report::Finding;
+use osdc_syntax::Span;
+
+use crate::Context;
+use crate::steps::pods;
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for pod in pods(cx, plan) {
+        for path in pod.steps().iter().filter(|path| path.step.is("docker/setup-buildx-action") && !pod.is_inside_known_action(path)) {
+            pod.report_step(path, &finding(path.step.head(), "setup-buildx-action"), findings);
+        }
+        for (shell, command) in pod.commands(["--bootstrap"].into_iter()) {
+            if command.is("docker buildx") && command.has_argument("--bootstrap") && !pod.is_inside_known_action(shell.path) {
+                pod.report_command(shell, command, finding(shell.span_of(command), "--bootstrap"), findings);
+            }
+        }
+    }
+}
+
+fn finding(span: Span, what: &str) -> Finding {
+    Finding::warning(span, format!("`{what}` waits only briefly for the remote builder"))
+        .consequence("the step times out whenever the BuildKit pool is cold")
+        .help("use test-infra's `docker-build-remote-buildkit`, which retries until a builder is up")
+}

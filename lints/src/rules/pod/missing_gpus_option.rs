@@ -1,0 +1,20 @@
+use osdc_flow::{Launch, Plan};
+use osdc_report::Finding;
+
+use crate::Context;
+use crate::evidence::{Evidence, key_span};
+use crate::steps::pods;
+
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for run in pods(cx, plan).flat_map(|pod| pod.runs) {
+        if let Some(Launch::Container(options)) = run.image.map(|image| image.launch)
+            && options.known().is_some_and(|options| !options.contains("--gpus"))
+            && cx.catalogue.gpu(&run.label().shown()).is_some()
+        {
+            let finding = Finding::note(key_span(run.leg.job, &["container"]), "this container runs on a GPU label without `--gpus all`")
+                .consequence("nothing on OSDC, where the label decides; on any other runner it would get no GPU")
+                .help("add `options: --gpus all`");
+            findings.push(finding.in_run(run, run.scenario));
+        }
+    }
+}

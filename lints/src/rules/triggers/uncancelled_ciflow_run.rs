@@ -1,0 +1,23 @@
+use osdc_flow::{Engine, Plan, Scenario};
+use osdc_report::Finding;
+
+use crate::Context;
+
+pub(crate) fn check<'a>(_: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    let Some(concurrency) = plan.workflow.root.get("concurrency").filter(|_| plan.events.iter().any(|it| it.ciflow_tag().is_some())) else { return };
+    let cancels = concurrency.get("cancel-in-progress").is_some_and(|cancels| cancels.bool() != Some(false));
+    let Some(group) = concurrency.get("group").filter(|_| cancels) else { return };
+    let differs_by_commit = |engine: &mut Engine<'a>| {
+        engine.event()?.ciflow_tag()?;
+        let value = engine.setting(group);
+        engine.text(value).pieces.iter().any(|piece| piece.is_hole() && piece.text == "<sha>").then_some(())
+    };
+    let Some(case) = plan.find(Scenario::default(), differs_by_commit).filter(|case| !case.scenario.is_guessed()) else { return };
+    let reads = plan.workflow.references.iter().filter(|read| group.span().contains(read.scalar.span));
+    let sha = reads.into_iter().find(|read| read.member_of("github").is_some_and(|name| name.is("sha")));
+    let finding = Finding::note(sha.map_or(group.span(), |read| read.span()), "on a ciflow tag, the concurrency group differs for each commit")
+        .scenario(case.scenario)
+        .consequence("a new push to the pull request does not cancel the run before, and both hold runners")
+        .help("fall back to `github.ref_name`, and add `github.ref_type == 'branch' && github.sha` to keep the runs of `main` apart");
+    findings.push(finding);
+}
