@@ -9,9 +9,9 @@ use rayon::prelude::*;
 
 use crate::playbook::toolchain::BUILD_SCRIPT;
 use crate::rules::triggers::dead_ciflow_tag as ciflow;
-use crate::{Config, runners};
+use crate::{Config, fleet_users, runners};
 use osdc_fleet::Catalogue;
-use osdc_fleet::definitions::Definitions;
+use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions};
 
 /// What is known of a repository from outside its workflows.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,8 @@ pub struct Setup {
     pub config: Config,
     /// Workflows and actions that are not in the usual folders.
     pub extra_files: Vec<(String, Role)>,
+    /// The repositories that the user has given as folders.
+    pub others: Vec<RepoName>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +32,8 @@ pub struct Context<'a> {
     pub catalogue: &'a Catalogue,
     /// Empty unless this repository is ci-infra, or that is at hand.
     pub definitions: &'a Definitions<'a>,
-    arenas: &'a Arenas,
+    pub(crate) others: &'a [RepoName],
+    pub(crate) arenas: &'a Arenas,
 }
 
 impl<'a> Context<'a> {
@@ -41,6 +44,9 @@ impl<'a> Context<'a> {
         extra.push((Origin::Local, BUILD_SCRIPT.to_owned(), Role::Text));
         extra.push((Origin::Local, ciflow::PROBOT_PATH.to_owned(), Role::Data));
         extra.extend(runners::files(sources, setup.name.as_ref()));
+        if sources.presence(&Origin::Local, CLUSTERS_PATH) == Presence::File {
+            extra.extend(fleet_users::files(sources, &setup.others));
+        }
         extra.retain(|(origin, path, _)| sources.presence(origin, path) == Presence::File);
         extra.extend(setup.extra_files.iter().map(|(path, role)| (Origin::Local, path.clone(), *role)));
         let project = Project::load(&arenas, sources, setup.name.clone(), extra);
@@ -53,6 +59,7 @@ impl<'a> Context<'a> {
             config: &setup.config,
             catalogue: &catalogue,
             definitions: &definitions,
+            others: &setup.others,
             arenas: &arenas,
         })
     }
@@ -86,6 +93,11 @@ impl<'a> Context<'a> {
             SourceFile::new(&file.path, remote, file.text)
         };
         Files(self.project.files().iter().map(source).collect())
+    }
+
+    /// Whether the fleet's definitions are this repository's own.
+    pub(crate) fn defines_fleet(&self) -> bool {
+        self.project.find(&Origin::Local, CLUSTERS_PATH).is_some()
     }
 
     pub fn file_at(&self, span: Span) -> &'a File<'a> {

@@ -41,10 +41,10 @@ impl Context<'_> {
             |cx, plans, in_plans| {
                 let mut findings = in_files;
                 findings.extend(in_plans.into_iter().flatten());
-                findings.extend(run(rules, |check, found| {
-                    if let Check::Repository(check) = check {
-                        check(cx, plans, found)
-                    }
+                findings.extend(run(rules, |check, found| match check {
+                    Check::Repository(check) => check(cx, plans, found),
+                    Check::Fleet(check) if cx.defines_fleet() => check(cx, found),
+                    _ => {}
                 }));
                 findings.retain(|finding| cx.is_local(finding.primary.span));
                 let mut findings = ignore::apply(cx, selection, findings);
@@ -97,7 +97,8 @@ fn one_per_cause(cx: &Context<'_>, mut findings: Findings) -> Findings {
         |finding: &Finding| (cx.file_at(finding.primary.span).path.as_str(), finding.primary.span, finding.rule);
     findings.sort_by_key(|finding| (place(finding), Reverse(finding.severity), finding.scenario.is_some()));
     findings.dedup_by(|later, first| {
-        let is_same = place(later) == place(first);
+        let may_share = || crate::find_rule(first.rule).is_ok_and(|rule| rule.kind == Kind::Absence);
+        let is_same = place(later) == place(first) && !may_share();
         // Rows that want different text in one place have no single fix.
         if is_same && later.fix.as_ref().zip(first.fix.as_ref()).is_some_and(|(a, b)| a.edits != b.edits) {
             first.fix = None;

@@ -18,6 +18,8 @@ pub(crate) enum Check {
     Plan(for<'a> fn(&Context<'a>, &Plan<'a>, &mut Findings)),
     /// All plans at once.
     Repository(for<'a> fn(&Context<'a>, &[Plan<'a>], &mut Findings)),
+    /// The fleet's definitions, if they are in this repository.
+    Fleet(for<'a> fn(&Context<'a>, &mut Findings)),
     /// The ignore comments, once the other rules have run.
     Ignores,
 }
@@ -28,6 +30,8 @@ pub(crate) enum Kind {
     Job,
     /// Stops the whole workflow from starting, wherever it is.
     Load,
+    /// About something that is gone, so several of its findings may stand at one place.
+    Absence,
     /// Off unless selected.
     Advice,
 }

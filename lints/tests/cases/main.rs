@@ -28,7 +28,9 @@ fn lint(rule: &Rule, case: &Case) -> Linted {
         case.files.get(Config::PATH).map(|text| Config::parse(text).expect("a valid config")).unwrap_or_default();
     config.extend_select.push(rule.id.to_owned());
     let selection = Selection::new(&config).expect("known rules");
-    let setup = Setup { name: case.repo.parse().ok(), config, ..Setup::default() };
+    let others: BTreeSet<_> = case.files.keys().filter_map(|path| path.split_once(':')?.0.parse().ok()).collect();
+    let setup =
+        Setup { name: case.repo.parse().ok(), config, others: others.into_iter().collect(), ..Setup::default() };
     Context::with(&case.sources(), &setup, |cx| {
         let (files, outcome) = (cx.files(), cx.lint(&selection, &|_| true));
         let mark = |finding: &Finding| {

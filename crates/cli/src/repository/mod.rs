@@ -33,7 +33,9 @@ impl Repository {
         };
         let disk =
             Disk { others: other_repositories(&root, &config, global)?, local, cache: Cache::from_environment() };
-        let mut repository = Self { disk, setup: Setup { name, config, extra_files: Vec::new() }, targets: Vec::new() };
+        let others = disk.others.keys().filter(|other| Some(*other) != name.as_ref()).cloned().collect();
+        let mut repository =
+            Self { disk, setup: Setup { name, config, others, extra_files: Vec::new() }, targets: Vec::new() };
         for path in &paths {
             repository.add_target(path)?;
         }

@@ -18,6 +18,21 @@ use fields::Reader;
 pub const CLUSTERS_PATH: &str = "osdc/clusters.yaml";
 pub const MODULES_FOLDER: &str = "osdc/modules";
 
+/// The keys that some definition cannot do without.
+pub const REQUIRED_KEYS: [&str; 11] = [
+    "runner",
+    "name",
+    "instance_type",
+    "vcpu",
+    "memory",
+    "arch",
+    "type",
+    "weight",
+    "node_disk_size",
+    "region",
+    "github_config_url",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ModuleKind {
     Runners,

@@ -50,6 +50,17 @@ impl<'a> Definitions<'a> {
             .flat_map(|cluster| self.runners.iter().filter(|it| cluster.lists(it.module)).map(move |it| (cluster, it)))
     }
 
+    /// Each cluster that deploys a whole label, with the runner.
+    pub fn offers_of(&self, label: &str) -> impl Iterator<Item = (&Cluster<'a>, &RunnerDef<'a>)> {
+        let named = self.runners.iter().filter_map(|runner| Some((label.strip_suffix(runner.name.text)?, runner)));
+        named.flat_map(|(prefix, runner)| {
+            self.clusters
+                .iter()
+                .filter(move |it| it.prefix == prefix && it.lists(runner.module))
+                .map(move |it| (it, runner))
+        })
+    }
+
     pub fn pools_in(&self, cluster: &Cluster<'a>) -> impl Iterator<Item = &Pool<'a>> {
         self.pools.iter().filter(|pool| cluster.lists(pool.module))
     }

@@ -105,6 +105,10 @@ fn read<'a>(module: &'a str, node: Node<'a>, is_old_form: bool, reader: &mut Rea
 }
 
 impl<'a> PoolEntry<'a> {
+    pub fn is_reserved(&self) -> bool {
+        self.field("capacity_type").and_then(Node::text) == Some("reserved")
+    }
+
     fn read(node: Node<'a>, type_key: &str, default_disk: Option<u32>, reader: &mut Reader) -> Option<Self> {
         let (instance_type, disk) =
             (reader.text(node, type_key), reader.count(node, "node_disk_size").or(default_disk));
@@ -125,6 +129,12 @@ impl<'a> PoolEntry<'a> {
 impl<'a> Pool<'a> {
     pub fn field(&self, key: &str) -> Option<Node<'a>> {
         field(self.node, key)
+    }
+
+    /// Whether it is named after one size, as `c7a-12xl` is.
+    pub fn is_sized_tier(&self) -> bool {
+        let size = self.fleet.rsplit_once('-').and_then(|(_, size)| size.strip_suffix("xl"));
+        size.is_some_and(|size| size.parse::<u32>().is_ok())
     }
 
     /// The name of the Karpenter NodePool that an entry becomes.

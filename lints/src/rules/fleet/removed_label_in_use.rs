@@ -1,0 +1,52 @@
+use std::collections::BTreeMap;
+
+use osdc_fleet::definitions::ModuleKind;
+use osdc_fleet::{Flaw, Fleet, Provenance, Verdict};
+use osdc_report::{Finding, plural};
+use osdc_syntax::Span;
+
+use crate::Context;
+use crate::evidence::main_piece;
+
+pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
+    if cx.catalogue.osdc_source != Provenance::Definitions {
+        return;
+    }
+    let mut askers: BTreeMap<String, Vec<Span>> = BTreeMap::new();
+    cx.each_plan_of_others(|plan| {
+        for run in plan.runs.iter().filter(|run| !run.dormant && !run.scenario.is_speculative()) {
+            let place = main_piece(run.label()).and_then(|piece| piece.at).map(|at| at.span());
+            if let Some((label, place)) = run.label().known().zip(place) {
+                askers.entry(label.to_lowercase()).or_default().push(place);
+            }
+        }
+    });
+    for (name, place) in cx.mapping_targets_of_others() {
+        askers.entry(format!("mt-{name}")).or_default().push(place);
+    }
+    findings.extend(askers.into_iter().filter_map(|(label, places)| report(cx, &label, places)));
+}
+
+fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>) -> Option<Finding> {
+    let nearest = match cx.catalogue.judge(label) {
+        _ if cx.catalogue.fleet(label) != Fleet::Osdc => return None,
+        Verdict::Retired { replacement, .. } => replacement,
+        Verdict::Unknown { flaw: Flaw::Absent(_) | Flaw::NotUnderPrefix(_), nearest } => nearest,
+        _ => return None,
+    };
+    // The definition is gone, so the finding stands at a module that would deploy it.
+    let clusters = cx.definitions.clusters.iter().filter(|cluster| cluster.prefix == cx.catalogue.split_prefix(label).0);
+    let modules = clusters.chain(&cx.definitions.clusters).flat_map(|cluster| cluster.modules_of(ModuleKind::Runners));
+let module = modules.min_by_key(|module| module.text != ModuleKind::Runners.base())?;
+    places.sort();
+    places.dedup();
+    let files = cx.files();
+    let mut names: Vec<String> = places.iter().map(|place| files.get(place.file).name()).collect();
+    names.dedup();
+    let nearest = nearest.map(|label| format!("; the nearest label is `{label}`")).unwrap_or_default();
+    let finding = Finding::error(module.span, format!("no cluster offers `{label}`, which is still asked for by {}", names.join(", ")))
+        .label("no such runner here")
+        .consequence(format!("the jobs in {} queue until GitHub gives up", plural(places.len(), "place")))
+        .help(format!("keep the runner until they have moved{nearest}"));
+    Some(places.into_iter().fold(finding, |finding, place| finding.related(place, "asked for here")))
+}
