@@ -7,7 +7,7 @@ use osdc_report::{Finding, Severity};
 use crate::Context;
 
 /// All that makes a finding the same one, which leaves out its line.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Identity {
     rule: &'static str,
     is_note: bool,
@@ -36,8 +36,9 @@ impl Baseline {
     }
 
     /// Keeps the findings that were not there before. One more of the same kind is new.
-    pub fn remove_from(mut self, cx: &Context<'_>, findings: &mut Vec<Finding>) {
-        findings.retain(|finding| match self.0.get_mut(&identity(cx, finding)) {
+    pub fn remove_from(&self, cx: &Context<'_>, findings: &mut Vec<Finding>) {
+        let mut unmatched = self.0.clone();
+        findings.retain(|finding| match unmatched.get_mut(&identity(cx, finding)) {
             Some(count @ 1..) => {
                 *count -= 1;
                 false

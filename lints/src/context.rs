@@ -95,6 +95,21 @@ impl<'a> Context<'a> {
         Files(self.project.files().iter().map(source).collect())
     }
 
+    /// The local files whose findings an edit to the `edited` ones can change.
+    pub fn affected_by(&self, edited: &dyn Fn(&File<'_>) -> bool) -> Vec<&'a File<'a>> {
+        let files = self.project.files();
+        // Any workflow may depend on data such as `arc.yaml`.
+        let is_data_edited = files.iter().any(|file| edited(file) && matches!(file.role, Role::Data | Role::Text));
+        let mut affected: Vec<bool> =
+            files.iter().map(|file| is_data_edited || edited(file) || file.role == Role::Data).collect();
+        while let Some(user) = files.iter().find(|file| {
+            !affected[file.id.index()] && file.uses().filter_map(|uses| uses.file()).any(|used| affected[used.index()])
+        }) {
+            affected[user.id.index()] = true;
+        }
+        self.project.local_files().filter(|file| affected[file.id.index()]).collect()
+    }
+
     /// Whether the fleet's definitions are this repository's own.
     pub(crate) fn defines_fleet(&self) -> bool {
         self.project.find(&Origin::Local, CLUSTERS_PATH).is_some()

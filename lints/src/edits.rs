@@ -26,8 +26,15 @@ pub fn set_input<'a>(editor: Editor<'_, 'a>, job: &Job<'a>, name: &str, value: N
 
 /// Removes an entry of the `with` of a job or a step, and `with` itself if that empties it.
 pub fn remove_input<'a>(editor: Editor<'_, 'a>, owner: Node<'a>, entry: &Entry<'a>) -> Option<Edit> {
-    let with = owner.entry("with")?;
-    if with.value.entries().len() == 1 { editor.remove(owner, with) } else { editor.remove(with.value, entry) }
+    remove_inputs(editor, owner, &[entry]).pop().flatten()
+}
+
+pub fn remove_inputs<'a>(editor: Editor<'_, 'a>, owner: Node<'a>, entries: &[&Entry<'a>]) -> Vec<Option<Edit>> {
+    match owner.entry("with").filter(|_| !entries.is_empty()) {
+        Some(with) if with.value.entries().len() == entries.len() => vec![editor.remove(owner, with)],
+        Some(with) => editor.remove_all(with.value, entries),
+        None => Vec::new(),
+    }
 }
 
 pub fn add_need<'a>(editor: Editor<'_, 'a>, job: &Job<'a>, need: &str) -> Option<Edit> {

@@ -14,12 +14,6 @@ pub(crate) fn main_piece<'a>(text: Text<'a>) -> Option<Piece<'a>> {
     text.pieces.iter().copied().filter(|piece| piece.at.is_some()).max_by_key(|piece| piece.text.len())
 }
 
-/// Where all of `text` was written, if that is one place.
-pub(crate) fn sole_place<'a>(text: Text<'a>) -> Option<Place<'a>> {
-    let mut filled = text.pieces.iter().filter(|piece| !piece.text.is_empty());
-    filled.next().filter(|_| filled.next().is_none()).and_then(|piece| piece.at)
-}
-
 /// A job's `runs-on`, `container` or `uses`, whichever of `keys` it has first.
 pub(crate) fn key_span(job: &Job<'_>, keys: &[&str]) -> Span {
     keys.iter().find_map(|key| job.node.entry(key)).map_or(job.id.span, |entry| entry.key.span)

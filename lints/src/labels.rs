@@ -6,7 +6,7 @@ use osdc_report::{Finding, Safety};
 use osdc_syntax::Span;
 
 use crate::Context;
-use crate::evidence::{Evidence, key_span, main_piece, sole_place};
+use crate::evidence::{Evidence, key_span, main_piece};
 use crate::playbook::lanes;
 
 pub(crate) const QUEUES: &str = "no runner picks the job up, and it queues until GitHub gives up after a day";
@@ -58,7 +58,7 @@ impl<'a> BadLabel<'_, 'a> {
 
     /// Offers to write `label` instead, keeping a prefix that comes from elsewhere.
     pub fn rewrite(&self, cx: &Context<'a>, finding: Finding, safety: Safety, label: &str) -> Finding {
-        let whole = sole_place(self.text).map(|place| (place, label));
+        let whole = self.text.sole_place().map(|place| (place, label));
         let part = || {
             let name = self.text.pieces.iter().rfind(|piece| !piece.text.is_empty())?;
             let shown = self.text.shown();

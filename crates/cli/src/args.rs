@@ -12,6 +12,8 @@ Examples:
   osdc-lint                                  Lint the repository that you are in
   osdc-lint .github/workflows/pull.yml       Lint one file
   osdc-lint --base origin/main               Report only what your branch adds
+  osdc-lint --fix                            Mend what has one right answer
+  osdc-lint migrate pull.yml --to dial-up    Move a workflow to OSDC
   osdc-lint plan pull.yml                    Show where each job will run
   osdc-lint explain mixed-pattern            Read about a rule
 
@@ -56,6 +58,8 @@ pub enum Command {
         #[arg(long, value_enum, default_value = "table")]
         format: StatusFormat,
     },
+    /// Move jobs to OSDC by one of the playbooks
+    Migrate(Migrate),
     /// Explain a runner label, or list the smallest that meet a need
     Label(Label),
     /// Fetch the other repositories that the workflows use; the only command that uses the network
@@ -92,6 +96,52 @@ pub struct Lint {
     /// Report only what is new since this commit
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// Apply the safe fixes, and report what is left
+    #[arg(long)]
+    pub fix: bool,
+    /// Include the fixes that can change which jobs run, or what they may access
+    #[arg(long)]
+    pub unsafe_fixes: bool,
+    /// Print the fixes as a patch, and change no file
+    #[arg(long)]
+    pub diff: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  osdc-lint migrate pull.yml --to dial-up --diff\n  osdc-lint migrate .github/workflows --to container\n  osdc-lint migrate trunk.yml --to opt-in --job linux-build"
+)]
+pub struct Migrate {
+    /// Workflows by path or file name, or a folder of them
+    #[arg(value_name = "WORKFLOW", required = true)]
+    pub workflows: Vec<PathBuf>,
+    /// The playbook
+    #[arg(long, value_enum, value_name = "PLAYBOOK")]
+    pub to: MigrateTo,
+    /// Only this job, with the build and tests that belong to it; repeatable
+    #[arg(long, value_name = "ID")]
+    pub job: Vec<String>,
+    /// Take labels from a file like arc.yaml, or write `first-generation` for the `a.` labels
+    #[arg(long, value_name = "FILE")]
+    pub mapping: Option<PathBuf>,
+    /// Do not list the changes of `--to container` at the top of each file
+    #[arg(long)]
+    pub no_comment: bool,
+    /// Print the changes as a patch, and change no file
+    #[arg(long)]
+    pub diff: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum MigrateTo {
+    /// Let the determinator choose between EC2 and OSDC on each run
+    DialUp,
+    /// Always take the OSDC lane of the shared workflows
+    OptIn,
+    /// Finish a caller, once the shared workflows have dropped `use-arc`
+    OsdcOnly,
+    /// Run a standalone job, or a call of linux_job_v2.yml, in a pod
+    Container,
 }
 
 #[derive(Debug, Args)]
@@ -185,17 +235,20 @@ pub enum LintFormat {
     Github,
     Sarif,
     Json,
+    Lintrunner,
 }
 
-impl From<LintFormat> for Format {
-    fn from(format: LintFormat) -> Self {
-        match format {
+impl LintFormat {
+    /// Absent for lintrunner, which is a protocol rather than a report.
+    pub fn report(self) -> Option<Format> {
+        Some(match self {
             LintFormat::Pretty => Format::Pretty,
             LintFormat::Short => Format::Short,
             LintFormat::Github => Format::Github,
             LintFormat::Sarif => Format::Sarif,
             LintFormat::Json => Format::Json,
-        }
+            LintFormat::Lintrunner => return None,
+        })
     }
 }
 

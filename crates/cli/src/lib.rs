@@ -5,6 +5,7 @@ mod commands;
 mod git;
 mod output;
 mod repository;
+mod save;
 mod sources;
 
 use std::process::ExitCode;

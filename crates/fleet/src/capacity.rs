@@ -8,7 +8,7 @@ use crate::Instance;
 use crate::definitions::{PoolEntry, RunnerDef};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Resources {
     pub millicores: i64,
     pub memory_mib: i64,
@@ -176,7 +176,7 @@ impl fmt::Display for Fit {
         match (self.shortfall(), self.disk) {
             (Some(Shortfall::Cpu), _) => sum("m", |it| it.millicores),
             (Some(Shortfall::Gpus), _) => {
-                write!(f, "{} GPUs on the node, {} asked", self.instance.hardware.gpu_count(), self.gpus_asked)
+                write!(f, "{} GPU(s) on the node, {} asked", self.instance.hardware.gpu_count(), self.gpus_asked)
             }
             (Some(Shortfall::Disk), Some((left, asked))) => write!(f, "{left} GiB of disk usable, {asked} GiB asked"),
             _ => sum(" MiB", |it| it.memory_mib),

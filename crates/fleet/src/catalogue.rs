@@ -134,7 +134,10 @@ impl Catalogue {
                 .and_then(|it| it.hardware.clone())
                 .or_else(|| Some(OsdcName::parse(name).ok()?.hardware));
         }
-        let runner = self.ec2.get(strip_ec2_prefix(&label))?;
+        let former = crate::first_generation::name_of(&label)
+            .filter(|_| self.config.first_generation)
+            .map(crate::first_generation::to_ec2);
+        let runner = self.ec2.get(former.as_deref().unwrap_or(strip_ec2_prefix(&label)))?;
         Some(self.instances.get(&runner.instance_type)?.hardware.clone())
     }
 }

@@ -44,7 +44,7 @@ impl Catalogue {
         found.chunk_by(|a, b| size(a.1) == size(b.1)).next().unwrap_or_default().iter().map(|(name, _)| *name).collect()
     }
 
-    /// The smallest runners at least as large as an EC2 label's machine, with its architecture and GPUs. Of those
+    /// The smallest runners that by name are as large as an EC2 label's machine, with its architecture and GPUs. Of those
     /// that are equal in size, the ones with the machine's own kind of CPU are preferred.
     pub fn equivalents(&self, ec2_label: &str) -> Vec<&str> {
         let label = strip_ec2_prefix(ec2_label);
@@ -52,33 +52,28 @@ impl Catalogue {
         let Some(machine) = pooled.or_else(|| self.hardware(label)).filter(|_| label.starts_with("linux.")) else {
             return Vec::new();
         };
-        let names_cpu = machine.arch() == Arch::Arm || [".amx", ".avx2", "spr"].iter().any(|mark| label.contains(mark));
-        // A GPU job is sized by its GPUs: the node's own needs leave a pod less than the whole machine.
-        let (vcpu, memory_gib) = if machine.gpu.is_some() { (0, 0) } else { (machine.vcpu, machine.memory_gib) };
-        let mut wanted = Wanted {
+        let names_cpu = [".amx", ".avx2", "spr"].iter().any(|mark| label.contains(mark));
+        let wanted = Wanted {
             arch: Some(machine.arch()),
             cpu: names_cpu.then_some(machine.cpu),
-            vcpu,
-            memory_gib,
             gpu: machine.gpu.clone(),
+            ..Wanted::default()
         };
-        let is_nominally = |name: &&str| {
-            OsdcName::parse(name).is_ok_and(|it| it.hardware.vcpu >= vcpu && it.hardware.memory_gib >= memory_gib)
+        // A GPU job is sized by its GPUs: the node's own needs leave a pod less than the whole machine.
+        let is_large_enough = |named: &Hardware| match machine.gpu {
+            Some(_) => named.gpu_count() == machine.gpu_count(),
+            None => named.vcpu >= machine.vcpu && named.memory_gib >= machine.memory_gib,
         };
-        let nominal = self
-            .meeting(&Wanted { vcpu: 0, memory_gib: 0, ..wanted.clone() })
+        let named = self
+            .meeting(&wanted)
             .into_iter()
-            .find(|(name, _)| is_nominally(name));
-        if let Some((_, hardware)) = nominal {
-            (wanted.vcpu, wanted.memory_gib) = (vcpu.min(hardware.vcpu), memory_gib.min(hardware.memory_gib));
-        }
-        let mut names = self.smallest(&wanted);
-        names.retain(|name| self.hardware(name).is_some_and(|it| it.gpu_count() == machine.gpu_count()));
-        let has_same_cpu = |name: &&str| self.hardware(name).is_some_and(|hardware| hardware.cpu == machine.cpu);
-        if names.iter().any(has_same_cpu) {
-            names.retain(has_same_cpu);
-        }
-        names
+            .filter_map(|(name, _)| Some((name, OsdcName::parse(name).ok()?.hardware)));
+        let mut ranked: Vec<_> = named
+            .filter(|(_, named)| is_large_enough(named))
+            .map(|(name, named)| ((size(&named), named.cpu != machine.cpu), name))
+            .collect();
+        ranked.sort();
+        ranked.chunk_by(|a, b| a.0 == b.0).next().unwrap_or_default().iter().map(|(_, name)| *name).collect()
     }
 
     /// The runner most like a name that does not exist: the same kind of machine, then the nearest size.

@@ -61,6 +61,12 @@ fn is_hosted(label: &str) -> bool {
         || starts_with_digit(label) && (label.contains("-core-ubuntu") || label.contains("-core-windows"))
 }
 
+/// Whether a label without its prefix is that of a Linux machine which OSDC replaces. That includes the pools of
+/// A100s, H100s and B200s, which no catalogue lists.
+pub fn is_replaceable(name: &str) -> bool {
+    name.starts_with("linux.") && Fleet::of(name) == Fleet::Ec2 || crate::choice::pooled_gpus(name).is_some()
+}
+
 pub fn strip_ec2_prefix(label: &str) -> &str {
     EC2_PREFIXES.iter().find_map(|prefix| label.strip_prefix(prefix)).unwrap_or(label)
 }

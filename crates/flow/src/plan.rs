@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use osdc_graph::{Interface, Job, Workflow};
+use osdc_syntax::yaml::Node;
 use osdc_syntax::{Arenas, Span};
 
 use crate::models::PULL_IMAGE_ACTION;
@@ -120,6 +121,14 @@ impl<'a> Plan<'a> {
     pub fn input(&self, call: Leg<'a>, within: Scenario<'a>, name: &str) -> Vec<Case<'a, Text<'a>>> {
         self.ask(within, |engine| {
             let value = engine.input(call, name);
+            engine.text(value)
+        })
+    }
+
+    /// Each text that a part of a job can have.
+    pub fn text_of(&self, leg: Leg<'a>, within: Scenario<'a>, node: Node<'a>) -> Vec<Case<'a, Text<'a>>> {
+        self.ask(within, |engine| {
+            let value = engine.value(leg, None, node);
             engine.text(value)
         })
     }

@@ -125,6 +125,12 @@ impl<'a> Text<'a> {
         self.holes().next().is_none().then(|| self.shown())
     }
 
+    /// Where all of it was written, if that is one place.
+    pub fn sole_place(self) -> Option<Place<'a>> {
+        let mut filled = self.pieces.iter().filter(|piece| !piece.text.is_empty());
+        filled.next().filter(|_| filled.next().is_none()).and_then(|piece| piece.at)
+    }
+
     pub fn holes(self) -> impl Iterator<Item = Hole> + use<'a> {
         self.pieces.iter().filter_map(|piece| match piece.source {
             Source::Hole(hole) => Some(hole),

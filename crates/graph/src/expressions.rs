@@ -104,8 +104,20 @@ impl<'a> Reference<'a> {
         self.scalar.at(name.range)
     }
 
+    pub fn place(&self) -> Place<'a> {
+        let range = self.path[0].range.to(self.path[self.path.len() - 1].range);
+        // A name in brackets ends before its quote.
+        let closing = self
+            .scalar
+            .text
+            .get(range.end as usize..)
+            .and_then(|rest| rest.strip_prefix('\'')?.find(']'))
+            .map_or(0, |at| at + 2);
+        self.scalar.at((range.start as usize..range.end as usize + closing).into())
+    }
+
     pub fn span(&self) -> Span {
-        self.scalar.at(self.path[0].range.to(self.path[self.path.len() - 1].range)).span()
+        self.place().span()
     }
 }
 

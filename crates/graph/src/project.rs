@@ -124,6 +124,11 @@ impl<'a> Project<'a> {
         &self.files
     }
 
+    /// PyTorch's staging repository, whose runners have prefixes of their own.
+    pub fn is_canary(&self) -> bool {
+        self.name.as_ref().is_some_and(|name| name.name() == "pytorch-canary")
+    }
+
     pub fn local_files(&self) -> impl Iterator<Item = &File<'a>> {
         self.files.iter().filter(|file| file.is_local())
     }

@@ -4,7 +4,9 @@ pub mod escape;
 mod files;
 mod finding;
 mod formats;
+mod rewrite;
 
 pub use files::{Files, Point, SourceFile};
 pub use finding::{Finding, Fix, Label, Safety, Severity};
 pub use formats::{Format, Look, Report, RuleInfo, Summary, plural};
+pub use rewrite::Rewrite;

@@ -387,6 +387,30 @@ impl<'e, 'a> Editor<'e, 'a> {
         }
     }
 
+    /// Removes the comment, if there is one, that follows `span` on its line.
+    pub fn remove_comment_after(&self, span: Span) -> Option<Edit> {
+        let (start, end) = (span.end as usize, self.line_end(span.end as usize));
+        let has_comment = self.text[start..end].trim_start().starts_with('#');
+        self.edit(span, start..if has_comment { end } else { start }, String::new())
+    }
+
+    /// Removes several entries of a mapping that keeps at least one.
+    pub fn remove_all(&self, mapping: Node<'a>, entries: &[&Entry<'a>]) -> Vec<Option<Edit>> {
+        let (all, is_removed) = (mapping.entries(), |entry: &Entry<'a>| entries.iter().any(|it| it.span == entry.span));
+        let leading = all.iter().take_while(|entry| is_removed(entry)).count();
+        let one_by_one =
+            |from: usize| all[from..].iter().filter(|entry| is_removed(entry)).map(|entry| self.remove(mapping, entry));
+        match (mapping, all.first(), all.get(leading)) {
+            // Between brackets an entry takes the comma before it along, so those at the start go as one.
+            (Node::Mapping(collection), Some(first), Some(kept)) if collection.flow && leading > 1 => {
+                let start =
+                    self.edit(collection.span, first.span.start as usize..kept.span.start as usize, String::new());
+                std::iter::once(start).chain(one_by_one(leading)).collect()
+            }
+            _ => one_by_one(0).collect(),
+        }
+    }
+
     /// Removes a comment, and its line if nothing else is on it.
     pub fn remove_comment(&self, comment: Span) -> Option<Edit> {
         let (start, end) = (comment.start as usize, comment.end as usize);

@@ -1,14 +1,24 @@
 //! `lint`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Error, Result, bail};
-use osdc_lints::{Baseline, Context, Selection, rule_infos};
-use osdc_report::{Format, Report, Severity, plural};
+use osdc_graph::File;
+use osdc_lints::{Baseline, Context, Draft, Fixer, Outcome, Selection, rule_infos};
+use osdc_report::{Report, Rewrite, Safety, Severity, plural};
 
-use crate::args::{Global, Lint};
+use crate::args::{Global, Lint, LintFormat};
 use crate::repository::Repository;
-use crate::{Exit, output, sources};
+use crate::{Exit, output, save, sources};
+
+/// One run over one repository.
+pub struct Linter<'l> {
+    pub repository: &'l Repository,
+    selection: Selection,
+    threshold: Severity,
+    baseline: Option<Baseline>,
+}
 
 pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
     let mut repository = Repository::open(&expand_lists(&arguments.paths)?, global)?;
@@ -17,35 +27,99 @@ pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
         (config.select, config.extend_select, config.ignore) = (Some(arguments.select.clone()), Vec::new(), Vec::new());
     }
     config.ignore.extend(arguments.ignore.iter().cloned());
-    let selection = Selection::new(config).map_err(Error::msg)?;
-    let threshold = arguments.fail_on.map(Severity::from).or(config.fail_on).unwrap_or(Severity::Warning);
-    let format = arguments.format.map_or(Format::Pretty, Format::from);
-    let at_base = |revision: &String| {
-        let sources = sources::at_revision(&repository.disk, revision)?;
-        anyhow::Ok(Context::with(&sources, &repository.setup, |cx| {
-            Baseline::of(cx, &cx.lint(&selection, &|_| true).findings)
-        }))
+    config.fail_on = arguments.fail_on.map(Severity::from).or(config.fail_on);
+    let linter = Linter::new(&repository, arguments.base.as_deref())?;
+    let up_to = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
+    let file = arguments.output.as_deref();
+    let Some(format) = arguments.format.unwrap_or(LintFormat::Pretty).report() else {
+        return output::results(&linter.for_lintrunner(up_to), file).map(|()| Exit::Clean);
     };
-    let baseline = arguments.base.as_ref().map(at_base).transpose()?;
+    let (wanted, look) = (|file: &File<'_>| repository.wants(file), output::look(global.color, file));
+    let (rewrites, fixes) =
+        if arguments.fix || arguments.diff { linter.fix(&wanted, up_to) } else { Default::default() };
+    let changed = format!("{} in {}", plural(fixes, "finding"), plural(rewrites.len(), "file"));
+    if arguments.diff {
+        output::results(&rewrites.iter().map(|it| it.diff(look.color)).collect::<String>(), file)?;
+        output::status(&format!("Would fix {changed}."));
+    } else if arguments.fix {
+        save::save(&repository.disk.local, &rewrites)?;
+        output::status(&format!("Fixed {changed}."));
+    }
     Context::with(&repository.disk, &repository.setup, |cx| {
-        let mut outcome = cx.lint(&selection, &|file| repository.wants(file));
-        if let Some(baseline) = baseline {
-            baseline.remove_from(cx, &mut outcome.findings);
-        }
+        let outcome = linter.lint(cx, &wanted);
         if outcome.summary.files == 0 {
             bail!(
                 "nothing to lint in `{}`; give a repository that has `.github/workflows`, or a workflow file",
                 arguments.paths.first().map_or(repository.root(), PathBuf::as_path).display()
             );
         }
-        let report =
-            Report { files: &cx.files(), findings: &outcome.findings, summary: &outcome.summary, rules: rule_infos };
-        let file = arguments.output.as_deref();
-        output::results(&report.render(format, output::look(global.color, file)), file)?;
-        output::status(&summary(&report));
-        let fails = !arguments.exit_zero && outcome.findings.iter().any(|finding| finding.severity >= threshold);
-        Ok(if fails { Exit::Findings } else { Exit::Clean })
+        if !arguments.diff {
+            output::results(&with_report(cx, &outcome, |report| report.render(format, look)), file)?;
+        }
+        output::status(&with_report(cx, &outcome, summary));
+        Ok(if arguments.exit_zero { Exit::Clean } else { linter.exit(&outcome) })
     })
+}
+
+impl<'l> Linter<'l> {
+    pub fn new(repository: &'l Repository, base: Option<&str>) -> Result<Self> {
+        let selection = Selection::new(&repository.setup.config).map_err(Error::msg)?;
+        let at_base = |revision: &str| {
+            let sources = sources::at_revision(&repository.disk, revision)?;
+            anyhow::Ok(Context::with(&sources, &repository.setup, |cx| {
+                Baseline::of(cx, &cx.lint(&selection, &|_| true).findings)
+            }))
+        };
+        let baseline = base.map(at_base).transpose()?;
+        Ok(Self {
+            repository,
+            selection,
+            baseline,
+            threshold: repository.setup.config.fail_on.unwrap_or(Severity::Warning),
+        })
+    }
+
+    pub fn lint(&self, cx: &Context<'_>, wanted: &dyn Fn(&File<'_>) -> bool) -> Outcome {
+        let mut outcome = cx.lint(&self.selection, wanted);
+        self.baseline.as_ref().inspect(|baseline| baseline.remove_from(cx, &mut outcome.findings));
+        outcome
+    }
+
+    pub fn exit(&self, outcome: &Outcome) -> Exit {
+        if outcome.findings.iter().any(|finding| finding.severity >= self.threshold) {
+            Exit::Findings
+        } else {
+            Exit::Clean
+        }
+    }
+
+    /// The fixed files, and the number of fixes.
+    fn fix(&self, wanted: &dyn Fn(&File<'_>) -> bool, up_to: Safety) -> (Vec<Rewrite>, usize) {
+        let (setup, mut draft) = (&self.repository.setup, Draft::new(&self.repository.disk));
+        let applied = Fixer { setup, selection: &self.selection, wanted, baseline: self.baseline.as_ref(), up_to }
+            .fix(&mut draft);
+        (draft.rewrites(), applied.len())
+    }
+
+    /// lintrunner passes only the edited files, and fails on any message at all.
+    fn for_lintrunner(&self, up_to: Safety) -> String {
+        let repository = self.repository;
+        Context::with(&repository.disk, &repository.setup, |cx| {
+            let is_config_edited = repository.targets.iter().any(|target| target == osdc_lints::Config::PATH);
+            let affected = cx.affected_by(&|file| is_config_edited || repository.wants(file));
+            let paths: BTreeSet<&str> = affected.iter().map(|file| file.path.as_str()).collect();
+            let wanted = |file: &File<'_>| file.is_local() && paths.contains(file.path.as_str());
+            let mut outcome = self.lint(cx, &wanted);
+            outcome.findings.retain(|finding| finding.severity >= self.threshold);
+            let has_fix = outcome.findings.iter().any(|finding| finding.fix.is_some());
+            let rewrites = if has_fix { self.fix(&wanted, up_to).0 } else { Vec::new() };
+            with_report(cx, &outcome, |report| report.for_lintrunner(repository.root(), &rewrites))
+        })
+    }
+}
+
+pub fn with_report<T>(cx: &Context<'_>, outcome: &Outcome, task: impl FnOnce(&Report<'_>) -> T) -> T {
+    task(&Report { files: &cx.files(), findings: &outcome.findings, summary: &outcome.summary, rules: rule_infos })
 }
 
 /// Replaces each `@FILE` with the paths that it lists, one a line.
@@ -67,7 +141,7 @@ fn expand_lists(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(expanded)
 }
 
-fn summary(report: &Report<'_>) -> String {
+pub fn summary(report: &Report<'_>) -> String {
     let summary = report.summary;
     let found =
         if report.findings.is_empty() { "No findings".to_owned() } else { format!("Found {}", report.totals()) };
@@ -75,5 +149,13 @@ fn summary(report: &Report<'_>) -> String {
     if summary.unresolved_jobs > 0 {
         text += &format!(" The runner of {} could not be worked out.", plural(summary.unresolved_jobs, "job"));
     }
+    let fixable =
+        |safety| report.findings.iter().filter(|it| it.fix.as_ref().is_some_and(|fix| fix.safety == safety)).count();
+    text += &match (fixable(Safety::Safe), fixable(Safety::Unsafe)) {
+        (0, 0) => String::new(),
+        (safe, 0) => format!("\n--fix mends {safe}."),
+        (0, risky) => format!("\n--fix --unsafe-fixes mends {risky}."),
+        (safe, risky) => format!("\n--fix mends {safe}, and {risky} more with --unsafe-fixes."),
+    };
     text + &output::unresolved(&summary.unresolved_repositories).map(|line| format!("\n{line}")).unwrap_or_default()
 }

@@ -2,6 +2,7 @@
 
 mod label;
 mod lint;
+mod migrate;
 mod plan;
 mod rules;
 mod status;
@@ -21,6 +22,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         Command::Lint(arguments) => lint::run(&arguments, &global),
         Command::Plan(arguments) => plan::run(&arguments, &global),
         Command::Status { path, format } => status::run(path, format, &global),
+        Command::Migrate(arguments) => migrate::run(&arguments, &global),
         Command::Label(arguments) => label::run(arguments, &global),
         Command::Sync(arguments) => sync::run(&arguments, &global),
         Command::Rules => rules::list(),

@@ -20,6 +20,7 @@ const CLUSTER_KEYS: [&str; 5] = ["region", "modules", "arc-runners", "pause_runn
 pub struct Cluster<'a> {
     pub id: &'a Scalar<'a>,
     pub node: Node<'a>,
+    defaults: Option<Node<'a>>,
     pub region: &'a str,
     /// In the order of deployment.
     pub modules: Vec<&'a Scalar<'a>>,
@@ -54,6 +55,7 @@ fn read<'a>(id: &'a Scalar<'a>, node: Node<'a>, defaults: Option<Node<'a>>, read
     let cluster = Cluster {
         id,
         node,
+        defaults,
         region: reader.text(holder("region"), "region").map_or("", |region| region.text),
         modules: reader.list(holder("modules"), "modules").iter().filter_map(|module| module.scalar()).collect(),
         settings,
@@ -73,6 +75,11 @@ impl<'a> Cluster<'a> {
         self.modules.iter().any(|listed| listed.text == module)
     }
 
+    /// Where a module is in the order of deployment.
+    pub fn position(&self, module: &str) -> Option<usize> {
+        self.modules.iter().position(|listed| listed.text == module)
+    }
+
     pub fn modules_of(&self, kind: ModuleKind) -> impl Iterator<Item = &'a Scalar<'a>> {
         self.modules.iter().copied().filter(move |module| ModuleKind::of(module.text) == Some(kind))
     }
@@ -84,6 +91,8 @@ impl<'a> Cluster<'a> {
 
     /// The reservations that it gives to a pool module, which replace those in the module's own files.
     pub fn reservations(&self, module: &str) -> Option<Node<'a>> {
-        field(field(self.node, module)?, "capacity_reservation_ids")
+        [Some(self.node), self.defaults]
+            .into_iter()
+            .find_map(|owner| field(field(owner?, module)?, "capacity_reservation_ids"))
     }
 }

@@ -41,6 +41,11 @@ pub(super) fn whole_number(node: Node<'_>) -> Option<u32> {
 }
 
 impl Reader {
+    /// How many values so far were missing or malformed.
+    pub fn flaws(&self) -> usize {
+        self.defects.iter().filter(|defect| defect.kind == DefectKind::Malformed).count()
+    }
+
     pub fn malformed(&mut self, span: Span, message: String) {
         self.defects.push(Defect { kind: DefectKind::Malformed, span, message });
     }

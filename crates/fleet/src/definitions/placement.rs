@@ -50,6 +50,19 @@ impl<'a> Definitions<'a> {
             .flat_map(|cluster| self.runners.iter().filter(|it| cluster.lists(it.module)).map(move |it| (cluster, it)))
     }
 
+    /// The deployments whose runner and fleet were read without a flaw, which would cause findings of its own.
+    pub fn sound_deployments(&self) -> impl Iterator<Item = (&Cluster<'a>, &RunnerDef<'a>)> {
+        self.deployments().filter(|(cluster, runner)| self.is_sound(cluster, runner))
+    }
+
+    fn is_sound(&self, cluster: &Cluster<'a>, runner: &RunnerDef<'a>) -> bool {
+        let own = || self.pools_in(cluster).filter(|pool| pool.fleet == runner.fleet);
+        // Pools of the old form share a fleet, so one that could not be read may be a part of it.
+        runner.is_sound
+            && own().all(|pool| pool.is_sound)
+            && (own().any(|pool| !pool.is_old_form) || self.has_all_pools(cluster))
+    }
+
     /// Each cluster that deploys a whole label, with the runner.
     pub fn offers_of(&self, label: &str) -> impl Iterator<Item = (&Cluster<'a>, &RunnerDef<'a>)> {
         let named = self.runners.iter().filter_map(|runner| Some((label.strip_suffix(runner.name.text)?, runner)));
@@ -117,7 +130,7 @@ impl<'a> Definitions<'a> {
             _ if self.capping_pool(cluster, runner).is_some() => {
                 format!("the runner is capped at 0 in {}", cluster.region)
             }
-            _ if !self.has_all_pools(cluster) => return None,
+            _ if !self.has_all_pools(cluster) || !self.is_sound(cluster, runner) => return None,
             _ if !self.pools_in(cluster).any(|it| it.fleet == RUNNER_POD_FLEET && is_here(it))
                 && self.uses_runner_pod_fleet() =>
             {

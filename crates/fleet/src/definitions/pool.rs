@@ -37,6 +37,8 @@ pub struct Pool<'a> {
     pub gpu: bool,
     pub excluded_regions: Vec<&'a str>,
     pub entries: Vec<PoolEntry<'a>>,
+    /// Nothing in it is missing or malformed.
+    pub is_sound: bool,
 }
 
 #[derive(Debug)]
@@ -62,7 +64,7 @@ pub(super) fn read_all<'a>(module: &'a str, root: Node<'a>, reader: &mut Reader)
 }
 
 fn read<'a>(module: &'a str, node: Node<'a>, is_old_form: bool, reader: &mut Reader) -> Option<Pool<'a>> {
-    let mut entries = Vec::new();
+    let (mut entries, flaws) = (Vec::new(), reader.flaws());
     if is_old_form {
         reader.only_keys(node, &[&OLD_FORM_KEYS, &ENTRY_KEYS[1..]], (&[], ""));
         reader.require(node, "node pool", &OLD_FORM_KEYS[..2]);
@@ -101,6 +103,7 @@ fn read<'a>(module: &'a str, node: Node<'a>, is_old_form: bool, reader: &mut Rea
         gpu: reader.flag(node, "gpu"),
         excluded_regions: reader.list(node, "exclude_regions").iter().filter_map(|region| region.text()).collect(),
         entries,
+        is_sound: reader.flaws() == flaws,
     })
 }
 

@@ -41,6 +41,8 @@ pub struct RunnerDef<'a> {
     pub fleet: &'a str,
     pub fleet_span: Span,
     pub release: bool,
+    /// Its fleet and its GPUs could be read.
+    pub is_sound: bool,
 }
 
 pub(super) fn family(instance_type: &str) -> &str {
@@ -64,13 +66,16 @@ impl<'a> RunnerDef<'a> {
                 .then_some(())
         });
         let expected = format!("a DNS label other than `{RUNNER_POD_FLEET}`");
+        let flaws = reader.flaws();
         let fleet =
             reader.parsed(node, "node_fleet", &expected, |fleet| fleet.scalar().filter(|it| is_fleet_name(it.text)));
+        let gpus = reader.count(node, "gpu").unwrap_or(0);
+        let is_sound = reader.flaws() == flaws;
         let vcpu =
             reader.parsed(node, "vcpu", "a whole number of cores", |it| whole_number(it).filter(|cores| *cores > 0));
         let memory =
             reader.parsed(node, "memory", "a whole number with a unit, such as `64Gi`", |it| mebibytes(it.text()?));
-        let (gpus, disk_gib) = (reader.count(node, "gpu").unwrap_or(0), reader.count(node, "disk_size").unwrap_or(100));
+        let disk_gib = reader.count(node, "disk_size").unwrap_or(100);
         let names = reader.text(node, "name").zip(reader.text(node, "instance_type"));
         let (name, instance_type) = reader.essential(names)?;
         Some(Self {
@@ -84,6 +89,7 @@ impl<'a> RunnerDef<'a> {
                 .map(|(vcpu, memory_mib)| Resources { millicores: 1000 * i64::from(vcpu), memory_mib }),
             gpus,
             disk_gib,
+            is_sound,
             fleet: fleet.map_or(family(instance_type.text), |fleet| fleet.text),
             fleet_span: fleet.unwrap_or(instance_type).span,
             release: field(node, "runner_class").and_then(Node::text) == Some("release"),

@@ -67,7 +67,8 @@ impl<'a> Engine<'a> {
     /// Whether an `env` block or an earlier script sets the variable for this step.
     pub fn sets_env(&mut self, leg: Leg<'a>, path: &StepPath<'a>, name: &str) -> bool {
         let value = self.env(leg, Some(path), name);
-        !value.trail.is_empty() || value.hole() == Some(Hole::Script)
+        let of_container = leg.job.container.and_then(|container| container.get("env")?.get(name));
+        !value.trail.is_empty() || value.hole() == Some(Hole::Script) || of_container.is_some()
     }
 
     pub(crate) fn env_at(&mut self, site: Site<'a>, name: &str) -> Value<'a> {

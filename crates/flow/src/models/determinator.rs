@@ -73,8 +73,7 @@ impl<'a> Engine<'a> {
 
     fn outcome(&mut self, call: Leg<'a>, interface: &Interface<'a>) -> Outcome {
         let (era, experiments) = (Era::of(interface), Experiments::of(call.job));
-        let is_canary = self.world.project.name.as_ref().is_some_and(|name| name.name() == "pytorch-canary");
-        let (meta, lf_ec2) = if is_canary { ("c-mt-", "lf.c.") } else { ("mt-", "lf.") };
+        let (meta, lf_ec2) = if self.world.project.is_canary() { ("c-mt-", "lf.c.") } else { ("mt-", "lf.") };
         let outcome = |description, prefix, use_arc| Outcome { description, prefix, use_arc };
         let lf = experiments.considers("lf");
         let assumed = era == Era::DialUp && !experiments.considers("arc") && self.is_arc_meant(call);

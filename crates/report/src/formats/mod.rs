@@ -2,6 +2,7 @@
 
 mod github;
 mod json;
+mod lintrunner;
 mod pretty;
 mod sarif;
 mod short;

@@ -138,10 +138,22 @@ impl Command {
         self.arguments().iter().any(|word| word.literal() == Some(argument))
     }
 
+    /// The arguments that are not options, nor the values of the common options that take one.
+    pub fn operands(&self) -> impl Iterator<Item = &Word> {
+        let takes_value = |option: &Word| match option.literal() {
+            Some("--region" | "--profile" | "--endpoint-url" | "--config") => true,
+            option => self.program() == "git" && matches!(option, Some("-m" | "-am")),
+        };
+        self.words
+            .array_windows()
+            .filter(move |[before, word]| !word.prefix().starts_with('-') && !takes_value(before))
+            .map(|[_, word]| word)
+    }
+
     /// Whether the program and the arguments that are not options start with `phrase`, such as `docker run`.
     pub fn is(&self, phrase: &str) -> bool {
         let mut wanted = phrase.split(' ');
-        let mut operands = self.arguments().iter().filter(|word| !word.prefix().starts_with('-'));
+        let mut operands = self.operands();
         wanted.next() == Some(self.program())
             && wanted.all(|word| operands.next().and_then(Word::literal) == Some(word))
     }

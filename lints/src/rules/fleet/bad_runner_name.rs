@@ -14,7 +14,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
             findings.push(finding.consequence("Helm refuses the scale set, and the deploy fails"));
         }
     }
-    for (runner, fault) in cx.definitions.runners.iter().filter_map(|runner| Some((runner, fault(cx, runner)?))) {
+    for (runner, fault) in cx.definitions.runners.iter().filter(|it| it.is_sound).filter_map(|runner| Some((runner, fault(cx, runner)?))) {
         let finding = Finding::warning(runner.name.span, format!("`{}` {fault}", runner.name.text));
         findings.push(finding.consequence("people choose a runner by its label, and this one misleads them"));
     }

@@ -8,9 +8,12 @@ use crate::Context;
 
 pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     for cluster in &cx.definitions.clusters {
-        let runners = cx.definitions.runners.iter().filter(|runner| cluster.lists(runner.module));
-        repeats(cluster, "runner", runners.map(|it| (it.name.text.to_owned(), it.name.span)), findings);
-        let pools = || cx.definitions.pools_in(cluster);
+        let mut runners: Vec<_> = cx.definitions.runners.iter().filter(|runner| cluster.lists(runner.module)).collect();
+runners.sort_by_key(|runner| cluster.position(runner.module));
+repeats(cluster, "runner", runners.iter().map(|it| (it.name.text.to_owned(), it.name.span)), findings);
+        let mut pools: Vec<_> = cx.definitions.pools_in(cluster).collect();
+pools.sort_by_key(|pool| cluster.position(pool.module));
+let pools = || pools.iter();
         let fleets = pools().map(|it| (if it.is_old_form { it.name.text } else { it.fleet }.to_owned(), it.name.span));
         let repeated = repeats(cluster, "fleet", fleets, findings);
         // The node pools of a repeated fleet collide for that same reason.

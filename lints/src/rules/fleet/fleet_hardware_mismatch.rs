@@ -3,11 +3,12 @@ use osdc_report::Finding;
 use crate::Context;
 
 pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
-    for pool in &cx.definitions.pools {
+    let spelled = |arch| if arch == osdc_fleet::Arch::Arm { "`arm64`" } else { "`amd64`" };
+for pool in cx.definitions.pools.iter().filter(|pool| pool.is_sound) {
         let known: Vec<_> = pool.entries.iter().filter_map(|it| Some((it.instance_type, &cx.catalogue.instances.get(it.instance_type.text)?.hardware))).collect();
         for (key, consequence) in [("arch", "no node is launched, or it gets the wrong machine image"), ("gpu", "the node gets the wrong machine image and taints")] {
             let conflict = |hardware: &osdc_fleet::Hardware| match key {
-                "arch" => pool.arch.filter(|arch| *arch != hardware.arch()).map(|arch| format!("is {}, but its fleet is {arch}", hardware.arch())),
+                "arch" => pool.arch.filter(|arch| *arch != hardware.arch()).map(|arch| format!("is {}, but its fleet is {}", spelled(hardware.arch()), spelled(arch))),
                 _ if pool.gpu == hardware.gpu.is_some() => None,
                 _ => Some(if pool.gpu { "has no GPU, but its fleet has `gpu: true`" } else { "has GPUs, but its fleet lacks `gpu: true`" }.to_owned()),
             };

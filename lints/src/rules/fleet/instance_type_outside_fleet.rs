@@ -5,7 +5,7 @@ use crate::Context;
 use crate::evidence::choices;
 
 pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
-    for (cluster, runner) in cx.definitions.deployments().filter(|(cluster, _)| cx.definitions.has_all_pools(cluster)) {
+    for (cluster, runner) in cx.definitions.sound_deployments() {
         let (candidates, declared) = (cx.definitions.candidates(cluster, runner), runner.instance_type);
         let types = || candidates.iter().map(|candidate| candidate.entry.instance_type.text);
         if let Some(first) = candidates.first().filter(|_| !types().any(|name| name == declared.text)) {

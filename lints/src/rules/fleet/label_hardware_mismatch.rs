@@ -32,10 +32,16 @@ fn other_silicon<'a>(cx: &Context<'a>, cluster: &Cluster<'a>, runner: &RunnerDef
 
 fn shared_node<'a>(cx: &Context<'a>, cluster: &Cluster<'a>, runner: &RunnerDef<'a>, name: &OsdcName) -> Option<Finding> {
     let hosts = (name.whole_node && runner.gpus == 0).then(|| cx.hosts(cluster, runner))?;
-    let (candidate, fit) = hosts.first().filter(|(_, fit)| fit.jobs() > 1)?;
+    let Some((candidate, fit)) = hosts.iter().find(|(_, fit)| fit.jobs() > 1) else {
+    let mut types = hosts.iter().map(|(candidate, _)| candidate.entry.instance_type);
+    let first = types.next().filter(|first| !first.text.contains(".metal"))?;
+    let metal = types.find(|other| other.text.contains(".metal"))?;
+    let finding = Finding::note(runner.name.span, format!("`{}` gets the virtual {} before {}", runner.name.text, first.text, metal.text));
+    return Some(finding.related(first.span, "its first choice").help("give the `metal` type the highest weight"));
+};
     let node = candidate.entry.instance_type;
     let finding = Finding::warning(runner.name.span, format!("`{}` promises a node to itself, but {} holds {} such jobs", runner.name.text, node.text, fit.jobs()))
-        .related(node.span, "its first choice")
+        .related(node.span, "room for several")
         .consequence("benchmarks share a machine, and their results are noisy")
         .help("give it a `node_fleet` of types that hold one job, `metal` ones if there are any");
     Some(finding)

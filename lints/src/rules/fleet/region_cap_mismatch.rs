@@ -4,7 +4,7 @@ use crate::Context;
 
 pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     let definitions = cx.definitions;
-    for (cluster, runner) in definitions.deployments().filter(|(it, _)| !it.paused && definitions.has_all_pools(it)) {
+    for (cluster, runner) in definitions.sound_deployments().filter(|(it, _)| !it.paused) {
         let (candidates, name, region) = (definitions.candidates(cluster, runner), runner.name.text, cluster.region);
         let Some(first) = candidates.first() else { continue };
         let is_excluded = candidates.iter().all(|it| it.pool.excluded_regions.contains(&region));

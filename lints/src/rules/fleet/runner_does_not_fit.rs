@@ -5,7 +5,7 @@ use osdc_report::{Finding, Severity};
 use crate::Context;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
-    let deployments = cx.definitions.deployments().filter(|(cluster, _)| cx.definitions.has_all_pools(cluster));
+    let deployments = cx.definitions.sound_deployments();
     findings.extend(deployments.filter_map(|(cluster, runner)| report(cx, cluster, runner)));
 }
 
@@ -34,8 +34,8 @@ fn report<'a>(cx: &Context<'a>, cluster: &Cluster<'a>, runner: &RunnerDef<'a>) -
         return Some(finding(Severity::Error, format!("`{name}` fits no node of `{fleet}`"), largest).consequence("no node is launched, and every job stays pending"));
     }
     if let Some(largest) = none_fits(cluster.node_costs()) {
-        let finding = finding(Severity::Warning, format!("`{name}` fits no node of `{fleet}` beside the daemons"), largest);
-        return Some(finding.consequence("unless the daemons take less than estimated, every job stays pending"));
+        let finding = finding(Severity::Warning, format!("`{name}` fits no node of `{fleet}` after overheads"), largest);
+        return Some(finding.consequence("unless the overheads are less than estimated, every job stays pending"));
     }
     let declared = candidates.iter().find(|it| it.entry.instance_type.text == runner.instance_type.text)?;
     let finding = finding(Severity::Warning, format!("`{name}` does not fit its own `instance_type`"), (declared, misfit(declared, cluster.node_costs())?));

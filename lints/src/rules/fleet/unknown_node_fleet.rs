@@ -5,7 +5,7 @@ use osdc_syntax::nearest;
 use crate::Context;
 use crate::evidence::choices;
 
-const PENDING: &str = "the deploy succeeds, and every job for the label stays pending";
+const PENDING: &str = "every job for the label stays pending, if the deploy gets that far";
 
 pub(crate) fn check<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
     let definitions = cx.definitions;
@@ -16,7 +16,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
             findings.push(lacks(cluster, RUNNER_POD_FLEET, elsewhere).consequence("no runner pod can start, so every job of the cluster stays pending"));
         }
     }
-    for (cluster, runner) in definitions.deployments().filter(|(cluster, _)| definitions.has_all_pools(cluster)) {
+    for (cluster, runner) in definitions.sound_deployments() {
         if definitions.candidates(cluster, runner).is_empty() {
             findings.push(report(cx, cluster, runner).consequence(PENDING));
         }

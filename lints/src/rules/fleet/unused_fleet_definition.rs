@@ -10,7 +10,7 @@ pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     let definitions = cx.definitions;
     let has_all_runners = definitions.incomplete_modules.iter().all(|module| ModuleKind::of(module) != Some(ModuleKind::Runners));
     for pool in definitions.pools.iter().filter(|pool| has_all_runners && pool.fleet != RUNNER_POD_FLEET) {
-        if definitions.runners.iter().all(|runner| runner.fleet != pool.fleet) {
+        if definitions.runners.iter().all(|runner| runner.is_sound && runner.fleet != pool.fleet) {
             let finding = Finding::note(pool.name.span, format!("no runner uses the fleet `{}`", pool.fleet));
             findings.push(finding.help("remove it, unless it serves another workload"));
         }

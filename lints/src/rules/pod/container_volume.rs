@@ -9,10 +9,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
     for run in pods(cx, plan).flat_map(|pod| pod.runs) {
         let Some(Launch::Container(options)) = run.image.map(|image| image.launch) else { continue };
         let volumes = run.leg.job.container.and_then(|container| container.get("volumes")).into_iter().flat_map(|list| list.items());
-        let listed = volumes.flat_map(|volume| plan.ask(run.scenario, |engine| {
-            let value = engine.value(run.leg, None, *volume);
-            engine.text(value)
-        }));
+        let listed = volumes.flat_map(|volume| plan.text_of(run.leg, run.scenario, *volume));
         let mounts = listed.map(|case| case.value).filter(|volume| is_bind_mount(&volume.shown()));
         for mount in mounts.chain(Some(options).filter(|options| has_bind_mount(*options))) {
             let finding = Finding::warning(cx.blame(run.leg, main_piece(mount)), "a pod cannot mount a path of its host")

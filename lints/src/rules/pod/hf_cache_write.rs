@@ -32,7 +32,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 /// An export that only happens on some runs, as when `linux_job_v3.yml` refreshes the cache, does not count.
 fn is_set<'a>(pod: &Group<'_, 'a>, shell: Shell<'a>, command: &Command, name: &str) -> bool {
     let leg = pod.leg();
-    let blocks = shell.path.upward().map(|path| path.step.env).chain([leg.job.node.get("env"), leg.frame.workflow.root.get("env")]);
+    let blocks = shell.path.upward().map(|path| path.step.env).chain([leg.job.node.get("env"), leg.job.container.and_then(|it| it.get("env")), leg.frame.workflow.root.get("env")]);
     let earlier = pod.steps().iter().take_while(|path| !std::ptr::eq(**path, shell.path));
     let mut exports = earlier.filter_map(|path| path.step.run.as_ref()?.script_mentioning([name])).flat_map(|script| &script.commands);
     shell.text.script().assignments.iter().any(|it| it.name == name && it.range.start < command.range.start)

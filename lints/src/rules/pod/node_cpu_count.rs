@@ -30,7 +30,9 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 
 /// The word that asks pytest-xdist for a worker a CPU.
 fn automatic_workers(command: &Command) -> Option<&Word> {
-    command.words.iter().find(|word| word.contains("pytest"))?;
+    let is_run = |[before, word]: &[Word; 2]| word.literal() == Some("pytest") && matches!(before.literal(), Some("-m" | "run"));
+let is_capped = command.arguments().iter().any(|word| word.prefix().starts_with("--maxprocesses"));
+((command.program() == "pytest" || command.words.array_windows().any(is_run)) && !is_capped).then_some(())?;
     let is_automatic = |[option, value]: &&[Word; 2]| {
         let joined = ["-n=", "-n", "--numprocesses="].iter().find_map(|name| value.literal()?.strip_prefix(name));
         let apart = value.literal().filter(|_| matches!(option.literal(), Some("-n" | "--numprocesses")));

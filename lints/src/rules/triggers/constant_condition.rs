@@ -25,7 +25,9 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 /// The parts of a condition whose truth is tested. `a && b || c` inside a comparison is a value, and is left alone.
 fn each_operand<'a>(expr: &'a Expr<'a>, visit: &mut impl FnMut(&'a Expr<'a>)) {
     match expr.kind {
-        ExprKind::And(operands) | ExprKind::Or(operands) => operands.iter().for_each(|operand| each_operand(operand, visit)),
+        // A string after `&&` is the result of a test, and does no harm.
+ExprKind::And(operands) => operands.iter().filter(|it| !matches!(it.kind, ExprKind::String(_))).for_each(|operand| each_operand(operand, visit)),
+ExprKind::Or(operands) => operands.iter().for_each(|operand| each_operand(operand, visit)),
         ExprKind::Not(inner) => each_operand(inner, visit),
         _ => visit(expr),
     }

@@ -1,5 +1,5 @@
 use osdc_flow::Plan;
-use osdc_graph::{File, Origin, RefKind, Role, Trigger};
+use osdc_graph::{File, GitRef, Origin, RefKind, Role, Trigger};
 use osdc_report::Finding;
 use osdc_syntax::yaml::{Node, Scalar};
 
@@ -30,7 +30,10 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
     }
     // A workflow that cannot be read may be the one that listens.
     let is_whole = cx.project.local_files().all(|file| file.role != Role::Workflow || file.root().is_some());
-    let is_heard = |tag: &str| listened.iter().chain(&misplaced).any(|pattern| Trigger::pattern_matches(pattern.text, tag));
+    let is_heard = |tag: &str| {
+    let mut pushes = plans.iter().filter_map(|plan| plan.workflow.trigger("push"));
+    pushes.any(|push| push.admits(&GitRef::tag(tag))) || misplaced.iter().any(|pattern| Trigger::pattern_matches(pattern.text, tag))
+};
     let unheard: Vec<_> = labels.iter().filter(|(_, tag)| is_whole && !is_heard(tag)).map(|(label, _)| *label).collect();
     let mentions = if unheard.is_empty() { Vec::new() } else { mentions(plans) };
     for label in unheard.into_iter().filter(|label| !mentions.iter().any(|text| names(text, label.text))) {

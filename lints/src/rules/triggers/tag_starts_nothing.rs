@@ -37,7 +37,7 @@ fn has_other_means(group: &Group<'_, '_>) -> bool {
 }
 
 fn operands(command: &Command) -> impl Iterator<Item = &Word> {
-    command.arguments().iter().filter(|word| !word.prefix().starts_with('-')).skip(1)
+    command.operands().skip(1)
 }
 
 /// A name that the text could be, with a digit for each part that is unknown.

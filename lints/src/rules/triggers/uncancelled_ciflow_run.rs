@@ -1,14 +1,13 @@
-use osdc_flow::{Engine, Plan, Scenario};
+use osdc_flow::{Engine, Plan, Scenario, Truth};
 use osdc_report::Finding;
 
 use crate::Context;
 
 pub(crate) fn check<'a>(_: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let Some(concurrency) = plan.workflow.root.get("concurrency").filter(|_| plan.events.iter().any(|it| it.ciflow_tag().is_some())) else { return };
-    let cancels = concurrency.get("cancel-in-progress").is_some_and(|cancels| cancels.bool() != Some(false));
-    let Some(group) = concurrency.get("group").filter(|_| cancels) else { return };
+    let Some((group, cancels)) = concurrency.get("group").zip(concurrency.get("cancel-in-progress")) else { return };
     let differs_by_commit = |engine: &mut Engine<'a>| {
-        engine.event()?.ciflow_tag()?;
+        engine.event()?.ciflow_tag().filter(|_| engine.setting(cancels).truth() != Truth::No)?;
         let value = engine.setting(group);
         engine.text(value).pieces.iter().any(|piece| piece.is_hole() && piece.text == "<sha>").then_some(())
     };

@@ -1,0 +1,51 @@
+//! The playbook for jobs that name their own runner: a standalone job, or a call of `linux_job_v2.yml`.
+
+mod docker;
+mod image;
+mod labels;
+mod linux_job;
+mod packages;
+mod steps;
+
+use osdc_flow::Plan;
+use osdc_graph::Level;
+use osdc_lints::{Context, edits};
+
+use self::labels::Asked;
+use crate::Request;
+use crate::sites::ec2_name;
+use crate::work::{Progress, Stop, Work};
+
+pub(crate) fn works<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<'_>) -> Vec<Work<'a>> {
+    let (asked, mut works) = (Asked::collect(plans), Vec::new());
+    for plan in plans.iter().filter(|plan| (request.wanted)(cx.project.file(plan.workflow.file))) {
+        for job in plan.workflow.jobs.iter().filter(|job| request.includes(job)) {
+            works.push(Work::on(cx, plan.workflow, job, |work| match &job.uses {
+                Some(uses) if linux_job::is_call(job) => linux_job::migrate(work, uses, &asked, plans, request),
+                Some(uses) => {
+                    let on_ec2 = plan.runs_of_job(job).iter().any(|run| ec2_name(cx, &run.label().shown()).is_some());
+                    let is_covered = uses.file().is_some_and(|file| (request.wanted)(cx.project.file(file)));
+                    Err(Stop::Skip(
+                        (on_ec2 && !is_covered)
+                            .then(|| format!("its steps are in `{}`; migrate that", uses.short_name())),
+                    ))
+                }
+                None => steps::migrate(work, &asked, plans, request),
+            }));
+        }
+    }
+    works
+}
+
+fn grant_id_token(work: &mut Work<'_>) -> Progress {
+    if work
+        .workflow
+        .permissions_of(work.job)
+        .is_some_and(|block| block.level("id-token") == Level::Write && block.level("contents") > Level::None)
+    {
+        return Ok(());
+    }
+    let can_read = work.workflow.permissions_of(work.job).is_none_or(|block| block.level("contents") > Level::None);
+    let scopes = &[("id-token", "write"), ("contents", "read")][..if can_read { 1 } else { 2 }];
+    work.change("grant `id-token: write`", edits::grant(work.editor(), work.workflow, work.job, scopes))
+}

@@ -1,0 +1,179 @@
+//! Moves a job that has its own steps.
+
+use osdc_flow::{Plan, StepPath};
+use osdc_graph::Step;
+use osdc_lints::edits;
+use osdc_lints::knowledge::CREDENTIALS_ACTION;
+use osdc_syntax::edit::New;
+use osdc_syntax::yaml::Node;
+
+use super::image::{self, Named};
+use super::labels::Asked;
+use super::{docker, packages};
+use crate::Request;
+use crate::work::{Progress, Stop, Work, hold};
+
+const ROLES: &str = "arn:aws:iam::308535385114:role";
+const SETUP_UV: &str = "astral-sh/setup-uv@v7";
+
+pub(super) fn migrate<'a>(
+    work: &mut Work<'a>,
+    asked: &Asked<'a>,
+    plans: &[Plan<'a>],
+    request: &Request<'_>,
+) -> Progress {
+    let (cx, job) = (work.cx, work.job);
+    let runs_on = job.node.entry("runs-on").ok_or(Stop::Skip(None))?;
+    let labels = asked.relabel(work, request, runs_on, false)?;
+    if job.node.get("services").is_some() {
+        return hold("it has `services`, which were started by the machine's Docker");
+    }
+    remove_ec2_steps(work)?;
+    let pulled = job
+        .steps
+        .iter()
+        .find(|step| step.is("pull-docker-image"))
+        .and_then(|step| Some(Named::of(work, step, step.input("docker-image")?.value.scalar()?, 0)));
+    let named = docker::unwrap(work)?.or(pulled);
+    let image = match job.container {
+        Some(container) => container.get("image").unwrap_or(container).text().unwrap_or_default().to_owned(),
+        None => {
+            let is_new_to_steps = named.is_none();
+            let image = image::choose(work, plans, named, &labels)?;
+            let gpus = labels
+                .iter()
+                .any(|label| cx.catalogue.gpu(label).is_some())
+                .then(|| ("options", New::text("--gpus all")));
+            let container = New::map([("image", New::text(&image))].into_iter().chain(gpus));
+            work.change(
+                format!("run in `{image}`"),
+                [work.editor().insert(job.node, &["runs-on"], "container", &container)],
+            )?;
+            default_to_bash(work)?;
+            if is_new_to_steps {
+                packages::adapt(work, &image)?;
+            }
+            image
+        }
+    };
+    replace_lost_outputs(work, &image)?;
+    for step in job.steps.iter().filter(|step| step.is("actions/setup-python") && job.container.is_none()) {
+        use_uv(work, step)?;
+    }
+    plans.first().map_or(Ok(()), |plan| assume_role(work, plan.steps(job)))
+}
+
+/// The job's list of steps, and where `step` is in it.
+fn position<'a>(work: &Work<'a>, step: &Step<'a>) -> Option<(Node<'a>, usize)> {
+    let list = work.job.node.get("steps")?;
+    Some((list, list.items().iter().position(|item| item.span() == step.node.span())?))
+}
+
+fn remove_ec2_steps(work: &mut Work<'_>) -> Progress {
+    let knowledge = &work.cx.config.knowledge;
+    for step in &work.job.steps {
+        let action = step.uses.as_ref().filter(|uses| knowledge.ec2_only(uses).is_some()).map(|uses| uses.short_name());
+        let script = step.run.as_ref().and_then(|run| run.script_mentioning(["docker pull"]));
+        let only_pulls = script.is_some_and(|it| {
+            it.assignments.is_empty() && it.commands.iter().all(|it| it.is("docker pull") || it.program() == "set")
+        });
+        if let Some(what) = action.or(only_pulls.then_some("docker pull")) {
+            let removal = position(work, step).and_then(|(list, index)| work.editor().remove_item(list, index));
+            work.change(format!("remove the step `{what}`"), [removal])?;
+        }
+    }
+    Ok(())
+}
+
+/// Later steps may still name the image that a removed step worked out.
+fn replace_lost_outputs(work: &mut Work<'_>, image: &str) -> Progress {
+    let job = work.job;
+    for (read, id) in job.references.iter().filter_map(|read| Some((read, read.member_of("steps")?))) {
+        let is_removed =
+            job.steps.iter().any(|step| step.id.is_some_and(|own| own.is(id.text) && work.has_replaced(own.span)));
+        if !is_removed || work.has_replaced(read.span()) {
+            continue;
+        }
+        let mut expressions = read.scalar.template.into_iter().flat_map(|template| template.expressions());
+        let whole = expressions.find(|(_, expr)| expr.path().is_some_and(|path| std::ptr::eq(path, read.path)));
+        match whole.filter(|_| read.path.last().is_some_and(|name| name.is("docker-image"))) {
+            Some((range, _)) => work.change(
+                "name the job's image, not a step's",
+                [work.editor().replace_part(read.scalar.at(range), image)],
+            )?,
+            None => return hold(format!("it reads `{}`, and that step works only on EC2", read.place().text())),
+        }
+    }
+    Ok(())
+}
+
+/// Steps ran under bash on the machine, and would run under `sh` in a container.
+fn default_to_bash(work: &mut Work<'_>) -> Progress {
+    let (job, editor, bash) = (work.job, work.editor(), New::text("bash"));
+    let has_default = [job.node, work.workflow.root]
+        .iter()
+        .any(|owner| owner.get("defaults").and_then(|it| it.get("run")?.get("shell")).is_some());
+    if has_default || job.steps.iter().all(|step| step.run.is_none() || step.node.get("shell").is_some()) {
+        return Ok(());
+    }
+    let edit = match job.node.get("defaults") {
+        Some(defaults) => defaults.get("run").and_then(|run| editor.insert(run, &[], "shell", &bash)),
+        None => editor.insert(job.node, &["runs-on"], "defaults", &New::map([("run", New::map([("shell", bash)]))])),
+    };
+    work.change("default to `shell: bash`", [edit])
+}
+
+fn use_uv<'a>(work: &mut Work<'a>, step: &Step<'a>) -> Progress {
+    let is_read = |id: &str| work.job.references.iter().any(|read| read.member_of("steps").is_some_and(|it| it.is(id)));
+    let (Some(uses), Some(with), Some(_), false) =
+        (&step.uses, step.with, step.input("python-version"), step.id.is_some_and(|id| is_read(id.text)))
+    else {
+        work.gaps.push("replace `setup-python`, which has no builds for most images".to_owned());
+        return Ok(());
+    };
+    let (editor, others): (_, Vec<_>) =
+        (work.editor(), with.entries().iter().filter(|entry| !entry.key.is("python-version")).collect());
+    // uv's environments have no `pip` unless they are seeded.
+    let seed = ("UV_VENV_SEED", New::text("1"));
+    let seed = match step.env {
+        Some(env) => editor.set(env, &[], seed.0, &seed.1),
+        None => editor.insert(step.node, &["uses"], "env", &New::map([seed])),
+    };
+    let activate = editor.insert(with, &["python-version"], "activate-environment", &New::Bool(true));
+    let changes =
+        [editor.replace_scalar(uses.scalar, SETUP_UV), editor.remove_comment_after(uses.scalar.span), seed, activate];
+    work.change(
+        "use `setup-uv` instead of `setup-python`",
+        changes.into_iter().chain(edits::remove_inputs(editor, step.node, &others)),
+    )
+}
+
+/// A machine had a role of its own, and a pod has none.
+fn assume_role<'a>(work: &mut Work<'a>, paths: &'a [&'a StepPath<'a>]) -> Progress {
+    let knowledge = &work.cx.config.knowledge;
+    let needs_aws = |step: &Step<'a>| {
+        let mut commands = step
+            .run
+            .iter()
+            .filter_map(|run| run.script_mentioning(knowledge.aws_commands()))
+            .flat_map(|script| &script.commands);
+        step.uses.as_ref().is_some_and(|uses| knowledge.action_needs_aws(uses))
+            || commands
+                .any(|it| knowledge.aws_commands().any(|phrase| it.is(phrase)) && !it.has_argument("--no-sign-request"))
+    };
+    let own = |path: &&'a StepPath<'a>| path.upward().last().map_or(path.step, |top| top.step);
+    let kept = paths.iter().filter(|path| !work.has_replaced(own(path).head()) || own(path).is("actions/setup-python"));
+    let Some(user) = kept.take_while(|path| !path.step.is(CREDENTIALS_ACTION)).find(|path| needs_aws(path.step)) else {
+        return Ok(());
+    };
+    let role = if user.step.is("upload-benchmark-results") { "gha_workflow_upload-benchmark-results" } else { "arc" };
+    let with =
+        New::map([("role-to-assume", New::Text(format!("{ROLES}/{role}"))), ("aws-region", New::text("us-east-1"))]);
+    let after_failure = own(user).condition.filter(|it| it.checks_status).map(|_| ("if", New::text("always()")));
+    let entries = [("name", New::text("Assume an AWS role"))].into_iter().chain(after_failure);
+    let step =
+        New::map(entries.chain([("uses", New::text(format!("aws-actions/{CREDENTIALS_ACTION}@v4"))), ("with", with)]));
+    let edit = position(work, own(user)).and_then(|(list, index)| work.editor().insert_item(list, index, &step));
+    work.change(format!("assume `role/{role}` before AWS is used"), [edit])?;
+    super::grant_id_token(work)
+}

@@ -1,0 +1,15 @@
+//! The migration playbooks, as edits. Nothing here writes a file.
+
+mod comment;
+mod container;
+mod dial_up;
+mod driver;
+mod labels;
+mod osdc_only;
+mod report;
+mod sites;
+mod work;
+
+pub use driver::{Playbook, Request, migrate};
+pub use labels::LabelSource;
+pub use report::{JobReport, Outcome, Report};

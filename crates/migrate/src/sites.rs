@@ -1,0 +1,88 @@
+//! Where an EC2 label is written, and the edit that puts another there.
+
+use osdc_fleet::{is_replaceable, strip_ec2_prefix};
+use osdc_flow::Text;
+use osdc_lints::Context;
+use osdc_lints::playbook::UNKNOWN_LABEL;
+use osdc_syntax::TextRange;
+use osdc_syntax::yaml::{Place, Scalar};
+
+use crate::labels::Translation;
+use crate::work::{Progress, Work, hold};
+
+/// A label of a Linux EC2 machine.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Site<'a> {
+    /// Without any prefix.
+    pub name: &'a str,
+    /// The name, with a prefix that is written right before it.
+    pub place: Place<'a>,
+}
+
+/// The label without its prefix, if OSDC can replace it.
+pub(crate) fn ec2_name<'l>(cx: &Context<'_>, label: &'l str) -> Option<&'l str> {
+    Some(strip_ec2_prefix(cx.catalogue.split_prefix(label).1)).filter(|name| is_replaceable(name))
+}
+
+impl<'a> Site<'a> {
+    /// Gives nothing for a label of another kind.
+    pub fn of(cx: &Context<'a>, label: Text<'a>) -> Progress<Option<Self>> {
+        let shown = label.shown();
+        let Some(name) = ec2_name(cx, &shown) else { return Ok(None) };
+        let last = label.pieces.iter().rfind(|piece| !piece.text.is_empty()).filter(|piece| piece.text.ends_with(name));
+        match last.and_then(|piece| piece.at.filter(|at| at.text() == piece.text)) {
+            Some(place) if cx.is_local(place.scalar.span) => {
+                Ok(Some(Self { name: &place.text()[place.text().len() - name.len()..], place }))
+            }
+            Some(_) => hold(format!("its label `{name}` is written in another repository")),
+            None => hold(format!("its label `{name}` is put together from parts")),
+        }
+    }
+
+    /// The place, together with an expression right before it that gives a prefix.
+    pub fn with_prefix(self) -> Place<'a> {
+        let before = prefixes_in(self.place.scalar).find(|range| range.end == self.place.range.start);
+        self.place.scalar.at(before.map_or(self.place.range, |range| range.to(self.place.range)))
+    }
+}
+
+/// The expressions that read a runner's prefix.
+pub(crate) fn prefixes_in<'a>(scalar: &Scalar<'a>) -> impl Iterator<Item = TextRange> + use<'a> {
+    let is_prefix = |name: &str| name.ends_with("label-type") || name.to_ascii_lowercase().ends_with("prefix");
+    let expressions = scalar.template.into_iter().flat_map(|template| template.expressions());
+    expressions
+        .filter(move |(_, expr)| {
+            expr.any(|it| it.path().and_then(<[_]>::last).is_some_and(|name| is_prefix(name.text)))
+        })
+        .map(|(range, _)| range)
+}
+
+impl<'a> Work<'a> {
+    /// Notes what a translation leaves open, and gives its prefix and name.
+    pub fn runner_for(&mut self, old: &str, translation: &Translation) -> (String, String) {
+        match translation {
+            Translation::Runner { prefix, name, equals, .. } => {
+                self.remarks.extend(
+                    (!equals.is_empty())
+                        .then(|| format!("`{}` would suit `{old}` as well as `{name}`", equals.join("` or `"))),
+                );
+                (prefix.clone(), name.clone())
+            }
+            Translation::PassThrough => (String::new(), old.to_owned()),
+            Translation::Unknown => {
+                self.gaps.push(format!("no OSDC runner matches `{old}`; choose one for `{UNKNOWN_LABEL}`"));
+                (String::new(), UNKNOWN_LABEL.to_owned())
+            }
+        }
+    }
+
+    pub fn relabel(&mut self, old: &str, place: Place<'a>, new: &str) -> Progress {
+        if self.has_replaced(place.span()) {
+            return Ok(());
+        }
+        self.change(
+            format!("run on `{new}` instead of `{old}`"),
+            [self.cx.editor_at(place.scalar.span).replace_part(place, new)],
+        )
+    }
+}
