@@ -73,14 +73,14 @@ impl Selection {
     pub fn new(config: &Config) -> Result<Self, String> {
         let selected = match &config.select {
             Some(names) => expand(names)?,
-            None => rules().iter().filter(|rule| rule.is_on_by_default()).collect(),
+            None => rules().filter(|rule| rule.is_on_by_default()).collect(),
         };
         let (extra, ignored) = (expand(&config.extend_select)?, expand(&config.ignore)?);
         let is_on = |rule: &&Rule| (has(&selected, rule.id) || has(&extra, rule.id)) && !has(&ignored, rule.id);
         config.severity.keys().try_for_each(|id| find_rule(id).map(drop))?;
         let globs: Vec<Glob> = config.per_path_ignores.keys().map(|path| glob(path)).collect::<Result<_, _>>()?;
         Ok(Self {
-            enabled: rules().iter().filter(is_on).collect(),
+            enabled: rules().filter(is_on).collect(),
             severities: config.severity.clone(),
             paths: GlobSet::new(globs).map_err(|error| error.to_string())?,
             ignored_by_path: config.per_path_ignores.values().map(|names| expand(names)).collect::<Result<_, _>>()?,
@@ -117,7 +117,7 @@ fn expand(names: &[String]) -> Result<Vec<&'static Rule>, String> {
     let mut found = Vec::new();
     for name in names.iter().map(|name| name.trim()) {
         let before = found.len();
-        found.extend(rules().iter().filter(|rule| name == "all" || rule.group == name));
+        found.extend(rules().filter(|rule| name == "all" || rule.group == name));
         if found.len() == before {
             found.push(find_rule(name)?);
         }

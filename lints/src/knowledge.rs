@@ -225,8 +225,15 @@ impl Knowledge {
         with_extra(&AWS_ACTIONS, &self.aws_actions).any(|action| uses.is(action))
     }
 
-    pub fn aws_commands(&self) -> impl Iterator<Item = &str> + Clone {
-        with_extra(&AWS_COMMANDS, &self.aws_commands)
+    /// The programs among the commands that need AWS credentials.
+    pub fn aws_programs(&self) -> impl Iterator<Item = &str> + Clone {
+        ["aws "].into_iter().chain(self.aws_commands.iter().map(|phrase| program_of(phrase)))
+    }
+
+    /// The phrase, such as `aws s3`, by which a command needs AWS credentials.
+    pub fn needs_aws(&self, command: &Command) -> Option<&str> {
+        let phrase = with_extra(&AWS_COMMANDS, &self.aws_commands).find(|phrase| command.is(phrase));
+        phrase.filter(|_| !command.has_argument("--no-sign-request"))
     }
 
     /// The programs among the commands that need a Docker daemon.

@@ -60,14 +60,15 @@ impl Rule {
     }
 }
 
-pub fn rules() -> &'static [Rule] {
-    crate::rules::ALL
+/// Group by group.
+pub fn rules() -> impl Iterator<Item = &'static Rule> + Clone {
+    crate::rules::GROUPS.into_iter().flatten()
 }
 
 /// The error offers the nearest id.
 pub fn find_rule(id: &str) -> Result<&'static Rule, String> {
-    rules().iter().find(|rule| rule.id == id).ok_or_else(|| {
-        let hint = match nearest(id, rules().iter().map(|rule| rule.id)) {
+    rules().find(|rule| rule.id == id).ok_or_else(|| {
+        let hint = match nearest(id, rules().map(|rule| rule.id)) {
             Some(near) => format!("did you mean `{near}`?"),
             None => "`osdc-lint rules` lists them".to_owned(),
         };
@@ -78,5 +79,5 @@ pub fn find_rule(id: &str) -> Result<&'static Rule, String> {
 pub fn rule_infos() -> Vec<RuleInfo> {
     let info =
         |rule: &Rule| RuleInfo { id: rule.id, summary: rule.summary, page: rule.page(), severity: rule.severity };
-    rules().iter().map(info).collect()
+    rules().map(info).collect()
 }

@@ -64,7 +64,7 @@ fn a_call_that_names_this_repository_reads_the_local_file() {
 fn every_listed_rule_can_be_explained() {
     let sandbox = Sandbox::new();
     let list = sandbox.run(&["rules"]).stdout;
-    assert!(osdc_lints::rules().iter().all(|rule| list.contains(&format!("  {} ", rule.id))));
+    assert!(osdc_lints::rules().all(|rule| list.contains(&format!("  {} ", rule.id))));
     let page = sandbox.run(&["explain", "mixed-pattern"]).stdout;
     assert!(page.starts_with("# mixed-pattern\n") && page.contains("## Bad") && !page.contains("<!--"), "{page}");
 }

@@ -80,7 +80,7 @@ fn run(rule: &Rule, case: &Case) -> Result<bool, String> {
 fn every_rule_fires_and_stays_silent_where_its_page_and_cases_say() {
     let only = std::env::var("RULE").ok();
     let mut failures = Vec::new();
-    for rule in rules().iter().filter(|rule| only.as_ref().is_none_or(|only| only == rule.id || only == rule.group)) {
+    for rule in rules().filter(|rule| only.as_ref().is_none_or(|only| only == rule.id || only == rule.group)) {
         let stem =
             Path::new(env!("CARGO_MANIFEST_DIR")).join("src/rules").join(rule.group).join(rule.id.replace('-', "_"));
         for extension in ["md", "cases.md"] {

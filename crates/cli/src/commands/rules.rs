@@ -6,9 +6,9 @@ use osdc_lints::{find_rule, rules};
 use crate::{Exit, output};
 
 pub fn list() -> Result<Exit> {
-    let width = rules().iter().map(|rule| rule.id.len()).max().unwrap_or_default();
+    let width = rules().map(|rule| rule.id.len()).max().unwrap_or_default();
     let mut text = String::new();
-    for group in rules().chunk_by(|a, b| a.group == b.group) {
+    for group in rules().collect::<Vec<_>>().chunk_by(|a, b| a.group == b.group) {
         text += &format!("{}{}:\n", if text.is_empty() { "" } else { "\n" }, group[0].group);
         for rule in group {
             let off = if rule.is_on_by_default() { "" } else { " (off by default)" };

@@ -1,7 +1,7 @@
 //! From test-infra's `linux_job_v2.yml` to `linux_job_v3.yml`.
 
 use osdc_flow::Plan;
-use osdc_graph::{Job, Uses};
+use osdc_graph::{Job, Level, Uses};
 use osdc_lints::edits;
 use osdc_syntax::edit::New;
 
@@ -71,5 +71,5 @@ pub(super) fn migrate<'a>(
         )?;
     }
     work.drop_inputs(&V2_ONLY_INPUTS)?;
-    super::grant_id_token(work)
+    super::grant(work, &[super::ID_TOKEN, ("contents", Level::Read)])
 }

@@ -37,15 +37,16 @@ pub(crate) fn works<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<
     works
 }
 
-fn grant_id_token(work: &mut Work<'_>) -> Progress {
-    if work
-        .workflow
-        .permissions_of(work.job)
-        .is_some_and(|block| block.level("id-token") == Level::Write && block.level("contents") > Level::None)
-    {
+const ID_TOKEN: (&str, Level) = ("id-token", Level::Write);
+
+/// Grants those of the scopes that the job lacks.
+fn grant(work: &mut Work<'_>, scopes: &[(&str, Level)]) -> Progress {
+    let block = work.workflow.permissions_of(work.job);
+    let lacking = scopes.iter().filter(|(scope, level)| block.is_none_or(|block| block.level(scope) < *level));
+    let lacking: Vec<(&str, &str)> = lacking.map(|(scope, level)| (*scope, level.as_str())).collect();
+    if lacking.is_empty() {
         return Ok(());
     }
-    let can_read = work.workflow.permissions_of(work.job).is_none_or(|block| block.level("contents") > Level::None);
-    let scopes = &[("id-token", "write"), ("contents", "read")][..if can_read { 1 } else { 2 }];
-    work.change("grant `id-token: write`", edits::grant(work.editor(), work.workflow, work.job, scopes))
+    let list = lacking.iter().map(|(scope, level)| format!("`{scope}: {level}`")).collect::<Vec<_>>().join(" and ");
+    work.change(format!("grant {list}"), edits::grant(work.editor(), work.workflow, work.job, &lacking))
 }

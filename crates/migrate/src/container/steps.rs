@@ -155,11 +155,10 @@ fn assume_role<'a>(work: &mut Work<'a>, paths: &'a [&'a StepPath<'a>]) -> Progre
         let mut commands = step
             .run
             .iter()
-            .filter_map(|run| run.script_mentioning(knowledge.aws_commands()))
+            .filter_map(|run| run.script_mentioning(knowledge.aws_programs()))
             .flat_map(|script| &script.commands);
         step.uses.as_ref().is_some_and(|uses| knowledge.action_needs_aws(uses))
-            || commands
-                .any(|it| knowledge.aws_commands().any(|phrase| it.is(phrase)) && !it.has_argument("--no-sign-request"))
+            || commands.any(|it| knowledge.needs_aws(it).is_some())
     };
     let own = |path: &&'a StepPath<'a>| path.upward().last().map_or(path.step, |top| top.step);
     let kept = paths.iter().filter(|path| !work.has_replaced(own(path).head()) || own(path).is("actions/setup-python"));
@@ -175,5 +174,5 @@ fn assume_role<'a>(work: &mut Work<'a>, paths: &'a [&'a StepPath<'a>]) -> Progre
         New::map(entries.chain([("uses", New::text(format!("aws-actions/{CREDENTIALS_ACTION}@v4"))), ("with", with)]));
     let edit = position(work, own(user)).and_then(|(list, index)| work.editor().insert_item(list, index, &step));
     work.change(format!("assume `role/{role}` before AWS is used"), [edit])?;
-    super::grant_id_token(work)
+    super::grant(work, &[super::ID_TOKEN])
 }

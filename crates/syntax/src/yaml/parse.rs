@@ -150,7 +150,7 @@ impl<'a> Builder<'a, '_> {
     fn scan_error(&self, error: &ScanError) -> Error {
         let start = self.text.floor_char_boundary(error.marker().byte_offset().unwrap_or_default());
         let width = self.text[start..].chars().next().filter(|c| !c.is_whitespace()).map_or(0, char::len_utf8);
-        if matches!(error.kind(), granit_parser::ErrorKind::RecursionLimitExceeded { .. }) {
+        if matches!(error.kind(), granit_parser::ErrorKind::RecursionLimitExceeded) {
             return self.too_deep(start..start + width);
         }
         self.error(ErrorKind::Syntax, start..start + width, format!("invalid YAML: {}", error.info()))

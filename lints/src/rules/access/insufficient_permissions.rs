@@ -40,9 +40,18 @@ fn raise<'a>(requests: &mut Requests<'a>, scope: &'a str, request: (Level, Span)
 fn requests<'a>(cx: &Context<'a>, callee: &'a Workflow<'a>) -> Requests<'a> {
     let (mut found, mut pending, mut seen) = (Requests::new(), vec![callee], vec![callee.file]);
     while let Some(workflow) = pending.pop() {
-        let blocks = workflow.jobs.iter().filter_map(|job| workflow.permissions_of(job)).filter(|_| cx.project.file(workflow.file).is_exact);
+        let blocks = workflow
+            .jobs
+            .iter()
+            .filter_map(|job| workflow.permissions_of(job))
+            .filter(|_| cx.project.file(workflow.file).is_exact);
         blocks.flat_map(Permissions::requests).for_each(|(scope, level, span)| raise(&mut found, scope, (level, span)));
-        for (inner, _) in workflow.jobs.iter().filter(|job| workflow.permissions_of(job).is_none()).filter_map(|job| cx.project.callee(job)) {
+        for (inner, _) in workflow
+            .jobs
+            .iter()
+            .filter(|job| workflow.permissions_of(job).is_none())
+            .filter_map(|job| cx.project.callee(job))
+        {
             if !seen.contains(&inner.file) {
                 seen.push(inner.file);
                 pending.push(inner);
@@ -63,13 +72,23 @@ fn report<'a>(file: &File<'a>, workflow: &Workflow<'a>, place: Span, job: &Job<'
             let edits = scopes.iter().map(|(scope, level)| editor.set(block.value, &[], scope, &New::text(*level)));
             (Finding::error(place, format!("{asks}, which this workflow does not grant")), edits.collect())
         }
-        Some(_) => (Finding::error(place, format!("{asks}, which this block does not grant")), edits::grant(editor, workflow, job, &scopes)),
-        None => (Finding::warning(place, format!("{asks}, which no default grants")), edits::grant(editor, workflow, job, &scopes)),
+        Some(_) => (
+            Finding::error(place, format!("{asks}, which this block does not grant")),
+            edits::grant(editor, workflow, job, &scopes),
+        ),
+        None => (
+            Finding::warning(place, format!("{asks}, which no default grants")),
+            edits::grant(editor, workflow, job, &scopes),
+        ),
     };
     let call = callee.map(|uses| uses.scalar.span);
     let finding = finding
         .related(call, "the call")
-        .trail(call.map(|call| (call, "the call".to_owned())).into_iter().chain(unmet.iter().map(|(scope, (_, span))| (*span, format!("asks for `{scope}`")))))
+        .trail(
+            call.map(|call| (call, "the call".to_owned()))
+                .into_iter()
+                .chain(unmet.iter().map(|(scope, (_, span))| (*span, format!("asks for `{scope}`")))),
+        )
         .consequence("GitHub refuses the whole workflow, even if the job that asks would be skipped")
         .help(format!("grant {list}; a block sets every scope that it leaves out to `none`"))
         .fix(Safety::Unsafe, format!("grant {list}"), edits);

@@ -13,11 +13,17 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
     for runs in by_job(plan) {
         let leg = runs[0].leg;
         let block = leg.upward().find_map(|leg| Some((leg, leg.frame.workflow.permissions_of(leg.job)?)));
-        let is_granted = block.map_or(!plan.workflow.is_top_level(), |(_, block)| block.level("id-token") == Level::Write);
+        let is_granted =
+            block.map_or(!plan.workflow.is_top_level(), |(_, block)| block.level("id-token") == Level::Write);
         if !is_granted {
-            let steps = plan.steps(leg.job).iter().filter(|path| assumes_role(path.step) && !path.upward().any(|it| it.step.continues_on_error()));
-            let worst = |path: &&'a StepPath<'a>| runs.iter().filter_map(|run| report(cx, plan, run, path)).min_by_key(|it| Reverse(it.severity));
-findings.extend(steps.filter_map(worst).take(1));
+            let steps = plan
+                .steps(leg.job)
+                .iter()
+                .filter(|path| assumes_role(path.step) && !path.upward().any(|it| it.step.continues_on_error()));
+            let worst = |path: &&'a StepPath<'a>| {
+                runs.iter().filter_map(|run| report(cx, plan, run, path)).min_by_key(|it| Reverse(it.severity))
+            };
+            findings.extend(steps.filter_map(worst).take(1));
         }
     }
 }
@@ -32,18 +38,27 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>, path: &'a StepPa
         (is_filled && !has_keys && engine.step_runs(run.leg, path) == Truth::Yes && !may_inherit(engine)).then_some(())
     };
     let scenario = plan.find(run.scenario, uses_oidc)?.scenario;
-    let holder = run.leg.upward().find(|leg| leg.frame.workflow.permissions_of(leg.job).is_some()).unwrap_or(run.leg.top());
+    let holder =
+        run.leg.upward().find(|leg| leg.frame.workflow.permissions_of(leg.job).is_some()).unwrap_or(run.leg.top());
     let (workflow, job) = (holder.frame.workflow, holder.job);
     let span = job.permissions().map_or(job.id.span, |block| block.0.key.span);
     // An EC2 machine has a role of its own, from which the action may be able to assume this one.
     let on_ec2 = run.label().known().is_none_or(|label| cx.catalogue.fleet(&label) == Fleet::Ec2);
-    let finding = Finding::new(if on_ec2 { Severity::Warning } else { Severity::Error }, span, format!("`{}` assumes an AWS role, but lacks `id-token: write`", job.id.text))
-        .related(path.step.head(), "this step asks for an OIDC token")
-        .related(workflow.permissions_of(job).map(|block| block.0.key.span), "no `id-token: write` here")
-        .through_calls(run.leg)
-        .in_run(run, scenario)
-        .consequence("GitHub issues no token, and the step fails to load credentials")
-        .help("grant `id-token: write` to the job")
-        .fix(Safety::Unsafe, "grant `id-token: write`", edits::grant(cx.editor_at(span), workflow, job, &[("id-token", "write")]));
+    let finding = Finding::new(
+        if on_ec2 { Severity::Warning } else { Severity::Error },
+        span,
+        format!("`{}` assumes an AWS role, but lacks `id-token: write`", job.id.text),
+    )
+    .related(path.step.head(), "this step asks for an OIDC token")
+    .related(workflow.permissions_of(job).map(|block| block.0.key.span), "no `id-token: write` here")
+    .through_calls(run.leg)
+    .in_run(run, scenario)
+    .consequence("GitHub issues no token, and the step fails to load credentials")
+    .help("grant `id-token: write` to the job")
+    .fix(
+        Safety::Unsafe,
+        "grant `id-token: write`",
+        edits::grant(cx.editor_at(span), workflow, job, &[("id-token", "write")]),
+    );
     Some(finding)
 }

@@ -6,8 +6,14 @@ use crate::Context;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     for job in file.jobs().iter().filter(|job| job.uses.is_some() && !job.inherits_secrets()) {
-        let Some(finding) = required(cx, job).or_else(|| named_for_script(job)).or_else(|| undeclared(cx, job)) else { continue };
-        let inherit = job.node.get("secrets").is_none().then(|| file.editor().insert(job.node, &["uses"], "secrets", &New::text("inherit")));
+        let Some(finding) = required(cx, job).or_else(|| named_for_script(job)).or_else(|| undeclared(cx, job)) else {
+            continue;
+        };
+        let inherit = job
+            .node
+            .get("secrets")
+            .is_none()
+            .then(|| file.editor().insert(job.node, &["uses"], "secrets", &New::text("inherit")));
         findings.push(finding.fix(Safety::Unsafe, "pass the secrets on", [inherit.flatten()]));
     }
 }
@@ -18,11 +24,15 @@ fn is_passed(job: &Job<'_>, name: &str) -> bool {
 
 fn required<'a>(cx: &Context<'a>, job: &Job<'a>) -> Option<Finding> {
     let ((callee, interface), uses) = (cx.project.callee(job)?, job.uses.as_ref()?);
-    let secret = interface.secrets.iter().find(|it| it.required && !is_passed(job, it.name.text) && cx.project.file(callee.file).is_exact)?;
-    let finding = Finding::error(uses.scalar.span, format!("`{}` requires the secret `{}`", uses.short_name(), secret.name.text))
-        .related(secret.name.span, "required here")
-        .consequence("GitHub refuses the whole workflow")
-        .help("pass it under `secrets`, or write `secrets: inherit`");
+    let secret = interface
+        .secrets
+        .iter()
+        .find(|it| it.required && !is_passed(job, it.name.text) && cx.project.file(callee.file).is_exact)?;
+    let finding =
+        Finding::error(uses.scalar.span, format!("`{}` requires the secret `{}`", uses.short_name(), secret.name.text))
+            .related(secret.name.span, "required here")
+            .consequence("GitHub refuses the whole workflow")
+            .help("pass it under `secrets`, or write `secrets: inherit`");
     Some(finding)
 }
 
@@ -38,14 +48,24 @@ fn named_for_script(job: &Job<'_>) -> Option<Finding> {
 /// A secret that the callee does not declare can only be inherited, or come from an environment.
 fn undeclared<'a>(cx: &Context<'a>, job: &Job<'a>) -> Option<Finding> {
     let ((callee, interface), uses) = (cx.project.callee(job)?, job.uses.as_ref()?);
-    let is_unconditional = |inner: &&Job<'a>| inner.condition.is_none() && inner.needs.is_empty() && inner.node.get("environment").is_none();
-    let steps = callee.jobs.iter().filter(is_unconditional).flat_map(|inner| inner.steps.iter().map(move |step| (inner, step)));
-    let scripts = steps.filter(|(_, step)| step.condition.is_none() && !step.continues_on_error()).filter_map(|(inner, step)| Some((inner, step.node.get("run")?)));
+    let is_unconditional = |inner: &&Job<'a>| {
+        inner.condition.is_none() && inner.needs.is_empty() && inner.node.get("environment").is_none()
+    };
+    let steps =
+        callee.jobs.iter().filter(is_unconditional).flat_map(|inner| inner.steps.iter().map(move |step| (inner, step)));
+    let scripts = steps
+        .filter(|(_, step)| step.condition.is_none() && !step.continues_on_error())
+        .filter_map(|(inner, step)| Some((inner, step.node.get("run")?)));
     let reads = scripts.flat_map(|(inner, script)| inner.references_in(script));
-    let (read, name) = reads.filter_map(|it| Some((it, it.member_of("secrets")?))).find(|(_, name)| !name.is("GITHUB_TOKEN") && interface.secret(name.text).is_none())?;
-    let finding = Finding::warning(uses.scalar.span, format!("`{}` uses the secret `{}`, which this call does not pass", uses.short_name(), name.text))
-        .related(read.span(), "used here")
-        .consequence("the secret is silently empty")
-        .help("write `secrets: inherit`, or declare the secret in the callee and pass it");
+    let (read, name) = reads
+        .filter_map(|it| Some((it, it.member_of("secrets")?)))
+        .find(|(_, name)| !name.is("GITHUB_TOKEN") && interface.secret(name.text).is_none())?;
+    let finding = Finding::warning(
+        uses.scalar.span,
+        format!("`{}` uses the secret `{}`, which this call does not pass", uses.short_name(), name.text),
+    )
+    .related(read.span(), "used here")
+    .consequence("the secret is silently empty")
+    .help("write `secrets: inherit`, or declare the secret in the callee and pass it");
     Some(finding)
 }

@@ -9,21 +9,33 @@ use crate::Context;
 pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     for cluster in &cx.definitions.clusters {
         let mut runners: Vec<_> = cx.definitions.runners.iter().filter(|runner| cluster.lists(runner.module)).collect();
-runners.sort_by_key(|runner| cluster.position(runner.module));
-repeats(cluster, "runner", runners.iter().map(|it| (it.name.text.to_owned(), it.name.span)), findings);
+        runners.sort_by_key(|runner| cluster.position(runner.module));
+        repeats(cluster, "runner", runners.iter().map(|it| (it.name.text.to_owned(), it.name.span)), findings);
         let mut pools: Vec<_> = cx.definitions.pools_in(cluster).collect();
-pools.sort_by_key(|pool| cluster.position(pool.module));
-let pools = || pools.iter();
+        pools.sort_by_key(|pool| cluster.position(pool.module));
+        let pools = || pools.iter();
         let fleets = pools().map(|it| (if it.is_old_form { it.name.text } else { it.fleet }.to_owned(), it.name.span));
         let repeated = repeats(cluster, "fleet", fleets, findings);
         // The node pools of a repeated fleet collide for that same reason.
-        let entries = pools().filter(|pool| !repeated.contains(&pool.name.span)).flat_map(|pool| pool.entries.iter().map(move |entry| (pool, entry)));
-        repeats(cluster, "NodePool", entries.map(|(pool, entry)| (pool.node_pool_name(entry), entry.instance_type.span)), findings);
+        let entries = pools()
+            .filter(|pool| !repeated.contains(&pool.name.span))
+            .flat_map(|pool| pool.entries.iter().map(move |entry| (pool, entry)));
+        repeats(
+            cluster,
+            "NodePool",
+            entries.map(|(pool, entry)| (pool.node_pool_name(entry), entry.instance_type.span)),
+            findings,
+        );
     }
 }
 
 /// Reports each name that came before, and gives the places of those.
-fn repeats(cluster: &Cluster<'_>, what: &str, names: impl Iterator<Item = (String, Span)>, findings: &mut Vec<Finding>) -> Vec<Span> {
+fn repeats(
+    cluster: &Cluster<'_>,
+    what: &str,
+    names: impl Iterator<Item = (String, Span)>,
+    findings: &mut Vec<Finding>,
+) -> Vec<Span> {
     let (mut seen, mut repeated) = (HashMap::new(), Vec::new());
     for (name, span) in names {
         let message = format!("a second {what} is named `{name}`");

@@ -9,10 +9,13 @@ pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
         let (candidates, declared) = (cx.definitions.candidates(cluster, runner), runner.instance_type);
         let types = || candidates.iter().map(|candidate| candidate.entry.instance_type.text);
         if let Some(first) = candidates.first().filter(|_| !types().any(|name| name == declared.text)) {
-            let finding = Finding::warning(declared.span, format!("the fleet `{}` has no `{}` for this runner", runner.fleet, declared.text))
-                .related(first.pool.name.span, "the job runs on one of this fleet's types")
-                .consequence("region caps and packing reports go by a machine that the job never gets")
-                .help(choices(nearest(declared.text, types()), "fleet's types", types()));
+            let finding = Finding::warning(
+                declared.span,
+                format!("the fleet `{}` has no `{}` for this runner", runner.fleet, declared.text),
+            )
+            .related(first.pool.name.span, "the job runs on one of this fleet's types")
+            .consequence("region caps and packing reports go by a machine that the job never gets")
+            .help(choices(nearest(declared.text, types()), "fleet's types", types()));
             findings.push(finding);
         }
     }

@@ -12,10 +12,13 @@ pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
                 entry.is_reserved() && ids.is_none_or(|ids| ids.scalars().next().is_none())
             };
             if let Some(entry) = pool.entries.iter().find(lacks_ids) {
-                let finding = Finding::error(cluster.id.span, format!("`{}` has no reservation for the reserved {}", cluster.id.text, entry.instance_type.text))
-                    .related(entry.field("capacity_type").map(|it| it.span()), "needs a reservation")
-                    .consequence("no node is launched, and the jobs stay pending")
-                    .help(format!("set `{}.capacity_reservation_ids` in the cluster", pool.module));
+                let finding = Finding::error(
+                    cluster.id.span,
+                    format!("`{}` has no reservation for the reserved {}", cluster.id.text, entry.instance_type.text),
+                )
+                .related(entry.field("capacity_type").map(|it| it.span()), "needs a reservation")
+                .consequence("no node is launched, and the jobs stay pending")
+                .help(format!("set `{}.capacity_reservation_ids` in the cluster", pool.module));
                 findings.push(finding);
             }
         }
@@ -23,10 +26,13 @@ pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     for (cluster, runner) in definitions.deployments().filter(|(_, runner)| runner.field("max_runners").is_none()) {
         let candidates = definitions.candidates(cluster, runner);
         if let Some(first) = candidates.first().filter(|_| candidates.iter().all(|it| it.entry.is_reserved())) {
-            let finding = Finding::warning(runner.fleet_span, format!("`{}` runs on reserved nodes, but has no `max_runners`", runner.name.text))
-                .related(first.entry.field("capacity_type").map(|it| it.span()), "a fixed number of nodes")
-                .consequence("the cluster takes more jobs than it can place, and they stay pending")
-                .help("cap it at the number of jobs that the reservation holds");
+            let finding = Finding::warning(
+                runner.fleet_span,
+                format!("`{}` runs on reserved nodes, but has no `max_runners`", runner.name.text),
+            )
+            .related(first.entry.field("capacity_type").map(|it| it.span()), "a fixed number of nodes")
+            .consequence("the cluster takes more jobs than it can place, and they stay pending")
+            .help("cap it at the number of jobs that the reservation holds");
             findings.push(finding);
         }
     }

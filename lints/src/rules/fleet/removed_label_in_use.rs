@@ -35,18 +35,22 @@ fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>) -> Option<Findin
         _ => return None,
     };
     // The definition is gone, so the finding stands at a module that would deploy it.
-    let clusters = cx.definitions.clusters.iter().filter(|cluster| cluster.prefix == cx.catalogue.split_prefix(label).0);
+    let clusters =
+        cx.definitions.clusters.iter().filter(|cluster| cluster.prefix == cx.catalogue.split_prefix(label).0);
     let modules = clusters.chain(&cx.definitions.clusters).flat_map(|cluster| cluster.modules_of(ModuleKind::Runners));
-let module = modules.min_by_key(|module| module.text != ModuleKind::Runners.base())?;
+    let module = modules.min_by_key(|module| module.text != ModuleKind::Runners.base())?;
     places.sort();
     places.dedup();
     let files = cx.files();
     let mut names: Vec<String> = places.iter().map(|place| files.get(place.file).name()).collect();
     names.dedup();
     let nearest = nearest.map(|label| format!("; the nearest label is `{label}`")).unwrap_or_default();
-    let finding = Finding::error(module.span, format!("no cluster offers `{label}`, which is still asked for by {}", names.join(", ")))
-        .label("no such runner here")
-        .consequence(format!("the jobs in {} queue until GitHub gives up", plural(places.len(), "place")))
-        .help(format!("keep the runner until they have moved{nearest}"));
+    let finding = Finding::error(
+        module.span,
+        format!("no cluster offers `{label}`, which is still asked for by {}", names.join(", ")),
+    )
+    .label("no such runner here")
+    .consequence(format!("the jobs in {} queue until GitHub gives up", plural(places.len(), "place")))
+    .help(format!("keep the runner until they have moved{nearest}"));
     Some(places.into_iter().fold(finding, |finding, place| finding.related(place, "asked for here")))
 }

@@ -20,8 +20,12 @@ pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
         let label = format!("{}{}", cluster.prefix, runner.name.text);
         let first = *scale_sets.entry((url.text.trim_end_matches('/'), group, label)).or_insert(cluster.id);
         if first.span != cluster.id.span {
-            let own = cluster.setting("runner_group").filter(|group| cluster.node.span().contains(group.span)).unwrap_or(cluster.id);
-            let message = format!("`{}` and `{}` register the same labels in the group `{group}`", first.text, cluster.id.text);
+            let own = cluster
+                .setting("runner_group")
+                .filter(|group| cluster.node.span().contains(group.span))
+                .unwrap_or(cluster.id);
+            let message =
+                format!("`{}` and `{}` register the same labels in the group `{group}`", first.text, cluster.id.text);
             let finding = Finding::error(own.span, message)
                 .related(first.span, "the same URL, prefix and group")
                 .consequence("their scale sets collide, and only one of them gets jobs")

@@ -1,7 +1,7 @@
 use osdc_fleet::definitions::{DefectKind, REQUIRED_KEYS};
 use osdc_report::{Finding, Safety, Severity};
-use osdc_syntax::nearest;
 use osdc_syntax::edit::Edit;
+use osdc_syntax::nearest;
 use osdc_syntax::yaml::Node;
 
 use crate::Context;
@@ -17,20 +17,36 @@ pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
         };
         let finding = Finding::new(severity, defect.span, &defect.message).consequence(consequence);
         findings.push(match nearest {
-            Some(key) => finding.help(format!("did you mean `{key}`?")).fix(Safety::Unsafe, format!("write `{key}`"), [Some(Edit { span: defect.span, text: key.to_owned() })]),
+            Some(key) => finding.help(format!("did you mean `{key}`?")).fix(
+                Safety::Unsafe,
+                format!("write `{key}`"),
+                [Some(Edit { span: defect.span, text: key.to_owned() })],
+            ),
             None => finding,
         });
     }
     let ids = || cx.definitions.clusters.iter().map(|cluster| cluster.id.text);
     for runner in &cx.definitions.runners {
         let caps = runner.field("max_runners").map(Node::entries).unwrap_or_default().iter().map(|entry| entry.key);
-        for key in caps.filter(|key| key.text != "default" && ids().next().is_some() && !ids().any(|id| id == key.text)) {
+        for key in caps.filter(|key| key.text != "default" && ids().next().is_some() && !ids().any(|id| id == key.text))
+        {
             let finding = Finding::warning(key.span, format!("there is no cluster `{}`", key.text));
-            findings.push(finding.consequence("the `default` cap silently applies").help(choices(nearest(key.text, ids()), "clusters", ids())));
+            findings.push(finding.consequence("the `default` cap silently applies").help(choices(
+                nearest(key.text, ids()),
+                "clusters",
+                ids(),
+            )));
         }
         if runner.file_name.strip_suffix(".yaml") != Some(runner.name.text) {
-            let finding = Finding::note(runner.name.span, format!("the runner `{}` is in the file `{}`", runner.name.text, runner.file_name));
-            findings.push(finding.consequence("the label comes from `name`, not from the file").help("name the file after the runner"));
+            let finding = Finding::note(
+                runner.name.span,
+                format!("the runner `{}` is in the file `{}`", runner.name.text, runner.file_name),
+            );
+            findings.push(
+                finding
+                    .consequence("the label comes from `name`, not from the file")
+                    .help("name the file after the runner"),
+            );
         }
     }
 }

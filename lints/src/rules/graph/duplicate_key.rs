@@ -6,7 +6,9 @@ use crate::Context;
 pub(crate) fn check<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     let is_data = file.role == Role::Data;
     // Only GitHub's reader ignores case.
-    for (first, again) in file.document.duplicate_keys.iter().filter(|(first, again)| !is_data || first.text == again.text) {
+    for (first, again) in
+        file.document.duplicate_keys.iter().filter(|(first, again)| !is_data || first.text == again.text)
+    {
         let finding = Finding::error(again.span, format!("the key `{}` is written twice", again.text))
             .label("again here")
             .related(first.span, "first here")

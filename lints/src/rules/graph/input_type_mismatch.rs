@@ -9,14 +9,22 @@ use crate::{Context, edits};
 
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for call in plan.calls.iter().filter(|call| cx.is_local(call.leg.job.id.span)) {
-        let Some((_, interface)) = call.callee.filter(|(callee, _)| cx.project.file(callee.file).is_exact) else { continue };
+        let Some((_, interface)) = call.callee.filter(|(callee, _)| cx.project.file(callee.file).is_exact) else {
+            continue;
+        };
         for entry in call.leg.job.with.map(Node::entries).unwrap_or_default() {
             findings.extend(interface.input(entry.key.text).and_then(|input| report(cx, plan, call, entry, input)));
         }
     }
 }
 
-fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>, entry: &Entry<'a>, input: &Input<'a>) -> Option<Finding> {
+fn report<'a>(
+    cx: &Context<'a>,
+    plan: &Plan<'a>,
+    call: &Call<'a>,
+    entry: &Entry<'a>,
+    input: &Input<'a>,
+) -> Option<Finding> {
     let wanted = match input.kind {
         InputType::Boolean => "a boolean",
         InputType::Number => "a number",
@@ -28,7 +36,9 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>, entry: &Entry<
             Data::Bool(_) => "a boolean",
             Data::Number(_) => "a number",
             // A field of the event is known to be filled, not to be a string.
-            Data::Text(text) if matches!(text.pieces, [only] if only.source == Source::Hole(Hole::Filled)) => return None,
+            Data::Text(text) if matches!(text.pieces, [only] if only.source == Source::Hole(Hole::Filled)) => {
+                return None;
+            }
             Data::Text(_) | Data::Json(_) => "a string",
             Data::Array(_) | Data::Filtered(_) => "a list",
             Data::Object(_) => "a mapping",
@@ -40,7 +50,9 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>, entry: &Entry<
     let found = found.filter(|case| !case.scenario.is_guessed())?;
     let (name, repair) = (entry.key.text, repair(cx, call, entry, input.kind, found.value));
     let help = match (found.value, input.kind) {
-        ("a string", InputType::Boolean) => "outputs and quoted values are strings; compare with `== 'true'`, or drop the quotes",
+        ("a string", InputType::Boolean) => {
+            "outputs and quoted values are strings; compare with `== 'true'`, or drop the quotes"
+        }
         ("a string", _) => "drop the quotes, or wrap the expression in `fromJSON()`",
         ("nothing", InputType::Boolean) => "give it a value in every scenario, as with `|| false`",
         ("nothing", _) => "give it a value in every scenario, as with `|| 0`",
@@ -65,7 +77,8 @@ fn repair<'a>(cx: &Context<'a>, call: &Call<'a>, entry: &Entry<'a>, kind: InputT
         (Some(template), _) => {
             let expr = template.sole().filter(|expr| expr.path().is_some())?;
             let source = expr.range.of(scalar.text);
-            let typed = if kind == InputType::Boolean { format!("{source} == 'true'") } else { format!("fromJSON({source})") };
+            let typed =
+                if kind == InputType::Boolean { format!("{source} == 'true'") } else { format!("fromJSON({source})") };
             editor.replace_part(scalar.at(expr.range), &typed)
         }
     }

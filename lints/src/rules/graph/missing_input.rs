@@ -17,18 +17,29 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
     }
 }
 
-fn report<'a>(cx: &Context<'a>, uses: &Uses<'a>, with: Option<Node<'a>>, is_required: fn(&Input<'a>) -> bool) -> Option<Finding> {
+fn report<'a>(
+    cx: &Context<'a>,
+    uses: &Uses<'a>,
+    with: Option<Node<'a>>,
+    is_required: fn(&Input<'a>) -> bool,
+) -> Option<Finding> {
     let callee = Some(cx.project.file(uses.file()?)).filter(|callee| callee.is_exact)?;
     let interface = callee.interface().filter(|_| with.is_none_or(|with| with.is_mapping() || with.is_null()))?;
-    let missing: Vec<&Input<'a>> =
-        interface.inputs.iter().filter(|input| is_required(input) && !is_passed(interface, with, input.name.text)).collect();
+    let missing: Vec<&Input<'a>> = interface
+        .inputs
+        .iter()
+        .filter(|input| is_required(input) && !is_passed(interface, with, input.name.text))
+        .collect();
     let names = missing.iter().map(|input| format!("`{}`", input.name.text)).collect::<Vec<_>>().join(", ");
-    let finding = Finding::error(uses.scalar.span, format!("`{}` requires {names}", uses.short_name())).help(format!("pass {names} under `with`"));
-    (!missing.is_empty()).then(|| missing.iter().fold(finding, |finding, input| finding.related(input.name.span, "required here")))
+    let finding = Finding::error(uses.scalar.span, format!("`{}` requires {names}", uses.short_name()))
+        .help(format!("pass {names} under `with`"));
+    (!missing.is_empty())
+        .then(|| missing.iter().fold(finding, |finding, input| finding.related(input.name.span, "required here")))
 }
 
 /// A misspelling counts, since `unknown-input` reports that.
 fn is_passed(interface: &Interface<'_>, with: Option<Node<'_>>, name: &str) -> bool {
     let keys = || with.map(Node::entries).unwrap_or_default().iter().map(|entry| entry.key);
-    keys().any(|key| key.is(name)) || keys().any(|key| !interface.has_input(key.text) && nearest(key.text, [name]).is_some())
+    keys().any(|key| key.is(name))
+        || keys().any(|key| !interface.has_input(key.text) && nearest(key.text, [name]).is_some())
 }

@@ -24,7 +24,11 @@ pub(crate) fn check<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<
             {
                 let message = format!("`{}()` is not available here", function.name());
                 let help = "status functions work only in an `if`, and `hashFiles()` only in a step";
-                findings.push(Finding::error(expression.scalar.at(expr.range).span(), message).consequence(consequence).help(help));
+                findings.push(
+                    Finding::error(expression.scalar.at(expr.range).span(), message)
+                        .consequence(consequence)
+                        .help(help),
+                );
             }
         });
     }

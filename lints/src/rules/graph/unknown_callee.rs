@@ -24,7 +24,8 @@ fn missing(uses: &Uses<'_>, what: &str) -> Option<Finding> {
         None => format!("add the {what}, or correct the path"),
     };
     // The default branch may still have what this checkout lacks.
-    let severity = if *origin == Origin::Local && uses.git_ref().is_some() { Severity::Warning } else { Severity::Error };
+    let severity =
+        if *origin == Origin::Local && uses.git_ref().is_some() { Severity::Warning } else { Severity::Error };
     Some(Finding::new(severity, uses.scalar.span, format!("there is no {what} `{path}` in {place}")).help(help))
 }
 

@@ -16,14 +16,24 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
         }
     }
     for step in file.steps() {
-        let Some((file, action)) = step.uses.as_ref().and_then(|it| it.file()).map(|it| cx.project.file(it)).zip(cx.project.action(step)) else { continue };
+        let Some((file, action)) =
+            step.uses.as_ref().and_then(|it| it.file()).map(|it| cx.project.file(it)).zip(cx.project.action(step))
+        else {
+            continue;
+        };
         let callee = Callee { file, declared: &action.interface.inputs, section: "with" };
         // A composite action gets an undeclared input all the same, and a Docker action takes two more.
         let is_used = |name: &str| {
-            matches!(name, "args" | "entrypoint") || action.references.iter().any(|it| it.member_of("inputs").is_some_and(|it| it.is(name)))
+            matches!(name, "args" | "entrypoint")
+                || action.references.iter().any(|it| it.member_of("inputs").is_some_and(|it| it.is(name)))
         };
         for entry in callee.undeclared(step.node).filter(|entry| !is_used(entry.key.text)) {
-            findings.push(callee.report(cx, step.node, entry).at_most(Severity::Warning).consequence("the action silently ignores it"));
+            findings.push(
+                callee
+                    .report(cx, step.node, entry)
+                    .at_most(Severity::Warning)
+                    .consequence("the action silently ignores it"),
+            );
         }
     }
     misspelt_reads(file, findings);
@@ -38,40 +48,53 @@ struct Callee<'c, 'a> {
 impl<'a> Callee<'_, 'a> {
     fn undeclared(&self, caller: Node<'a>) -> impl Iterator<Item = &'a Entry<'a>> {
         let passed = caller.get(self.section).map(Node::entries).unwrap_or_default().iter();
-        passed.filter(|entry| entry.key.template.is_none() && !self.declared.iter().any(|input| input.name.is(entry.key.text)))
+        passed.filter(|entry| {
+            entry.key.template.is_none() && !self.declared.iter().any(|input| input.name.is(entry.key.text))
+        })
     }
 
     fn report(&self, cx: &Context<'a>, caller: Node<'a>, entry: &Entry<'a>) -> Finding {
         let (name, editor) = (entry.key.text, cx.editor_at(entry.span));
         let what = if self.section == "with" { "input" } else { "secret" };
-        let callee = caller.get("uses").and_then(Node::text).and_then(|uses| uses.split('@').next()?.rsplit('/').next());
+        let callee =
+            caller.get("uses").and_then(Node::text).and_then(|uses| uses.split('@').next()?.rsplit('/').next());
         let severity = if self.file.is_exact { Severity::Error } else { Severity::Note };
-        let finding = Finding::new(severity, entry.key.span, format!("`{}` has no {what} `{name}`", callee.unwrap_or_default()));
+        let finding =
+            Finding::new(severity, entry.key.span, format!("`{}` has no {what} `{name}`", callee.unwrap_or_default()));
         if let Some(advice) = cx.era_advice(name) {
             let removal = edits::remove_input(editor, caller, entry);
             return finding.help(advice).fix(Safety::Safe, format!("remove `{name}`"), [removal]);
         }
         let names = || self.declared.iter().map(|input| input.name.text);
-        let near = nearest(name, names().filter(|it| caller.get(self.section).is_none_or(|passed| passed.get(it).is_none())));
+        let near =
+            nearest(name, names().filter(|it| caller.get(self.section).is_none_or(|passed| passed.get(it).is_none())));
         let declaration = self.declared.iter().find(|input| Some(input.name.text) == near).map(|input| input.name.span);
         let mut help = choices(near, &format!("{what}s"), names());
         if !self.file.is_exact {
             help += " (the copy that was read may not be at the ref that the call names)";
         }
         let rename = near.and_then(|near| editor.replace_scalar(entry.key, near));
-        finding.related(declaration, "declared here").help(help).fix(Safety::Unsafe, format!("write `{}`", near.unwrap_or_default()), [rename])
+        finding.related(declaration, "declared here").help(help).fix(
+            Safety::Unsafe,
+            format!("write `{}`", near.unwrap_or_default()),
+            [rename],
+        )
     }
 }
 
 /// Reading an undeclared input gives nothing, which some workflows do on purpose. A near miss is a slip.
 fn misspelt_reads(file: &File<'_>, findings: &mut Vec<Finding>) {
     let Some(workflow) = file.workflow() else { return };
-    let declared = || workflow.interface.iter().chain(&workflow.dispatch).flat_map(|it| &it.inputs).map(|it| it.name.text);
+    let declared =
+        || workflow.interface.iter().chain(&workflow.dispatch).flat_map(|it| &it.inputs).map(|it| it.name.text);
     for (reference, name) in file.references().filter_map(|it| Some((it, it.member_of("inputs")?))) {
         if !declared().any(|input| name.is(input))
             && let Some(near) = nearest(name.text, declared())
         {
-            let finding = Finding::warning(reference.place_of(name).span(), format!("this workflow has no input `{}`", name.text));
+            let finding = Finding::warning(
+                reference.place_of(name).span(),
+                format!("this workflow has no input `{}`", name.text),
+            );
             findings.push(finding.consequence("the value is silently empty").help(format!("did you mean `{near}`?")));
         }
     }

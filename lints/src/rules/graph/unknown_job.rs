@@ -27,7 +27,10 @@ pub(crate) fn check<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<
         while let Some(name) = places.first().map(|place| place.text()) {
             let same: Vec<_> = places.extract_if(.., |place| place.text() == name).collect();
             let is_listed = job.needs.iter().any(|need| need.name.text == name);
-            findings.push(report(&same, if is_listed { "GitHub refuses the whole workflow" } else { "the value is silently empty" }));
+            findings.push(report(
+                &same,
+                if is_listed { "GitHub refuses the whole workflow" } else { "the value is silently empty" },
+            ));
         }
     }
 }

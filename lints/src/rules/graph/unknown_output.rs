@@ -8,7 +8,9 @@ use crate::evidence::choices;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     let of_steps = |reference: &Reference<'a>, steps: &'a [Step<'a>]| {
-        report(cx, reference, "steps", |id| step_outputs(cx, steps.iter().find(|it| it.id.is_some_and(|it| it.is(id)))?))
+        report(cx, reference, "steps", |id| {
+            step_outputs(cx, steps.iter().find(|it| it.id.is_some_and(|it| it.is(id)))?)
+        })
     };
     if let Some(action) = file.action() {
         findings.extend(action.references.iter().filter_map(|reference| of_steps(reference, &action.steps)));
@@ -26,7 +28,9 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
 
 fn job_outputs<'a>(cx: &Context<'a>, job: &Job<'a>) -> Option<&'a [Entry<'a>]> {
     match (&job.uses, job.node.get("outputs")) {
-        (Some(uses), _) => Some(cx.project.file(uses.file()?)).filter(|it| it.is_exact)?.interface().map(|it| it.outputs),
+        (Some(uses), _) => {
+            Some(cx.project.file(uses.file()?)).filter(|it| it.is_exact)?.interface().map(|it| it.outputs)
+        }
         (None, Some(outputs)) => outputs.is_mapping().then(|| outputs.entries()),
         (None, None) => Some(&[]),
     }
@@ -39,7 +43,8 @@ fn step_outputs<'a>(cx: &Context<'a>, step: &Step<'a>) -> Option<&'a [Entry<'a>]
 
 /// The whole entry has to go, and `unknown-input` says so.
 fn feeds_unknown_input<'a>(cx: &Context<'a>, job: &Job<'a>, reference: &Reference<'a>) -> bool {
-    let entry = job.with.and_then(|with| with.entries().iter().find(|entry| entry.span.contains(reference.scalar.span)));
+    let entry =
+        job.with.and_then(|with| with.entries().iter().find(|entry| entry.span.contains(reference.scalar.span)));
     entry.zip(cx.project.callee(job)).is_some_and(|(entry, (_, interface))| !interface.has_input(entry.key.text))
 }
 
@@ -56,7 +61,10 @@ fn report<'a>(
     let advice = cx.era_advice(output.text).filter(|_| names().any(|name| name == "label-type"));
     let rename = near.and_then(|near| cx.editor_at(place.scalar.span).replace_part(place, near));
     let finding = Finding::error(place.span(), format!("`{}` has no output `{}`", owner.text, output.text))
-        .related(declared.iter().find(|entry| Some(entry.key.text) == near).map(|entry| entry.key.span), "declared here")
+        .related(
+            declared.iter().find(|entry| Some(entry.key.text) == near).map(|entry| entry.key.span),
+            "declared here",
+        )
         .consequence("the value is silently empty")
         .help(advice.map_or_else(|| choices(near, "outputs", names()), String::from))
         .fix(Safety::Unsafe, format!("write `{}`", near.unwrap_or_default()), [rename]);

@@ -6,7 +6,8 @@ use crate::{Selection, find_rule};
 
 pub(crate) fn check(file: &File<'_>, selection: &Selection, ignore: &Ignore<'_>) -> Vec<Finding> {
     // The finding may only be out of sight.
-    let is_fully_checked = file.problems.is_empty() && !file.uses().any(|it| matches!(it.target, Target::Unavailable { .. }));
+    let is_fully_checked =
+        file.problems.is_empty() && !file.uses().any(|it| matches!(it.target, Target::Unavailable { .. }));
     let report = |named: &Named<'_>| match find_rule(named.id) {
         Err(message) => Some(Finding::warning(named.span, message)),
         Ok(rule) if is_fully_checked && !named.used && selection.is_on(rule.id, &file.path) => {
@@ -17,7 +18,14 @@ pub(crate) fn check(file: &File<'_>, selection: &Selection, ignore: &Ignore<'_>)
         Ok(_) => None,
     };
     let malformed = ignore.rules.is_empty().then(|| {
-        Finding::warning(ignore.comment, "this ignore comment names no rule").help("write `# osdc-lint: ignore[rule] reason`")
+        Finding::warning(ignore.comment, "this ignore comment names no rule")
+            .help("write `# osdc-lint: ignore[rule] reason`")
     });
-    ignore.rules.iter().filter_map(report).chain(malformed).map(|finding| Finding { rule: "unused-ignore", ..finding }).collect()
+    ignore
+        .rules
+        .iter()
+        .filter_map(report)
+        .chain(malformed)
+        .map(|finding| Finding { rule: "unused-ignore", ..finding })
+        .collect()
 }

@@ -11,10 +11,14 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
         if experiments.considers("arc") || cx.project.callee(job).is_none_or(|(_, it)| it.output(USE_ARC).is_none()) {
             continue;
         }
-        let mut reads = file.references().filter(|it| it.output_of("needs").is_some_and(|(of, output)| of.is(job.id.text) && output.is(USE_ARC)));
+        let mut reads = file
+            .references()
+            .filter(|it| it.output_of("needs").is_some_and(|(of, output)| of.is(job.id.text) && output.is(USE_ARC)));
         let Some(read) = reads.next() else { continue };
         let (input, label) = match job.input("check_experiments") {
-            _ if experiments.opted_out.iter().any(|name| name == "arc") => ("opt_out_experiments", "this opts out of `arc`"),
+            _ if experiments.opted_out.iter().any(|name| name == "arc") => {
+                ("opt_out_experiments", "this opts out of `arc`")
+            }
             Some(_) => ("check_experiments", "`arc` is not in this list"),
             None => ("check_experiments", "no `check_experiments` here"),
         };

@@ -7,8 +7,6 @@ use crate::evidence::{Evidence, key_span};
 use crate::playbook::{CI_IMAGE, HASH, determinator_output};
 use crate::{Context, edits};
 
-
-
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     if cx.contract.has_hash {
         findings.extend(plan.runs.iter().filter_map(|run| report(cx, run)));
@@ -23,7 +21,8 @@ fn report<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
         return None;
     }
     // With no registry at all, it is `unexpanded-image` that applies.
-    let piece = *image.pieces.iter().find(|piece| piece.text.contains(CI_IMAGE) && !image.shown().starts_with(CI_IMAGE))?;
+    let piece =
+        *image.pieces.iter().find(|piece| piece.text.contains(CI_IMAGE) && !image.shown().starts_with(CI_IMAGE))?;
     let written = cx.blame(run.leg, Some(piece));
     let workflow = cx.file_at(written).workflow()?;
     let job = workflow.job_at(written)?;
@@ -57,7 +56,8 @@ fn spelled_out<'a>(cx: &Context<'a>, workflow: &'a Workflow<'a>, job: &'a Job<'a
     let entry = job.input("docker-image");
     let span = entry.map(|entry| entry.value.span()).or(tail.at.map(|at| at.span())).unwrap_or(job.id.span);
     let finding = Finding::error(span, format!("`{}` spells out a CI image without its hash", job.id.text));
-    let gives_image = |build: &&Job<'a>| cx.project.callee(build).is_some_and(|(_, it)| it.output("docker-image").is_some());
+    let gives_image =
+        |build: &&Job<'a>| cx.project.callee(build).is_some_and(|(_, it)| it.output("docker-image").is_some());
     let needs = job.needs.iter().filter_map(|need| workflow.jobs.get(need.job?));
     let build = needs.filter(gives_image).collect::<Vec<_>>();
     let editor = cx.editor_at(span);
@@ -66,17 +66,30 @@ fn spelled_out<'a>(cx: &Context<'a>, workflow: &'a Workflow<'a>, job: &'a Job<'a
         ([build], Some(_), _) if build.matrix.is_none() => {
             let output = New::text(format!("${{{{ needs.{}.outputs.docker-image }}}}", build.id.text));
             let edit = edits::set_input(editor, job, "docker-image", output);
-            finding.help("take the image from the build's `docker-image` output").fix(Safety::Safe, "use the build's image", [edit])
+            finding.help("take the image from the build's `docker-image` output").fix(
+                Safety::Safe,
+                "use the build's image",
+                [edit],
+            )
         }
         (_, scalar, determinator) => {
             let container = job.container.and_then(|container| container.get("image").unwrap_or(container).scalar());
-            let edit = scalar.or(container).zip(determinator.filter(|it| job.needs_directly(it))).and_then(|(scalar, determinator)| {
-                let end = scalar.text.len();
-                editor.replace_part(scalar.at((end..end).into()), &format!("-${{{{ needs.{}.outputs.{HASH} }}}}", determinator.id.text))
-            });
+            let edit = scalar.or(container).zip(determinator.filter(|it| job.needs_directly(it))).and_then(
+                |(scalar, determinator)| {
+                    let end = scalar.text.len();
+                    editor.replace_part(
+                        scalar.at((end..end).into()),
+                        &format!("-${{{{ needs.{}.outputs.{HASH} }}}}", determinator.id.text),
+                    )
+                },
+            );
             // On the EC2 lane the hash is added for the job, so it must not be there twice.
             let safety = if job.input(crate::playbook::USE_ARC).is_some() { Safety::Unsafe } else { Safety::Safe };
-            finding.help(format!("append `-` and the determinator's `{HASH}` output")).fix(safety, "append the hash", [edit])
+            finding.help(format!("append `-` and the determinator's `{HASH}` output")).fix(
+                safety,
+                "append the hash",
+                [edit],
+            )
         }
     }
 }

@@ -18,7 +18,8 @@ fn place(switch: &Switch<'_>) -> Span {
 }
 
 fn varies_by_row(switch: &Switch<'_>) -> bool {
-    let mut reads = switch.job().input(switch.input).into_iter().flat_map(|entry| switch.job().references_in(entry.value));
+    let mut reads =
+        switch.job().input(switch.input).into_iter().flat_map(|entry| switch.job().references_in(entry.value));
     reads.any(|read| read.path[0].is("matrix"))
 }
 
@@ -34,10 +35,18 @@ fn state(switch: &Switch<'_>) -> String {
 
 fn report<'a>(cx: &Context<'a>, unit: &Mixed<'a>, odd: &Switch<'a>) -> Option<Finding> {
     let job = odd.job();
-    let usual = unit.switches.iter().filter(|it| !it.is_odd && it.lane == unit.intended).min_by_key(|it| (it.job().index != job.index, it.input != odd.input))?;
+    let usual = unit
+        .switches
+        .iter()
+        .filter(|it| !it.is_odd && it.lane == unit.intended)
+        .min_by_key(|it| (it.job().index != job.index, it.input != odd.input))?;
     let whose = if usual.job().index == job.index { String::new() } else { format!("in `{}` ", usual.job().id.text) };
     let determinator = cx.determinator_for(odd.call.leg.frame.workflow, usual.job());
-    let (ours, theirs) = if odd.lane == usual.lane { (format!("`{}` varies", odd.input), format!("`{}` varies in another way", usual.input)) } else { (state(odd), state(usual)) };
+    let (ours, theirs) = if odd.lane == usual.lane {
+        (format!("`{}` varies", odd.input), format!("`{}` varies in another way", usual.input))
+    } else {
+        (state(odd), state(usual))
+    };
     let value = match (unit.intended, odd.input) {
         (Lane::Dynamic, PREFIX) => determinator.map(|it| determinator_output(it.id.text, "label-type")),
         (Lane::Dynamic, _) => determinator.map(|it| determinator_output(it.id.text, USE_ARC)),
@@ -50,7 +59,9 @@ fn report<'a>(cx: &Context<'a>, unit: &Mixed<'a>, odd: &Switch<'a>) -> Option<Fi
     let is_handed_in = reads.into_iter().any(|read| !read.path[0].is("needs"));
     let safety = if edge.is_some() || is_handed_in { Safety::Unsafe } else { Safety::Safe };
     // One edit cannot suit rows that differ.
-    let input = value.filter(|_| !unit.switches.iter().any(varies_by_row)).and_then(|value| edits::set_input(cx.editor_at(job.id.span), job, odd.input, value));
+    let input = value
+        .filter(|_| !unit.switches.iter().any(varies_by_row))
+        .and_then(|value| edits::set_input(cx.editor_at(job.id.span), job, odd.input, value));
     let title = match unit.intended {
         Lane::Dynamic => "follow the determinator",
         Lane::Osdc => "always take the OSDC lane",

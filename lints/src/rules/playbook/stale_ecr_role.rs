@@ -10,9 +10,11 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 
 fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>) -> Option<Finding> {
     let job = call.leg.job;
-    let entry = job.input(ROLE_INPUT).filter(|entry| entry.value.literal().is_some_and(|role| role.ends_with(ECR_ROLE)))?;
+    let entry =
+        job.input(ROLE_INPUT).filter(|entry| entry.value.literal().is_some_and(|role| role.ends_with(ECR_ROLE)))?;
     call.callee.filter(|(_, interface)| interface.has_input(ROLE_INPUT) && toolchain::takes_toolchain(interface))?;
-    let (on_osdc, elsewhere): (Vec<&Run<'a>>, Vec<&Run<'a>>) = plan.runs_of(call).partition(|run| run.has_container() && cx.is_on_osdc(run));
+    let (on_osdc, elsewhere): (Vec<&Run<'a>>, Vec<&Run<'a>>) =
+        plan.runs_of(call).partition(|run| run.has_container() && cx.is_on_osdc(run));
     on_osdc.first()?;
     let safety = if elsewhere.is_empty() { Safety::Safe } else { Safety::Unsafe };
     let finding = Finding::warning(entry.span, format!("`{}` is migrated, but still passes the ECR role", job.id.text))

@@ -22,7 +22,9 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
         };
         let job = usage.job();
         let is_written_here = job.input(tool.input()).is_some_and(|entry| entry.value.literal().is_some());
-        let edit = value.filter(|_| is_written_here).and_then(|it| edits::set_input(cx.editor_at(job.id.span), job, tool.input(), it));
+        let edit = value
+            .filter(|_| is_written_here)
+            .and_then(|it| edits::set_input(cx.editor_at(job.id.span), job, tool.input(), it));
         let finding = finding
             .in_run(&usage.run, usage.run.scenario)
             .consequence("the job sets up a toolchain that the image lacks, and fails in a confusing way")
@@ -44,12 +46,14 @@ impl<'a> Judge<'_, 'a> {
     /// With no other witness of an image's Python, the job's own `build-environment` is one.
     fn against_environment(&self, usage: &Usage<'a>) -> Option<Finding> {
         let (tool, version) = (self.tool, usage.version(self.tool).filter(|_| self.tool == Tool::Python)?);
-        let named = tool.named_in(&usage.environment).filter(|named| !named.contains('<') && !tool.agrees(named, &version))?;
+        let named =
+            tool.named_in(&usage.environment).filter(|named| !named.contains('<') && !tool.agrees(named, &version))?;
         let is_settled = self.toolchains.facts(&usage.image, tool).iter().any(|fact| fact.version.contains('.'));
         let is_alone = self.toolchains.users_of(&usage.image).all(|other| other.job().id.span == usage.job().id.span);
         let message = format!("`{}` is `{version}`, but `build-environment` says `{named}`", tool.input());
         let environment = usage.job().input("build-environment").map(|entry| entry.value.span());
-        (is_alone && !is_settled).then(|| Finding::warning(self.span(usage), message).related(environment, "named here"))
+        (is_alone && !is_settled)
+            .then(|| Finding::warning(self.span(usage), message).related(environment, "named here"))
     }
 
     fn span(&self, usage: &Usage<'a>) -> Span {
@@ -62,9 +66,13 @@ impl<'a> Judge<'_, 'a> {
         let facts = self.toolchains.facts(&usage.image, tool);
         let image = usage.image_piece.and_then(|piece| piece.at).map(|at| at.span());
         let Some(first) = facts.first() else {
-            let has_no_cuda = tool == Tool::Cuda && usage.image.starts_with("pytorch-linux-") && !usage.image.contains("cuda") && !usage.image.contains('<');
+            let has_no_cuda = tool == Tool::Cuda
+                && usage.image.starts_with("pytorch-linux-")
+                && !usage.image.contains("cuda")
+                && !usage.image.contains('<');
             return (has_no_cuda && version != "cpu").then(|| {
-                Finding::error(self.span(usage), format!("`{input}` is `{version}`, but the image has no CUDA")).related(image, "a CPU image")
+                Finding::error(self.span(usage), format!("`{input}` is `{version}`, but the image has no CUDA"))
+                    .related(image, "a CPU image")
             });
         };
         let family = |compiler: &str| compiler.trim_end_matches(|c: char| !c.is_alphabetic()).to_owned();
@@ -86,26 +94,50 @@ impl<'a> Judge<'_, 'a> {
         let (tool, input) = (self.tool, self.tool.input());
         let version = usage.version(tool).filter(|version| version != "cpu")?;
         // One image can serve two compilers, and a name with a hole can be two images.
-        let only_partners = usage.image.contains('<') || tool == Tool::Compiler && (tool.named_in(&usage.image).is_some() || usage.environment_names(tool, &version));
-        let comparable = self.toolchains.users_of(&usage.image).filter(|other| !only_partners || other.is_partner(usage) || std::ptr::eq(*other, usage));
-        let votes: Vec<(&Usage<'a>, String)> = comparable.filter_map(|other| Some((other, other.version(tool).filter(|it| it != "cpu")?))).collect();
+        let only_partners = usage.image.contains('<')
+            || tool == Tool::Compiler
+                && (tool.named_in(&usage.image).is_some() || usage.environment_names(tool, &version));
+        let comparable = self
+            .toolchains
+            .users_of(&usage.image)
+            .filter(|other| !only_partners || other.is_partner(usage) || std::ptr::eq(*other, usage));
+        let votes: Vec<(&Usage<'a>, String)> =
+            comparable.filter_map(|other| Some((other, other.version(tool).filter(|it| it != "cpu")?))).collect();
         if votes.iter().all(|(_, other)| tool.agrees(other, &version)) {
             return None;
         }
         let votes: Vec<_> = votes.into_iter().filter(|(other, _)| self.against_image(other).is_none()).collect();
         let support = |candidate: &str| -> usize {
             let backers = votes.iter().filter(|(_, other)| tool.agrees(other, candidate));
-            backers.map(|(other, _)| 4 + 2 * usize::from(other.environment_names(tool, candidate)) + usize::from(!other.is_test())).sum()
+            backers
+                .map(|(other, _)| {
+                    4 + 2 * usize::from(other.environment_names(tool, candidate)) + usize::from(!other.is_test())
+                })
+                .sum()
         };
-        let (witness, expected) = votes.iter().rev().max_by_key(|(other, candidate)| (support(candidate), other.is_partner(usage)))?;
+        let (witness, expected) =
+            votes.iter().rev().max_by_key(|(other, candidate)| (support(candidate), other.is_partner(usage)))?;
         if tool.agrees(expected, &version) {
             return None;
         }
         let finding = if witness.is_partner(usage) {
-            Finding::error(self.span(usage), format!("`{input}` is `{version}`, but `{}` has `{expected}` for the same image", witness.job().id.text))
+            Finding::error(
+                self.span(usage),
+                format!(
+                    "`{input}` is `{version}`, but `{}` has `{expected}` for the same image",
+                    witness.job().id.text
+                ),
+            )
         } else {
-            Finding::warning(self.span(usage), format!("`{input}` is `{version}`, but other jobs say that this image holds `{expected}`"))
+            Finding::warning(
+                self.span(usage),
+                format!("`{input}` is `{version}`, but other jobs say that this image holds `{expected}`"),
+            )
         };
-        Some(finding.related(self.span(witness), format!("`{expected}` here")).help(format!("the image is `{}`; one of the two is wrong", usage.image)))
+        Some(
+            finding
+                .related(self.span(witness), format!("`{expected}` here"))
+                .help(format!("the image is `{}`; one of the two is wrong", usage.image)),
+        )
     }
 }

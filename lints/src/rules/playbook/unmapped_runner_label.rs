@@ -13,7 +13,9 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
     for run in &plan.runs {
         let Some((step, call)) = plan.mapper_step(run.leg.job).zip(run.leg.frame.caller) else { continue };
         for case in plan.ask(run.scenario, |engine| engine.mapped_labels(run.leg, step)) {
-            for label in case.value.into_iter().filter(is_unmapped).filter(|_| !lanes::is_mixed(cx, plan, run.leg.top().job)) {
+            for label in
+                case.value.into_iter().filter(is_unmapped).filter(|_| !lanes::is_mixed(cx, plan, run.leg.top().job))
+            {
                 let finding = report(cx, mapping, run, label)
                     .following(main_piece(label), step.step.head(), "this step looks it up")
                     .consequence("the build fails with `no ARC runner found`");
@@ -21,10 +23,13 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
             }
         }
         // The build's own `runner` never reaches the mapper: `runs-on` picks a default in its place.
-        for case in plan.input(call, run.scenario, "runner").into_iter().filter(|_| call.job.input("runner").is_some()) {
+        for case in plan.input(call, run.scenario, "runner").into_iter().filter(|_| call.job.input("runner").is_some())
+        {
             if is_unmapped(&case.value) && !is_osdc_name(&case.value.shown()) {
                 let consequence = format!("the build runs on `{}`, which may be too small", run.label());
-                let finding = report(cx, mapping, run, case.value).at_most(osdc_report::Severity::Warning).consequence(consequence);
+                let finding = report(cx, mapping, run, case.value)
+                    .at_most(osdc_report::Severity::Warning)
+                    .consequence(consequence);
                 findings.push(finding.in_run(run, case.scenario));
             }
         }
@@ -35,11 +40,16 @@ fn report<'a>(cx: &Context<'a>, mapping: Mapping<'a>, run: &Run<'a>, label: Text
     let name = label.shown();
     let source = mapping.entries().find(|(_, target)| name.ends_with(target.text));
     let help = match (source, nearest(&name, mapping.entries().map(|(key, _)| key.text))) {
-        (Some((key, _)), _) => format!("on this branch callers write the EC2 label, here `{}`, and the build translates it", key.text),
+        (Some((key, _)), _) => {
+            format!("on this branch callers write the EC2 label, here `{}`, and the build translates it", key.text)
+        }
         (None, Some(near)) => format!("did you mean `{near}`? Otherwise add the label to `runner_mapping`"),
         (None, None) => "add the label to `runner_mapping`, or keep this job on EC2".to_owned(),
     };
-    Finding::error(cx.blame(run.leg, main_piece(label)), format!("`{name}` is not in the `runner_mapping` of `arc.yaml`"))
-        .related(mapping.table.key.span, "no entry for it here")
-        .help(help)
+    Finding::error(
+        cx.blame(run.leg, main_piece(label)),
+        format!("`{name}` is not in the `runner_mapping` of `arc.yaml`"),
+    )
+    .related(mapping.table.key.span, "no entry for it here")
+    .help(help)
 }

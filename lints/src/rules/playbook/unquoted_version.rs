@@ -7,7 +7,9 @@ use crate::Context;
 pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     let mut report = |scalar: &'a Scalar<'a>| findings.extend(finding(file, scalar));
     let interfaces = file.interface().into_iter().chain(file.workflow().and_then(|it| it.dispatch.as_ref()));
-    for input in interfaces.flat_map(|it| &it.inputs).filter(|it| it.kind != InputType::Number && is_version(it.name.text)) {
+    for input in
+        interfaces.flat_map(|it| &it.inputs).filter(|it| it.kind != InputType::Number && is_version(it.name.text))
+    {
         input.default.into_iter().chain(input.node.get("options")).for_each(|node| node.each_scalar(&mut report));
     }
     let step_settings = file.steps().flat_map(|step| [step.with, step.env]);
@@ -17,7 +19,8 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
     }
     for job in file.jobs() {
         job.with.inspect(|with| under_keys(*with, &|key| is_string_input(cx, job, key), &mut report));
-        job.matrix.inspect(|matrix| under_keys(*matrix, &|key| is_version(key) || feeds_version(job, key), &mut report));
+        job.matrix
+            .inspect(|matrix| under_keys(*matrix, &|key| is_version(key) || feeds_version(job, key), &mut report));
     }
 }
 
@@ -34,7 +37,9 @@ fn is_string_input<'a>(cx: &Context<'a>, job: &Job<'a>, key: &str) -> bool {
 /// Whether a matrix key is passed on as a version, or as part of an image's name.
 fn feeds_version(job: &Job<'_>, key: &str) -> bool {
     let settings = job.with.into_iter().chain(job.steps.iter().filter_map(|step| step.with)).flat_map(Node::entries);
-    let mut reads = settings.filter(|entry| is_version(entry.key.text) || entry.key.text.contains("image")).flat_map(|entry| job.references_in(entry.value));
+    let mut reads = settings
+        .filter(|entry| is_version(entry.key.text) || entry.key.text.contains("image"))
+        .flat_map(|entry| job.references_in(entry.value));
     reads.any(|read| read.member_of("matrix").is_some_and(|name| name.is(key)))
 }
 

@@ -7,11 +7,18 @@ use crate::steps::pods;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for pod in pods(cx, plan) {
-        for path in pod.steps().iter().filter(|path| path.step.is("docker/setup-buildx-action") && !pod.is_inside_known_action(path)) {
+        for path in pod
+            .steps()
+            .iter()
+            .filter(|path| path.step.is("docker/setup-buildx-action") && !pod.is_inside_known_action(path))
+        {
             pod.report_step(path, &finding(path.step.head(), "setup-buildx-action"), findings);
         }
         for (shell, command) in pod.commands(["--bootstrap"].into_iter()) {
-            if command.is("docker buildx") && command.has_argument("--bootstrap") && !pod.is_inside_known_action(shell.path) {
+            if command.is("docker buildx")
+                && command.has_argument("--bootstrap")
+                && !pod.is_inside_known_action(shell.path)
+            {
                 pod.report_command(shell, command, finding(shell.span_of(command), "--bootstrap"), findings);
             }
         }

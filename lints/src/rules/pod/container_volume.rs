@@ -8,14 +8,21 @@ use crate::steps::pods;
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for run in pods(cx, plan).flat_map(|pod| pod.runs) {
         let Some(Launch::Container(options)) = run.image.map(|image| image.launch) else { continue };
-        let volumes = run.leg.job.container.and_then(|container| container.get("volumes")).into_iter().flat_map(|list| list.items());
+        let volumes = run
+            .leg
+            .job
+            .container
+            .and_then(|container| container.get("volumes"))
+            .into_iter()
+            .flat_map(|list| list.items());
         let listed = volumes.flat_map(|volume| plan.text_of(run.leg, run.scenario, *volume));
         let mounts = listed.map(|case| case.value).filter(|volume| is_bind_mount(&volume.shown()));
         for mount in mounts.chain(Some(options).filter(|options| has_bind_mount(*options))) {
-            let finding = Finding::warning(cx.blame(run.leg, main_piece(mount)), "a pod cannot mount a path of its host")
-                .in_run(run, run.scenario)
-                .consequence("the job fails as it starts, or finds the folder empty")
-                .help("remove the mount, and fetch what it held in a step");
+            let finding =
+                Finding::warning(cx.blame(run.leg, main_piece(mount)), "a pod cannot mount a path of its host")
+                    .in_run(run, run.scenario)
+                    .consequence("the job fails as it starts, or finds the folder empty")
+                    .help("remove the mount, and fetch what it held in a step");
             findings.push(finding);
         }
     }
@@ -28,5 +35,6 @@ fn is_bind_mount(volume: &str) -> bool {
 fn has_bind_mount(options: Text<'_>) -> bool {
     let options = options.shown();
     let words: Vec<&str> = options.split([' ', '=', '\n']).collect();
-    options.contains("type=bind") || words.array_windows().any(|[flag, volume]| matches!(*flag, "-v" | "--volume") && is_bind_mount(volume))
+    options.contains("type=bind")
+        || words.array_windows().any(|[flag, volume]| matches!(*flag, "-v" | "--volume") && is_bind_mount(volume))
 }

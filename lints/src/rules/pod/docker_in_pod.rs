@@ -9,8 +9,14 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
     let knowledge = &cx.config.knowledge;
     for pod in pods(cx, plan) {
         for (shell, command) in pod.commands(knowledge.docker_programs()) {
-            let has_other_daemon = || shell.text.script().assignments.iter().any(|it| it.name == "DOCKER_HOST") || pod.sets_env(shell.path, "DOCKER_HOST");
-            if let Some(phrase) = knowledge.needs_daemon(command).filter(|_| !has_other_daemon() && !pod.is_inside_known_action(shell.path)) {
+            let has_other_daemon = || {
+                shell.text.script().assignments.iter().any(|it| it.name == "DOCKER_HOST")
+                    || pod.sets_env(shell.path, "DOCKER_HOST")
+            };
+            if let Some(phrase) = knowledge
+                .needs_daemon(command)
+                .filter(|_| !has_other_daemon() && !pod.is_inside_known_action(shell.path))
+            {
                 pod.report_command(shell, command, finding(shell.span_of(command), phrase), findings);
             }
         }
@@ -24,7 +30,9 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 
 fn finding(span: Span, what: &str) -> Finding {
     let help = match what {
-        "docker run" | "docker exec" | "docker pull" => "make that image the job's `container`, and run the command directly",
+        "docker run" | "docker exec" | "docker pull" => {
+            "make that image the job's `container`, and run the command directly"
+        }
         _ => "build and push on remote BuildKit, as with test-infra's `docker-build-remote-buildkit`",
     };
     Finding::error(span, format!("`{what}` needs a Docker daemon, which a pod does not have"))

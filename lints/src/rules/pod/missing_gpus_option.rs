@@ -11,9 +11,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
             && options.known().is_some_and(|options| !options.contains("--gpus"))
             && cx.catalogue.gpu(&run.label().shown()).is_some()
         {
-            let finding = Finding::note(key_span(run.leg.job, &["container"]), "this container runs on a GPU label without `--gpus all`")
-                .consequence("nothing on OSDC, where the label decides; on any other runner it would get no GPU")
-                .help("add `options: --gpus all`");
+            let finding = Finding::note(
+                key_span(run.leg.job, &["container"]),
+                "this container runs on a GPU label without `--gpus all`",
+            )
+            .consequence("nothing on OSDC, where the label decides; on any other runner it would get no GPU")
+            .help("add `options: --gpus all`");
             findings.push(finding.in_run(run, run.scenario));
         }
     }

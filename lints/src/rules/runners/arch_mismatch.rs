@@ -24,15 +24,19 @@ fn image_arch<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Arch> {
 fn against_image<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
     let (image, wanted) = (run.image?.name, image_arch(cx, run)?);
     let arch = runner_arch(cx, run).filter(|arch| *arch != wanted)?;
-    let names_arch = image.pieces.iter().copied().find(|piece| piece.at.is_some() && cx.config.knowledge.arch(piece.text).is_some());
+    let names_arch =
+        image.pieces.iter().copied().find(|piece| piece.at.is_some() && cx.config.knowledge.arch(piece.text).is_some());
     let (label, image_piece) = (main_piece(run.label()), names_arch.or(main_piece(image)));
     let span_of = |piece: Option<osdc_flow::Piece<'a>>| piece.and_then(|piece| piece.at).map(|at| at.span());
-    let finding = Finding::error(cx.blame_caller(run.leg, &[label, image_piece]), format!("an {wanted} image runs on `{}`, which is {arch}", run.label()))
-        .related(span_of(image_piece), format!("an {wanted} image"))
-        .related(span_of(label), format!("an {arch} runner"))
-        .through_calls(run.leg)
-        .consequence("the image cannot be pulled, or its first command fails with `exec format error`")
-        .help(format!("use an {wanted} runner, or an {arch} image"));
+    let finding = Finding::error(
+        cx.blame_caller(run.leg, &[label, image_piece]),
+        format!("an {wanted} image runs on `{}`, which is {arch}", run.label()),
+    )
+    .related(span_of(image_piece), format!("an {wanted} image"))
+    .related(span_of(label), format!("an {arch} runner"))
+    .through_calls(run.leg)
+    .consequence("the image cannot be pulled, or its first command fails with `exec format error`")
+    .help(format!("use an {wanted} runner, or an {arch} image"));
     Some(finding)
 }
 
@@ -41,11 +45,17 @@ fn against_build<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option
     let job = run.leg.top().job;
     job.input("docker-image").filter(|_| image_arch(cx, run).is_none())?;
     let (arch, image) = (runner_arch(cx, run)?, image_name(run.image?.name));
-    let builds = cx.builds_of(plan.workflow, job).into_iter().filter(|build| build.matrix.is_none()).flat_map(|build| plan.runs_of_job(build));
-    let has_same_image = |build: &&Run<'a>| build.image.is_some_and(|it| image_name(it.name) == image && !image.starts_with('<'));
+    let builds = cx
+        .builds_of(plan.workflow, job)
+        .into_iter()
+        .filter(|build| build.matrix.is_none())
+        .flat_map(|build| plan.runs_of_job(build));
+    let has_same_image =
+        |build: &&Run<'a>| build.image.is_some_and(|it| image_name(it.name) == image && !image.starts_with('<'));
     let build = builds.filter(|build| build.scenario.meets(run.scenario)).find(has_same_image)?;
     let built = runner_arch(cx, build).filter(|built| *built != arch)?;
-    let message = format!("`{}` is {arch}, but tests what `{}` built on {built}", run.label(), build.leg.top().job.id.text);
+    let message =
+        format!("`{}` is {arch}, but tests what `{}` built on {built}", run.label(), build.leg.top().job.id.text);
     let finding = Finding::error(cx.blame(run.leg, main_piece(run.label())), message)
         .related(cx.blame(build.leg, main_piece(build.label())), format!("built on `{}`", build.label()))
         .consequence("the build's binaries do not run on the test's runner")

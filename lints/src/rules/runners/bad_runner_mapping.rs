@@ -10,22 +10,36 @@ use crate::Context;
 use crate::evidence::main_piece;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
-    let entries = cx.contract.mapping.iter().flat_map(|mapping| mapping.entries()).filter(|(key, target)| key.text != target.text);
+    let entries = cx
+        .contract
+        .mapping
+        .iter()
+        .flat_map(|mapping| mapping.entries())
+        .filter(|(key, target)| key.text != target.text);
     let faults: Vec<_> = entries.filter_map(|(key, target)| Some((key, fault(cx, key.text, target)?))).collect();
     let used = if faults.is_empty() || !cx.contract.has_mapper { BTreeMap::new() } else { looked_up(plans) };
-    findings.extend(faults.into_iter().map(|(key, finding)| match used.get(key.text) {
-        Some(row) => finding.related(*row, "this row is mapped by it").consequence("the rows that use it queue for a day, or run on the wrong machine"),
-        None => finding.at_most(Severity::Note).consequence("nothing yet: no row uses this entry"),
+    findings.extend(faults.into_iter().map(|(key, finding)| {
+        match used.get(key.text) {
+            Some(row) => finding
+                .related(*row, "this row is mapped by it")
+                .consequence("the rows that use it queue for a day, or run on the wrong machine"),
+            None => finding.at_most(Severity::Note).consequence("nothing yet: no row uses this entry"),
+        }
     }));
 }
 
 /// Each label that some build maps, with one row that has it.
 fn looked_up(plans: &[Plan<'_>]) -> BTreeMap<String, Option<Span>> {
     let mut used = BTreeMap::new();
-    for (plan, run) in plans.iter().flat_map(|plan| plan.runs.iter().map(move |run| (plan, run))).filter(|(_, run)| !run.dormant) {
+    for (plan, run) in
+        plans.iter().flat_map(|plan| plan.runs.iter().map(move |run| (plan, run))).filter(|(_, run)| !run.dormant)
+    {
         let Some(step) = plan.mapper_step(run.leg.job) else { continue };
-        for label in plan.ask(run.scenario, |engine| engine.mapped_labels(run.leg, step)).into_iter().flat_map(|case| case.value) {
-            used.entry(label.to_string()).or_insert_with(|| main_piece(label).and_then(|piece| piece.at).map(|at| at.span()));
+        for label in
+            plan.ask(run.scenario, |engine| engine.mapped_labels(run.leg, step)).into_iter().flat_map(|case| case.value)
+        {
+            used.entry(label.to_string())
+                .or_insert_with(|| main_piece(label).and_then(|piece| piece.at).map(|at| at.span()));
         }
     }
     used
@@ -34,15 +48,27 @@ fn looked_up(plans: &[Plan<'_>]) -> BTreeMap<String, Option<Span>> {
 fn fault<'a>(cx: &Context<'a>, key: &str, target: &Scalar<'a>) -> Option<Finding> {
     let (name, catalogue) = (target.text, cx.catalogue);
     let error = |message: String| Finding::error(target.span, message);
-    let rewrite = |finding: Finding, safety, label: Option<String>| match label.as_deref().map(|it| catalogue.split_prefix(it).1) {
-        Some(name) => finding.help(format!("write `{name}`")).fix(safety, format!("use `{name}`"), [cx.editor_at(target.span).replace_scalar(target, name)]),
-        None => finding,
-    };
+    let rewrite =
+        |finding: Finding, safety, label: Option<String>| match label.as_deref().map(|it| catalogue.split_prefix(it).1)
+        {
+            Some(name) => finding.help(format!("write `{name}`")).fix(
+                safety,
+                format!("use `{name}`"),
+                [cx.editor_at(target.span).replace_scalar(target, name)],
+            ),
+            None => finding,
+        };
     if !catalogue.split_prefix(name).0.is_empty() {
-        return Some(rewrite(error(format!("`{name}` has a prefix, and the mapper adds another")), Safety::Safe, Some(name.to_owned())));
+        return Some(rewrite(
+            error(format!("`{name}` has a prefix, and the mapper adds another")),
+            Safety::Safe,
+            Some(name.to_owned()),
+        ));
     }
     match catalogue.judge(&format!("mt-{name}")) {
-        Verdict::Retired { replacement, .. } => return Some(rewrite(error(format!("`{name}` is retired")), Safety::Unsafe, replacement)),
+        Verdict::Retired { replacement, .. } => {
+            return Some(rewrite(error(format!("`{name}` is retired")), Safety::Unsafe, replacement));
+        }
         Verdict::Unknown { flaw: Flaw::Absent(Provenance::BuiltIn(date)), .. } => {
             let note = Finding::note(target.span, format!("`{name}` is not in the built-in catalogue of {date}"));
             return other_hardware(cx, key, target).or(Some(note.help("`osdc-lint sync` fetches today's definitions")));
@@ -51,7 +77,9 @@ fn fault<'a>(cx: &Context<'a>, key: &str, target: &Scalar<'a>) -> Option<Finding
             let help = nearest.map(|it| format!("did you mean `{}`?", catalogue.split_prefix(&it).1));
             return Some(Finding { help, ..error(format!("no OSDC runner is named `{name}`")) });
         }
-        Verdict::Unchecked if !is_osdc_name(name) => return Some(error(format!("`{name}` is neither an OSDC name nor its own key"))),
+        Verdict::Unchecked if !is_osdc_name(name) => {
+            return Some(error(format!("`{name}` is neither an OSDC name nor its own key")));
+        }
         _ => {}
     }
     other_hardware(cx, key, target)
@@ -59,7 +87,8 @@ fn fault<'a>(cx: &Context<'a>, key: &str, target: &Scalar<'a>) -> Option<Finding
 
 fn other_hardware<'a>(cx: &Context<'a>, key: &str, target: &Scalar<'a>) -> Option<Finding> {
     let (catalogue, theirs) = (cx.catalogue, cx.catalogue.hardware(target.text)?);
-    let (arch, cpu, gpus) = (catalogue.arch(key)?, catalogue.hardware(key).map(|it| it.cpu), catalogue.gpu(key).map_or(0, |it| it.count));
+    let (arch, cpu, gpus) =
+        (catalogue.arch(key)?, catalogue.hardware(key).map(|it| it.cpu), catalogue.gpu(key).map_or(0, |it| it.count));
     let (has, gets) = match cpu {
         _ if arch != theirs.arch() => (arch.to_string(), theirs.arch().to_string()),
         Some(cpu) if arch == Arch::Arm && cpu != theirs.cpu => (cpu.to_string(), theirs.cpu.to_string()),
@@ -67,5 +96,8 @@ fn other_hardware<'a>(cx: &Context<'a>, key: &str, target: &Scalar<'a>) -> Optio
         _ => return None,
     };
     let help = catalogue.equivalents(key).first().map(|name| format!("`{name}` has the same kind of machine"));
-    Some(Finding { help, ..Finding::error(target.span, format!("`{key}` has {has}, but `{}` has {gets}", target.text)) })
+    Some(Finding {
+        help,
+        ..Finding::error(target.span, format!("`{key}` has {has}, but `{}` has {gets}", target.text))
+    })
 }

@@ -17,7 +17,9 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 /// test-infra's `setup-linux` installs the driver wherever it finds a GPU, whatever the caller says.
 fn may_detect_gpu<'a>(plan: &Plan<'a>, run: &Run<'a>) -> bool {
     let mut steps = plan.steps(run.leg.job).iter().filter(|path| path.step.is("setup-nvidia"));
-    steps.any(|path| plan.ask(run.scenario, |engine| engine.step_runs(run.leg, path)).iter().any(|case| case.value != Truth::No))
+    steps.any(|path| {
+        plan.ask(run.scenario, |engine| engine.step_runs(run.leg, path)).iter().any(|case| case.value != Truth::No)
+    })
 }
 
 fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Finding> {
@@ -25,10 +27,14 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Findin
     let gpu = cx.catalogue.gpu(&label)?;
     let at_label = cx.blame(run.leg, main_piece(run.label()));
     if let Some(platform) = cx.config.knowledge.other_gpu_platform(&image.name.shown()) {
-        let finding = Finding::error(at_label, format!("a {platform} image runs on `{label}`, whose GPUs are NVIDIA's"))
-            .related(main_piece(image.name).and_then(|piece| piece.at).map(|at| at.span()), format!("a {platform} image"))
-            .consequence("the job finds no GPU that it can use")
-            .help(format!("use a {platform} runner, or a CUDA image"));
+        let finding =
+            Finding::error(at_label, format!("a {platform} image runs on `{label}`, whose GPUs are NVIDIA's"))
+                .related(
+                    main_piece(image.name).and_then(|piece| piece.at).map(|at| at.span()),
+                    format!("a {platform} image"),
+                )
+                .consequence("the job finds no GPU that it can use")
+                .help(format!("use a {platform} runner, or a CUDA image"));
         return Some(finding);
     }
     // A pod gets its GPUs from its label.
@@ -37,22 +43,34 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Findin
     let finding = match (image.launch, run.leg.frame.caller) {
         (_, Some(call)) if cx.project.callee(call.job).is_some_and(|(_, it)| it.has_input(GPU_TYPE)) => {
             let is_left_out = call.job.input(GPU_TYPE).is_none() && cx.is_local(call.job.id.span);
-            plan.input(call, run.scenario, GPU_TYPE).first().filter(|case| is_left_out && case.value.shown() == "cpu")?;
+            plan.input(call, run.scenario, GPU_TYPE)
+                .first()
+                .filter(|case| is_left_out && case.value.shown() == "cpu")?;
             let edit = edits::set_input(cx.editor_at(call.job.id.span), call.job, GPU_TYPE, New::text("cuda"));
             let edit = edit.filter(|_| call.job.matrix.is_none() && call.job.input("docker-image").is_some());
-            let finding = Finding::warning(call.job.inputs_head(), format!("`{label}` has a GPU, but `{GPU_TYPE}` is left at `cpu`"))
-                .help(format!("pass `{GPU_TYPE}: cuda` and `gpu-arch-version`, or use a CPU runner"))
-                .fix(Safety::Unsafe, "set the GPU up", [edit]);
+            let finding = Finding::warning(
+                call.job.inputs_head(),
+                format!("`{label}` has a GPU, but `{GPU_TYPE}` is left at `cpu`"),
+            )
+            .help(format!("pass `{GPU_TYPE}: cuda` and `gpu-arch-version`, or use a CPU runner"))
+            .fix(Safety::Unsafe, "set the GPU up", [edit]);
             if may_detect_gpu(plan, run) {
                 let consequence = "the callee looks for a GPU by itself, but the default image is the CPU one";
-                return Some(finding.related(at_label, "a GPU runner").at_most(Severity::Note).consequence(consequence));
+                return Some(
+                    finding.related(at_label, "a GPU runner").at_most(Severity::Note).consequence(consequence),
+                );
             }
             finding
         }
-        (Launch::Container(options), _) if options.known().is_some_and(|it| !it.contains("--gpus") && !it.contains("nvidia")) => {
+        (Launch::Container(options), _)
+            if options.known().is_some_and(|it| !it.contains("--gpus") && !it.contains("nvidia")) =>
+        {
             let container = key_span(run.leg.job, &["container"]);
-            Finding::warning(if cx.is_local(container) { container } else { at_label }, format!("`{label}` has a GPU, but the container is not given it"))
-                .help("add `options: --gpus all`, or use a CPU runner")
+            Finding::warning(
+                if cx.is_local(container) { container } else { at_label },
+                format!("`{label}` has a GPU, but the container is not given it"),
+            )
+            .help("add `options: --gpus all`, or use a CPU runner")
         }
         _ => return None,
     };

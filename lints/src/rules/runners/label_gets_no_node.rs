@@ -10,18 +10,26 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
     for run in plan.runs.iter().filter(|run| !definitions.runners.is_empty() && !run.scenario.is_speculative()) {
         let Some(label) = run.label().known().map(|label| label.to_lowercase()) else { continue };
         let obstacles = definitions.offers_of(&label).map(|(cluster, runner)| {
-            Some((cluster, runner, definitions.obstacle(cluster, runner, &cx.catalogue.instances, &cx.config.overheads)?))
+            Some((
+                cluster,
+                runner,
+                definitions.obstacle(cluster, runner, &cx.catalogue.instances, &cx.config.overheads)?,
+            ))
         });
         let obstacles = obstacles.collect::<Option<Vec<_>>>().unwrap_or_default();
-let Some((_, runner, _)) = obstacles.first() else { continue };
-let reasons: Vec<String> = obstacles.iter().map(|(cluster, _, cause)| format!("in `{}` {cause}", cluster.id.text)).collect();
-let piece = main_piece(run.label());
-let finding = Finding::error(cx.blame(run.leg, piece), format!("`{label}` is defined, but no cluster can give it a node"))
-    .following(piece, key_span(run.leg.job, &["runs-on"]), format!("runs on `{label}`"))
-    .related(runner.name.span, "its definition")
-    .in_run(run, run.scenario)
-    .consequence(QUEUES)
-    .help(format!("choose another label, or mend the fleet: {}", reasons.join("; ")));
-findings.push(finding);
+        let Some((_, runner, _)) = obstacles.first() else { continue };
+        let reasons: Vec<String> =
+            obstacles.iter().map(|(cluster, _, cause)| format!("in `{}` {cause}", cluster.id.text)).collect();
+        let piece = main_piece(run.label());
+        let finding = Finding::error(
+            cx.blame(run.leg, piece),
+            format!("`{label}` is defined, but no cluster can give it a node"),
+        )
+        .following(piece, key_span(run.leg.job, &["runs-on"]), format!("runs on `{label}`"))
+        .related(runner.name.span, "its definition")
+        .in_run(run, run.scenario)
+        .consequence(QUEUES)
+        .help(format!("choose another label, or mend the fleet: {}", reasons.join("; ")));
+        findings.push(finding);
     }
 }

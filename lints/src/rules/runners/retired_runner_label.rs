@@ -19,7 +19,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
         findings.push(match replacement {
             Some(replacement) => {
                 let hardware = cx.catalogue.hardware(replacement).map(|it| format!(" ({it})")).unwrap_or_default();
-                label.rewrite(cx, finding.help(format!("the nearest label today is `{replacement}`{hardware}")), Safety::Unsafe, replacement)
+                label.rewrite(
+                    cx,
+                    finding.help(format!("the nearest label today is `{replacement}`{hardware}")),
+                    Safety::Unsafe,
+                    replacement,
+                )
             }
             None => finding.help("`osdc-lint label` lists the labels that exist"),
         });

@@ -23,21 +23,30 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
                 };
                 Finding::error(at_prefix, format!("`{text}` has an OSDC prefix in front of {kind}"))
             }
-            Flaw::ForeignPrefix => Finding::error(at_prefix, format!("`{text}` has the prefix of a variant that this runner lacks")),
-            Flaw::NotUnderPrefix(prefixes) => {
-                Finding::error(at_prefix, format!("`{text}` does not exist: this runner is offered only under `{}`", prefixes.join("` and `")))
+            Flaw::ForeignPrefix => {
+                Finding::error(at_prefix, format!("`{text}` has the prefix of a variant that this runner lacks"))
             }
-            Flaw::Absent(Provenance::Definitions) => Finding::error(at_name, format!("no runner has the label `{text}`")),
+            Flaw::NotUnderPrefix(prefixes) => Finding::error(
+                at_prefix,
+                format!("`{text}` does not exist: this runner is offered only under `{}`", prefixes.join("` and `")),
+            ),
+            Flaw::Absent(Provenance::Definitions) => {
+                Finding::error(at_name, format!("no runner has the label `{text}`"))
+            }
             Flaw::Absent(Provenance::BuiltIn(date)) => {
                 let name = cx.catalogue.split_prefix(&text.shown()).1.to_owned();
-                let finding = label.complete(Finding::note(at_name, format!("`{name}` is not in the built-in catalogue of {date}")));
-                let near = nearest.as_ref().map(|near| format!("; the nearest listed label is `{near}`")).unwrap_or_default();
+                let finding = label
+                    .complete(Finding::note(at_name, format!("`{name}` is not in the built-in catalogue of {date}")));
+                let near =
+                    nearest.as_ref().map(|near| format!("; the nearest listed label is `{near}`")).unwrap_or_default();
                 let help = format!("`osdc-lint sync` fetches today's definitions{near}");
                 findings.push(finding.consequence(format!("unless the label is newer than that, {QUEUES}")).help(help));
                 continue;
             }
         };
-        let help = nearest.as_ref().map_or("`osdc-lint label` lists the labels that exist".to_owned(), |it| format!("did you mean `{it}`?"));
+        let help = nearest
+            .as_ref()
+            .map_or("`osdc-lint label` lists the labels that exist".to_owned(), |it| format!("did you mean `{it}`?"));
         findings.push(label.complete(finding).help(help));
     }
     findings.extend(plan.runs.iter().filter_map(|run| combined(cx, run)));

@@ -14,7 +14,9 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
             match condition.map(|condition| (condition, condition.test)) {
                 Some((condition, Test::Text)) => findings.extend(text_around(cx, owner, condition)),
                 Some((condition, Test::Expr(expr))) => {
-                    each_operand(expr, &mut |operand| findings.extend(always_true(cx, plan, (job, step), condition, operand)));
+                    each_operand(expr, &mut |operand| {
+                        findings.extend(always_true(cx, plan, (job, step), condition, operand))
+                    });
                 }
                 _ => {}
             }
@@ -26,8 +28,11 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 fn each_operand<'a>(expr: &'a Expr<'a>, visit: &mut impl FnMut(&'a Expr<'a>)) {
     match expr.kind {
         // A string after `&&` is the result of a test, and does no harm.
-ExprKind::And(operands) => operands.iter().filter(|it| !matches!(it.kind, ExprKind::String(_))).for_each(|operand| each_operand(operand, visit)),
-ExprKind::Or(operands) => operands.iter().for_each(|operand| each_operand(operand, visit)),
+        ExprKind::And(operands) => operands
+            .iter()
+            .filter(|it| !matches!(it.kind, ExprKind::String(_)))
+            .for_each(|operand| each_operand(operand, visit)),
+        ExprKind::Or(operands) => operands.iter().for_each(|operand| each_operand(operand, visit)),
         ExprKind::Not(inner) => each_operand(inner, visit),
         _ => visit(expr),
     }
@@ -36,7 +41,14 @@ ExprKind::Or(operands) => operands.iter().for_each(|operand| each_operand(operan
 fn text_around<'a>(cx: &Context<'a>, owner: Node<'a>, Condition { scalar, .. }: Condition<'a>) -> Option<Finding> {
     let parts = scalar.template?.parts;
     let source = |part: &Part<'a>| match part {
-        Part::Expr(_, expr) if parts.iter().filter(|it| !matches!(it, Part::Text(range) if range.of(scalar.text).trim().is_empty())).count() > 1 && matches!(expr.kind, ExprKind::And(_) | ExprKind::Or(_) | ExprKind::Compare(..)) => {
+        Part::Expr(_, expr)
+            if parts
+                .iter()
+                .filter(|it| !matches!(it, Part::Text(range) if range.of(scalar.text).trim().is_empty()))
+                .count()
+                > 1
+                && matches!(expr.kind, ExprKind::And(_) | ExprKind::Or(_) | ExprKind::Compare(..)) =>
+        {
             format!("({})", expr.range.of(scalar.text))
         }
         Part::Expr(_, expr) => expr.range.of(scalar.text).to_owned(),
@@ -44,11 +56,20 @@ fn text_around<'a>(cx: &Context<'a>, owner: Node<'a>, Condition { scalar, .. }: 
     };
     let whole = parts.iter().map(source).collect::<String>().lines().map(str::trim).collect::<Vec<_>>().join(" ");
     let arenas = osdc_syntax::Arenas::default();
-    let is_quoted = parts.iter().any(|part| matches!(part, Part::Text(range) if range.of(scalar.text).matches('\'').count() % 2 == 1));
+    let is_quoted = parts
+        .iter()
+        .any(|part| matches!(part, Part::Text(range) if range.of(scalar.text).matches('\'').count() % 2 == 1));
     let is_valid = !is_quoted && osdc_syntax::expr::parse(&arenas.get(), &whole, (0..whole.len()).into()).is_ok();
-    let edit = cx.editor_at(scalar.span).set(owner, &[], "if", &New::text(format!("${{{{ {} }}}}", whole.trim()))).filter(|_| is_valid);
+    let edit = cx
+        .editor_at(scalar.span)
+        .set(owner, &[], "if", &New::text(format!("${{{{ {} }}}}", whole.trim())))
+        .filter(|_| is_valid);
     let is_only_newline = matches!(parts, [Part::Expr(..), Part::Text(rest)] if rest.of(scalar.text).trim().is_empty());
-    let label = if is_only_newline { "the block's final line break makes this a string" } else { "text around `${{ }}` makes this a string" };
+    let label = if is_only_newline {
+        "the block's final line break makes this a string"
+    } else {
+        "text around `${{ }}` makes this a string"
+    };
     let finding = Finding::error(scalar.span, "this condition is always true")
         .label(label)
         .consequence("it runs whatever the expression says")
@@ -57,11 +78,19 @@ fn text_around<'a>(cx: &Context<'a>, owner: Node<'a>, Condition { scalar, .. }: 
     Some(finding)
 }
 
-fn always_true<'a>(cx: &Context<'a>, plan: &Plan<'a>, (job, step): (&'a Job<'a>, Option<usize>), Condition { scalar, .. }: Condition<'a>, operand: &'a Expr<'a>) -> Option<Finding> {
+fn always_true<'a>(
+    cx: &Context<'a>,
+    plan: &Plan<'a>,
+    (job, step): (&'a Job<'a>, Option<usize>),
+    Condition { scalar, .. }: Condition<'a>,
+    operand: &'a Expr<'a>,
+) -> Option<Finding> {
     let place = scalar.at(operand.range);
     if matches!(operand.kind, ExprKind::String(text) if !text.is_empty()) {
         let finding = Finding::error(place.span(), format!("{} on its own is always true", place.text()));
-        return Some(finding.consequence("the condition does not test what it seems to").help("compare it with something"));
+        return Some(
+            finding.consequence("the condition does not test what it seems to").help("compare it with something"),
+        );
     }
     operand.path()?;
     let is_false_text = |engine: &mut Engine<'a>| {
@@ -70,11 +99,13 @@ fn always_true<'a>(cx: &Context<'a>, plan: &Plan<'a>, (job, step): (&'a Job<'a>,
     };
     let case = plan.find(Scenario::default(), is_false_text)?;
     let is_negated = scalar.text[..operand.range.start as usize].trim_end().ends_with('!');
-    let comparison = if is_negated { format!("({} == 'true')", place.text()) } else { format!("{} == 'true'", place.text()) };
-    let finding = Finding::error(place.span(), format!("`{}` can be the string `'false'`, which counts as true", place.text()))
-        .scenario(case.scenario)
-        .consequence("the condition comes out the same for `'true'` and `'false'`")
-        .help("compare it with `== 'true'`")
-        .fix(Safety::Unsafe, "compare with `'true'`", [cx.editor_at(scalar.span).replace_part(place, &comparison)]);
+    let comparison =
+        if is_negated { format!("({} == 'true')", place.text()) } else { format!("{} == 'true'", place.text()) };
+    let finding =
+        Finding::error(place.span(), format!("`{}` can be the string `'false'`, which counts as true", place.text()))
+            .scenario(case.scenario)
+            .consequence("the condition comes out the same for `'true'` and `'false'`")
+            .help("compare it with `== 'true'`")
+            .fix(Safety::Unsafe, "compare with `'true'`", [cx.editor_at(scalar.span).replace_part(place, &comparison)]);
     Some(finding)
 }

@@ -10,31 +10,50 @@ pub(crate) const PROBOT_PATH: &str = ".github/pytorch-probot.yml";
 pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
     let mut listened: Vec<&Scalar<'a>> = Vec::new();
     let mut misplaced: Vec<&Scalar<'a>> = Vec::new();
-    for (trigger, kind) in plans.iter().flat_map(|plan| &plan.workflow.triggers).flat_map(|it| [(it, RefKind::Tag), (it, RefKind::Branch)]) {
+    for (trigger, kind) in
+        plans.iter().flat_map(|plan| &plan.workflow.triggers).flat_map(|it| [(it, RefKind::Tag), (it, RefKind::Branch)])
+    {
         let patterns = trigger.patterns(kind).filter(|pattern| pattern.text.starts_with("ciflow/"));
-        if trigger.event.is("push") && kind == RefKind::Tag { listened.extend(patterns) } else { misplaced.extend(patterns) }
+        if trigger.event.is("push") && kind == RefKind::Tag {
+            listened.extend(patterns)
+        } else {
+            misplaced.extend(patterns)
+        }
     }
     findings.extend(misplaced.iter().map(|pattern| {
         Finding::warning(pattern.span, format!("`{}` is filtered where no ciflow tag arrives", pattern.text))
             .consequence("the label starts nothing")
             .help("move it to `on.push.tags`")
     }));
-    let Some(list) = cx.project.find(&Origin::Local, PROBOT_PATH).and_then(File::root).and_then(|root| root.entry("ciflow_push_tags")) else { return };
-    let labels: Vec<(&Scalar<'a>, String)> = list.value.scalars().map(|label| (label, format!("{}/12345", label.text))).collect();
-    for pattern in listened.iter().filter(|pattern| !labels.iter().any(|(_, tag)| Trigger::pattern_matches(pattern.text, tag))) {
-        let finding = Finding::warning(pattern.span, format!("the bot never pushes a tag that matches `{}`", pattern.text))
-            .related(list.key.span, "not listed here")
-            .consequence("the label starts nothing")
-            .help("list the label under `ciflow_push_tags`, or remove the pattern");
+    let Some(list) = cx
+        .project
+        .find(&Origin::Local, PROBOT_PATH)
+        .and_then(File::root)
+        .and_then(|root| root.entry("ciflow_push_tags"))
+    else {
+        return;
+    };
+    let labels: Vec<(&Scalar<'a>, String)> =
+        list.value.scalars().map(|label| (label, format!("{}/12345", label.text))).collect();
+    for pattern in
+        listened.iter().filter(|pattern| !labels.iter().any(|(_, tag)| Trigger::pattern_matches(pattern.text, tag)))
+    {
+        let finding =
+            Finding::warning(pattern.span, format!("the bot never pushes a tag that matches `{}`", pattern.text))
+                .related(list.key.span, "not listed here")
+                .consequence("the label starts nothing")
+                .help("list the label under `ciflow_push_tags`, or remove the pattern");
         findings.push(finding);
     }
     // A workflow that cannot be read may be the one that listens.
     let is_whole = cx.project.local_files().all(|file| file.role != Role::Workflow || file.root().is_some());
     let is_heard = |tag: &str| {
-    let mut pushes = plans.iter().filter_map(|plan| plan.workflow.trigger("push"));
-    pushes.any(|push| push.admits(&GitRef::tag(tag))) || misplaced.iter().any(|pattern| Trigger::pattern_matches(pattern.text, tag))
-};
-    let unheard: Vec<_> = labels.iter().filter(|(_, tag)| is_whole && !is_heard(tag)).map(|(label, _)| *label).collect();
+        let mut pushes = plans.iter().filter_map(|plan| plan.workflow.trigger("push"));
+        pushes.any(|push| push.admits(&GitRef::tag(tag)))
+            || misplaced.iter().any(|pattern| Trigger::pattern_matches(pattern.text, tag))
+    };
+    let unheard: Vec<_> =
+        labels.iter().filter(|(_, tag)| is_whole && !is_heard(tag)).map(|(label, _)| *label).collect();
     let mentions = if unheard.is_empty() { Vec::new() } else { mentions(plans) };
     for label in unheard.into_iter().filter(|label| !mentions.iter().any(|text| names(text, label.text))) {
         let finding = Finding::warning(label.span, format!("no workflow listens for `{}`", label.text))
@@ -48,10 +67,13 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
 fn mentions<'a>(plans: &[Plan<'a>]) -> Vec<&'a str> {
     let mut found = Vec::new();
     let jobs = plans.iter().filter_map(|plan| plan.workflow.root.get("jobs"));
-    jobs.for_each(|jobs: Node<'a>| jobs.each_scalar(&mut |scalar| found.extend(scalar.text.contains("ciflow/").then_some(scalar.text))));
+    jobs.for_each(|jobs: Node<'a>| {
+        jobs.each_scalar(&mut |scalar| found.extend(scalar.text.contains("ciflow/").then_some(scalar.text)))
+    });
     found
 }
 
 fn names(text: &str, label: &str) -> bool {
-    text.match_indices(label).any(|(at, _)| !text[at + label.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-' || c == '_'))
+    text.match_indices(label)
+        .any(|(at, _)| !text[at + label.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-' || c == '_'))
 }

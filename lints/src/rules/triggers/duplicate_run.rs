@@ -5,14 +5,22 @@ use osdc_report::Finding;
 use crate::Context;
 
 pub(crate) fn check<'a>(_: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    let Some(push) = plan.workflow.trigger("push").filter(|push| push.admits(&GitRef::parse("main")) && push.listens_to(RefKind::Tag)) else { return };
-    let group = plan.workflow.root.get("concurrency").map(|concurrency| concurrency.get("group").unwrap_or(concurrency));
+    let Some(push) = plan
+        .workflow
+        .trigger("push")
+        .filter(|push| push.admits(&GitRef::parse("main")) && push.listens_to(RefKind::Tag))
+    else {
+        return;
+    };
+    let group =
+        plan.workflow.root.get("concurrency").map(|concurrency| concurrency.get("group").unwrap_or(concurrency));
     let group_of_push = |engine: &mut Engine<'a>| {
         engine.event().filter(|event| event.name == "push")?;
         let value = engine.setting(group?);
         Some(engine.text(value).to_string())
     };
-    let groups: Vec<String> = plan.ask(Scenario::default(), group_of_push).into_iter().filter_map(|case| case.value).collect();
+    let groups: Vec<String> =
+        plan.ask(Scenario::default(), group_of_push).into_iter().filter_map(|case| case.value).collect();
     if groups.is_empty() || groups.iter().any(|other| *other != groups[0]) {
         let span = push.patterns(RefKind::Tag).next().map_or(push.event.span, |pattern| pattern.span);
         let finding = Finding::note(span, "a commit on `main` that gets a tag runs this workflow twice")

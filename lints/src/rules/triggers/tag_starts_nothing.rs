@@ -24,16 +24,25 @@ fn default_checkout<'s, 'a>(steps: &'s [Step<'a>]) -> Option<&'s Step<'a>> {
     let mut checkouts = steps.iter().filter(|step| step.is("actions/checkout"));
     let step = checkouts.next().filter(|_| checkouts.next().is_none())?;
     let text = |name| step.input(name).and_then(|entry| entry.value.text());
-    let is_default = |token: &str| matches!(token.trim_matches(['$', '{', '}', ' ']), "github.token" | "secrets.GITHUB_TOKEN");
+    let is_default =
+        |token: &str| matches!(token.trim_matches(['$', '{', '}', ' ']), "github.token" | "secrets.GITHUB_TOKEN");
     let is_own = ["ssh-key", "repository"].iter().all(|name| step.input(name).is_none());
     (text("token").is_none_or(is_default) && is_own && text("persist-credentials") != Some("false")).then_some(step)
 }
 
 /// The job gives git other credentials, or starts the workflow by hand.
 fn has_other_means(group: &Group<'_, '_>) -> bool {
-    let sets_credentials = |it: &Command| it.is("git config") && it.arguments().iter().any(|it| ["url.", "http.", "credential"].iter().any(|key| it.contains(key)));
-    let mut commands = group.shells().filter_map(|shell| shell.text.script_mentioning(["git ", "gh "])).flat_map(|script| &script.commands);
-    commands.any(|it| it.is("git remote set-url") || it.is("gh workflow run") || it.is("gh auth setup-git") || sets_credentials(it))
+    let sets_credentials = |it: &Command| {
+        it.is("git config")
+            && it.arguments().iter().any(|it| ["url.", "http.", "credential"].iter().any(|key| it.contains(key)))
+    };
+    let mut commands = group
+        .shells()
+        .filter_map(|shell| shell.text.script_mentioning(["git ", "gh "]))
+        .flat_map(|script| &script.commands);
+    commands.any(|it| {
+        it.is("git remote set-url") || it.is("gh workflow run") || it.is("gh auth setup-git") || sets_credentials(it)
+    })
 }
 
 fn operands(command: &Command) -> impl Iterator<Item = &Word> {
@@ -48,27 +57,44 @@ fn example(text: Text<'_>) -> Option<String> {
 }
 
 fn report<'a>(group: &Group<'_, 'a>, shell: Shell<'a>, push: &Command) -> Option<Finding> {
-    let (run, scenario) = *group.running(shell.path).first().filter(|_| !push.has_argument("--delete") && !push.has_argument("-d"))?;
-    let name_of = |shell: Shell<'a>, word: &Word| example(group.plan.ask(scenario, |it| it.word(run.leg, shell.path, shell.text, word)).first()?.value);
+    let (run, scenario) =
+        *group.running(shell.path).first().filter(|_| !push.has_argument("--delete") && !push.has_argument("-d"))?;
+    let name_of = |shell: Shell<'a>, word: &Word| {
+        example(group.plan.ask(scenario, |it| it.word(run.leg, shell.path, shell.text, word)).first()?.value)
+    };
     let tagging = group.commands(["git tag"].into_iter()).filter(|(_, command)| command.is("git tag"));
     let tags: Vec<String> = tagging.filter_map(|(shell, command)| name_of(shell, operands(command).next()?)).collect();
     let mut operands = operands(push);
     operands.next().is_none_or(|remote| remote.literal() == Some("origin")).then_some(())?;
-    let named = operands.filter_map(|word| name_of(shell, word)).map(|it| if tags.contains(&it) { GitRef::tag(it) } else { GitRef::parse(&it) });
-    let all_tags = tags.iter().filter(|_| push.has_argument("--tags") || push.has_argument("--follow-tags")).map(GitRef::tag);
-    let (git_ref, pattern) = named.chain(all_tags).find_map(|git_ref| listener(group.cx, &git_ref).map(|pattern| (git_ref, pattern)))?;
-    let finding = Finding::warning(shell.span_of(push), format!("this {} is pushed with the default token, so it starts no workflow", git_ref.kind.as_str()))
-        .related(default_checkout(&run.leg.job.steps).map(Step::head), "no `token` here")
-        .related(pattern.span, "this workflow waits for it")
-        .in_run(run, scenario)
-        .consequence("the push succeeds, and nothing runs")
-        .help("check out with the `token` of an app or a bot, or start the workflow with `gh workflow run`");
+    let named = operands
+        .filter_map(|word| name_of(shell, word))
+        .map(|it| if tags.contains(&it) { GitRef::tag(it) } else { GitRef::parse(&it) });
+    let all_tags =
+        tags.iter().filter(|_| push.has_argument("--tags") || push.has_argument("--follow-tags")).map(GitRef::tag);
+    let (git_ref, pattern) =
+        named.chain(all_tags).find_map(|git_ref| listener(group.cx, &git_ref).map(|pattern| (git_ref, pattern)))?;
+    let finding = Finding::warning(
+        shell.span_of(push),
+        format!("this {} is pushed with the default token, so it starts no workflow", git_ref.kind.as_str()),
+    )
+    .related(default_checkout(&run.leg.job.steps).map(Step::head), "no `token` here")
+    .related(pattern.span, "this workflow waits for it")
+    .in_run(run, scenario)
+    .consequence("the push succeeds, and nothing runs")
+    .help("check out with the `token` of an app or a bot, or start the workflow with `gh workflow run`");
     Some(finding)
 }
 
 /// A filter that names the ref. A bot's commit to the default branch is usually meant to start nothing.
 fn listener<'a>(cx: &Context<'a>, git_ref: &GitRef) -> Option<&'a Scalar<'a>> {
-    let is_default_branch = git_ref.kind == RefKind::Branch && matches!(git_ref.name.as_str(), "main" | "master" | "HEAD");
-    let triggers = cx.project.local_workflows().filter_map(|workflow| workflow.trigger("push")).filter(|it| it.admits(git_ref) && !is_default_branch);
-    triggers.flat_map(|it| it.patterns(git_ref.kind)).find(|it| !it.text.starts_with('*') && osdc_graph::Trigger::pattern_matches(it.text, &git_ref.name))
+    let is_default_branch =
+        git_ref.kind == RefKind::Branch && matches!(git_ref.name.as_str(), "main" | "master" | "HEAD");
+    let triggers = cx
+        .project
+        .local_workflows()
+        .filter_map(|workflow| workflow.trigger("push"))
+        .filter(|it| it.admits(git_ref) && !is_default_branch);
+    triggers
+        .flat_map(|it| it.patterns(git_ref.kind))
+        .find(|it| !it.text.starts_with('*') && osdc_graph::Trigger::pattern_matches(it.text, &git_ref.name))
 }

@@ -4,14 +4,21 @@ use osdc_report::Finding;
 use crate::Context;
 
 pub(crate) fn check<'a>(_: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    let Some(concurrency) = plan.workflow.root.get("concurrency").filter(|_| plan.events.iter().any(|it| it.ciflow_tag().is_some())) else { return };
+    let Some(concurrency) =
+        plan.workflow.root.get("concurrency").filter(|_| plan.events.iter().any(|it| it.ciflow_tag().is_some()))
+    else {
+        return;
+    };
     let Some((group, cancels)) = concurrency.get("group").zip(concurrency.get("cancel-in-progress")) else { return };
     let differs_by_commit = |engine: &mut Engine<'a>| {
         engine.event()?.ciflow_tag().filter(|_| engine.setting(cancels).truth() != Truth::No)?;
         let value = engine.setting(group);
         engine.text(value).pieces.iter().any(|piece| piece.is_hole() && piece.text == "<sha>").then_some(())
     };
-    let Some(case) = plan.find(Scenario::default(), differs_by_commit).filter(|case| !case.scenario.is_guessed()) else { return };
+    let Some(case) = plan.find(Scenario::default(), differs_by_commit).filter(|case| !case.scenario.is_guessed())
+    else {
+        return;
+    };
     let reads = plan.workflow.references.iter().filter(|read| group.span().contains(read.scalar.span));
     let sha = reads.into_iter().find(|read| read.member_of("github").is_some_and(|name| name.is("sha")));
     let finding = Finding::note(sha.map_or(group.span(), |read| read.span()), "on a ciflow tag, the concurrency group differs for each commit")
