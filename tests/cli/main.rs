@@ -6,4 +6,6 @@ mod support;
 mod config;
 mod formats;
 mod saved_files;
+#[cfg(unix)]
+mod transcripts;
 mod usage;

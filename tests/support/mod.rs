@@ -31,6 +31,12 @@ pub fn files_under(root: &Path) -> Vec<(String, Vec<u8>)> {
     files
 }
 
+fn path_with_binary() -> std::ffi::OsString {
+    let folder = Path::new(env!("CARGO_BIN_EXE_osdc-lint")).parent().expect("a folder").to_owned();
+    let others = std::env::var_os("PATH").unwrap_or_default();
+    std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&others))).expect("a search path")
+}
+
 pub struct Output {
     pub code: i32,
     pub stdout: String,
@@ -109,6 +115,13 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(self.root()).env("OSDC_LINT_CACHE_DIR", self.beside("cache"));
         command.env("GIT_CONFIG_GLOBAL", self.beside("gitconfig")).env("GIT_CONFIG_NOSYSTEM", "1");
+        // Tests never reach the network, and their commits have the same ids on every run.
+        command.env("GIT_ALLOW_PROTOCOL", "file").env("PATH", path_with_binary());
+        for role in ["AUTHOR", "COMMITTER"] {
+            for (key, value) in [("NAME", "test"), ("EMAIL", "test@example.com"), ("DATE", "2026-01-01T00:00:00Z")] {
+                command.env(format!("GIT_{role}_{key}"), value);
+            }
+        }
         for name in ["GITHUB_REPOSITORY", "GITHUB_STEP_SUMMARY", "NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "GIT_DIR"] {
             command.env_remove(name);
         }
@@ -126,8 +139,7 @@ impl Sandbox {
     }
 
     pub fn git(&self, arguments: &[&str]) -> String {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-        let output = Output::of(self.program("git").args(identity).args(arguments));
+        let output = Output::of(self.program("git").args(arguments));
         assert_eq!(output.code, 0, "git {arguments:?}: {}", output.stderr);
         output.stdout
     }
@@ -136,6 +148,22 @@ impl Sandbox {
         self.git(&["init", "--quiet", "--initial-branch=main"]);
         self.git(&["add", "--all"]);
         self.git(&["commit", "--quiet", "--allow-empty", "--message=change"]);
+    }
+
+    pub fn shell(&self, script: &str) -> Output {
+        Output::of(self.program("sh").args(["-c", script]))
+    }
+
+    /// Makes git repositories of the test-infra and ci-infra fixtures beside this one, and sends github.com there.
+    pub fn offer_fleet_repositories(&self) {
+        for name in ["test-infra", "ci-infra"].into_iter().filter(|name| !self.beside(name).exists()) {
+            let copy = Self::copy_of(&project().join("lints/fixtures").join(name));
+            copy.commit();
+            fs::rename(copy.root(), self.beside(name)).expect("a moved folder");
+        }
+        let config =
+            format!("[url \"file://{}/\"]\ninsteadOf = https://github.com/pytorch/\n", self.0.path().display());
+        fs::write(self.beside("gitconfig"), config).expect("a written file");
     }
 
     pub fn findings(&self, arguments: &[&str]) -> Vec<Value> {
