@@ -95,13 +95,12 @@ impl<'a> Context<'a> {
         Files(self.project.files().iter().map(source).collect())
     }
 
-    /// The local files whose findings an edit to the `edited` ones can change.
+    /// The `edited` local files, and those that use them at any depth.
     pub fn affected_by(&self, edited: &dyn Fn(&File<'_>) -> bool) -> Vec<&'a File<'a>> {
         let files = self.project.files();
         // Any workflow may depend on data such as `arc.yaml`.
         let is_data_edited = files.iter().any(|file| edited(file) && matches!(file.role, Role::Data | Role::Text));
-        let mut affected: Vec<bool> =
-            files.iter().map(|file| is_data_edited || edited(file) || file.role == Role::Data).collect();
+        let mut affected: Vec<bool> = files.iter().map(|file| is_data_edited || edited(file)).collect();
         while let Some(user) = files.iter().find(|file| {
             !affected[file.id.index()] && file.uses().filter_map(|uses| uses.file()).any(|used| affected[used.index()])
         }) {

@@ -3,9 +3,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(unix)]
+mod action;
 mod config;
 mod formats;
 mod saved_files;
+#[cfg(unix)]
+mod server;
 #[cfg(unix)]
 mod transcripts;
 mod usage;

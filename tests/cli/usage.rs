@@ -61,6 +61,33 @@ fn a_call_that_names_this_repository_reads_the_local_file() {
 }
 
 #[test]
+fn a_closed_pipe_ends_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Output::of(Sandbox::new().command(&["completions", "zsh"]).stdout(writer));
+    assert_eq!((output.code, output.stderr.as_str()), (0, ""));
+}
+
+#[test]
+fn no_color_turns_colour_off() {
+    let example = Sandbox::example();
+    let is_coloured = |no_color| {
+        Output::of(example.command(&[]).env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color)).stdout.contains('\x1b')
+    };
+    assert!(is_coloured("") && !is_coloured("1"));
+}
+
+#[test]
+fn the_page_of_all_rules_is_current() {
+    let (path, page) =
+        (crate::support::project().join("docs/rules.md"), Sandbox::new().run(&["rules", "--markdown"]).stdout);
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(&path, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/rules.md is stale; UPDATE=1 rewrites it");
+}
+
+#[test]
 fn every_listed_rule_can_be_explained() {
     let sandbox = Sandbox::new();
     let list = sandbox.run(&["rules"]).stdout;

@@ -19,6 +19,9 @@ Examples:
 
 Exit status: 0 if nothing is at or above --fail-on, 1 if something is, 2 if the job could not be done.";
 
+pub const DEFAULT_GIT_URL: &str = "https://github.com/{owner}/{name}";
+pub const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
+
 /// Lints GitHub Actions workflows that run on OSDC, PyTorch's Kubernetes-hosted runners.
 #[derive(Debug, Parser)]
 #[command(name = "osdc-lint", version, after_help = EXAMPLES, max_term_width = 110)]
@@ -65,9 +68,23 @@ pub enum Command {
     /// Fetch the other repositories that the workflows use; the only command that uses the network
     Sync(Sync),
     /// List the rules
-    Rules,
+    Rules {
+        /// Print the index of the manual
+        #[arg(long)]
+        markdown: bool,
+    },
     /// Show a rule's page
     Explain { rule: String },
+    /// Serve an editor, over standard input and output
+    Server,
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  osdc-lint completions bash > ~/.local/share/bash-completion/completions/osdc-lint"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// The step of `action.yml`, which takes its inputs from the environment
+    #[command(hide = true)]
+    Action,
 }
 
 #[derive(Debug, Default, PartialEq, Args)]
@@ -96,6 +113,9 @@ pub struct Lint {
     /// Report only what is new since this commit
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// Also report on the files that depend on the given ones
+    #[arg(long)]
+    pub with_callers: bool,
     /// Apply the safe fixes, and report what is left
     #[arg(long)]
     pub fix: bool,
@@ -209,10 +229,10 @@ pub struct Sync {
     /// A repository [default: the one that you are in]
     pub path: Option<PathBuf>,
     /// Give up on one repository after this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS)]
     pub timeout: u32,
     /// Where repositories are, such as a mirror
-    #[arg(long, value_name = "URL", default_value = "https://github.com/{owner}/{name}")]
+    #[arg(long, value_name = "URL", default_value = DEFAULT_GIT_URL)]
     pub git_url: String,
 }
 

@@ -1,4 +1,4 @@
-//! Arguments, config, files and git. The analysis is in the other crates.
+//! Arguments, config, files, git and the language server. The analysis is in the other crates.
 
 mod args;
 mod commands;
@@ -6,6 +6,7 @@ mod git;
 mod output;
 mod repository;
 mod save;
+mod server;
 mod sources;
 
 use std::process::ExitCode;

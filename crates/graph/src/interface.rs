@@ -26,6 +26,23 @@ pub struct Interface<'a> {
     pub outputs: &'a [Entry<'a>],
 }
 
+impl Input<'_> {
+    /// Such as `boolean, default false`.
+    pub fn signature(&self) -> String {
+        let kind = self.node.get("type").and_then(Node::text).unwrap_or("string");
+        match self.default.and_then(Node::text).filter(|text| !text.is_empty()) {
+            _ if self.required => format!("{kind}, required"),
+            Some(default) => format!("{kind}, default {}", default.trim()),
+            None => kind.to_owned(),
+        }
+    }
+
+    /// On one line.
+    pub fn description(&self) -> Option<String> {
+        Some(self.node.get("description")?.text()?.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
 impl<'a> Interface<'a> {
     /// Reads the `inputs`, `secrets` and `outputs` under `node`.
     pub(crate) fn read(node: Node<'a>) -> Self {

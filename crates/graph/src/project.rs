@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use osdc_syntax::edit::Editor;
-use osdc_syntax::yaml::{Document, Node};
+use osdc_syntax::yaml::{Document, Entry, Node};
 use osdc_syntax::{Encoding, FileId};
 use rustc_hash::FxHashMap;
 
@@ -157,6 +157,15 @@ impl<'a> Project<'a> {
     pub fn callee(&self, job: &Job<'a>) -> Option<(&Workflow<'a>, &Interface<'a>)> {
         let workflow = self.file(job.uses.as_ref()?.file()?).workflow()?;
         Some((workflow, workflow.interface.as_ref()?))
+    }
+
+    /// The outputs that a job or its callee declares, if they can be told.
+    pub fn job_outputs(&self, job: &Job<'a>) -> Option<&'a [Entry<'a>]> {
+        match (&job.uses, job.node.get("outputs")) {
+            (Some(uses), _) => self.file(uses.file()?).interface().map(|interface| interface.outputs),
+            (None, Some(outputs)) => outputs.is_mapping().then(|| outputs.entries()),
+            (None, None) => Some(&[]),
+        }
     }
 
     pub fn action(&self, step: &Step<'a>) -> Option<&Action<'a>> {

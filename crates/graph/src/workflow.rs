@@ -224,6 +224,14 @@ impl<'a> Job<'a> {
         self.node.entry("with").map_or(self.id.span, |with| with.key.span)
     }
 
+    /// The keys that its matrix spells out, as axes or under `include`.
+    pub fn matrix_keys(&self) -> impl Iterator<Item = &'a Scalar<'a>> + use<'a> {
+        let included = self.matrix.and_then(|matrix| matrix.get("include")).map(Node::items).unwrap_or_default();
+        let keys =
+            self.matrix.into_iter().chain(included.iter().copied()).flat_map(Node::entries).map(|entry| entry.key);
+        keys.filter(|key| !key.is("include") && !key.is("exclude"))
+    }
+
     pub fn needs_directly(&self, other: &Job<'a>) -> bool {
         self.needs.iter().any(|need| need.job == Some(other.index))
     }

@@ -18,6 +18,11 @@ pub fn line(text: &str) -> Cow<'_, str> {
     Cow::Owned(if escaped.trim_start().starts_with("::") { escaped.replacen("::", "\\::", 1) } else { escaped })
 }
 
+/// The message of a workflow command.
+pub fn annotation(text: &str) -> String {
+    line(text).replace('%', "%25")
+}
+
 /// Inline code that is safe in a cell of a Markdown table.
 pub fn markdown_code(text: &str) -> String {
     let text = line(text).replace('|', "\\|");

@@ -1,7 +1,6 @@
 //! `lint`.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Error, Result, bail};
 use osdc_graph::File;
@@ -28,6 +27,11 @@ pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
     }
     config.ignore.extend(arguments.ignore.iter().cloned());
     config.fail_on = arguments.fail_on.map(Severity::from).or(config.fail_on);
+    // lintrunner passes only the edited files.
+    let is_hook = arguments.with_callers || arguments.format == Some(LintFormat::Lintrunner);
+    if is_hook {
+        repository.targets = affected_paths(&repository);
+    }
     let linter = Linter::new(&repository, arguments.base.as_deref())?;
     let up_to = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
     let file = arguments.output.as_deref();
@@ -47,11 +51,8 @@ pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
     }
     Context::with(&repository.disk, &repository.setup, |cx| {
         let outcome = linter.lint(cx, &wanted);
-        if outcome.summary.files == 0 {
-            bail!(
-                "nothing to lint in `{}`; give a repository that has `.github/workflows`, or a workflow file",
-                arguments.paths.first().map_or(repository.root(), PathBuf::as_path).display()
-            );
+        if !is_hook {
+            check_not_empty(&outcome, arguments.paths.first().map_or(repository.root(), PathBuf::as_path))?;
         }
         if !arguments.diff {
             output::results(&with_report(cx, &outcome, |report| report.render(format, look)), file)?;
@@ -59,6 +60,26 @@ pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
         output::status(&with_report(cx, &outcome, summary));
         Ok(if arguments.exit_zero { Exit::Clean } else { linter.exit(&outcome) })
     })
+}
+
+fn affected_paths(repository: &Repository) -> Vec<String> {
+    let is_config_edited = repository.targets.iter().any(|target| target == osdc_lints::Config::PATH);
+    Context::with(&repository.disk, &repository.setup, |cx| {
+        cx.affected_by(&|file| is_config_edited || repository.wants(file))
+            .iter()
+            .map(|file| file.path.clone())
+            .collect()
+    })
+}
+
+pub fn check_not_empty(outcome: &Outcome, path: &Path) -> Result<()> {
+    if outcome.summary.files == 0 {
+        bail!(
+            "nothing to lint in `{}`; give a repository that has `.github/workflows`, or a workflow file",
+            path.display()
+        );
+    }
+    Ok(())
 }
 
 impl<'l> Linter<'l> {
@@ -101,14 +122,11 @@ impl<'l> Linter<'l> {
         (draft.rewrites(), applied.len())
     }
 
-    /// lintrunner passes only the edited files, and fails on any message at all.
+    /// lintrunner fails on any message at all, so it gets only what is at or above the threshold.
     fn for_lintrunner(&self, up_to: Safety) -> String {
         let repository = self.repository;
         Context::with(&repository.disk, &repository.setup, |cx| {
-            let is_config_edited = repository.targets.iter().any(|target| target == osdc_lints::Config::PATH);
-            let affected = cx.affected_by(&|file| is_config_edited || repository.wants(file));
-            let paths: BTreeSet<&str> = affected.iter().map(|file| file.path.as_str()).collect();
-            let wanted = |file: &File<'_>| file.is_local() && paths.contains(file.path.as_str());
+            let wanted = |file: &File<'_>| repository.wants(file);
             let mut outcome = self.lint(cx, &wanted);
             outcome.findings.retain(|finding| finding.severity >= self.threshold);
             let has_fix = outcome.findings.iter().any(|finding| finding.fix.is_some());

@@ -1,5 +1,6 @@
 //! One module a command.
 
+mod action;
 mod label;
 mod lint;
 mod migrate;
@@ -25,7 +26,20 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         Command::Migrate(arguments) => migrate::run(&arguments, &global),
         Command::Label(arguments) => label::run(arguments, &global),
         Command::Sync(arguments) => sync::run(&arguments, &global),
-        Command::Rules => rules::list(),
+        Command::Action => action::run(&global),
+        Command::Server => crate::server::run(&global),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut <Arguments as clap::CommandFactory>::command(),
+                "osdc-lint",
+                &mut script,
+            );
+            crate::output::results(&String::from_utf8_lossy(&script), None).map(|()| Exit::Clean)
+        }
+        Command::Rules { markdown: false } => rules::list(),
+        Command::Rules { markdown: true } => rules::index(),
         Command::Explain { rule } => rules::explain(&rule),
     }
 }

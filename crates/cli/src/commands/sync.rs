@@ -14,14 +14,19 @@ use crate::{Exit, output};
 
 pub fn run(arguments: &Sync, global: &Global) -> Result<Exit> {
     let repository = Repository::open(arguments.path.as_slice(), global)?;
+    fetch_all(&repository, &arguments.git_url, Duration::from_secs(arguments.timeout.into())).map(|()| Exit::Clean)
+}
+
+/// `url_pattern` holds `{owner}` and `{name}`.
+pub fn fetch_all(repository: &Repository, url_pattern: &str, timeout: Duration) -> Result<()> {
     let (mut tried, mut failures) = (BTreeSet::new(), 0);
     // What is fetched may name further repositories, so this goes round until nothing is new.
-    while let wave @ [_, ..] = used(&repository).difference(&tried).cloned().collect::<Vec<_>>().as_slice() {
+    while let wave @ [_, ..] = used(repository).difference(&tried).cloned().collect::<Vec<_>>().as_slice() {
         for remote in wave {
             tried.insert(remote.clone());
             output::status(&escape::line(&format!("[{}] fetching {remote}", tried.len())));
-            let url = arguments.git_url.replace("{owner}", remote.repo.owner()).replace("{name}", remote.repo.name());
-            let outcome = repository.disk.cache.fetch(remote, &url, Duration::from_secs(arguments.timeout.into()));
+            let url = url_pattern.replace("{owner}", remote.repo.owner()).replace("{name}", remote.repo.name());
+            let outcome = repository.disk.cache.fetch(remote, &url, timeout);
             failures += usize::from(outcome.is_err());
             output::status(&escape::line(&match outcome {
                 Ok(commit) => format!("    at {}", &commit[..12]),
@@ -36,7 +41,7 @@ pub fn run(arguments: &Sync, global: &Global) -> Result<Exit> {
         );
     }
     output::status(&format!("Synced {}.", plural(tried.len(), "ref")));
-    Ok(Exit::Clean)
+    Ok(())
 }
 
 /// Every ref that linting would read from the cache.

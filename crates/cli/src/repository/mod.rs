@@ -57,34 +57,22 @@ impl Repository {
         self.disk.local.root()
     }
 
-    /// `path` from the root, with `/`.
-    pub fn relative(&self, path: &Path) -> Option<String> {
-        Some(
-            path.strip_prefix(self.root())
-                .ok()?
-                .iter()
-                .map(|part| part.to_string_lossy())
-                .collect::<Vec<_>>()
-                .join("/"),
-        )
-    }
-
     fn add_target(&mut self, path: &Path) -> Result<()> {
-        let Some(relative) = self.relative(path).filter(|_| root_of(path) == self.root()) else {
+        let Some(relative) = relative(self.root(), path).filter(|_| root_of(path) == self.root()) else {
             bail!(
                 "`{}` is not part of the repository `{}`; lint one repository at a time",
                 path.display(),
                 self.root().display()
             );
         };
-        let is_yaml = path.extension().is_some_and(|extension| extension == "yml" || extension == "yaml");
+
         let has_jobs = || {
             let bytes = self.disk.local.read(&relative, MAX_FILE_BYTES).unwrap_or_default();
             bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"jobs:"))
         };
-        if is_yaml && path.file_stem().is_some_and(|stem| stem == "action") {
+        if is_action_file(path) {
             self.setup.extra_files.push((relative.clone(), Role::Action));
-        } else if is_yaml && !relative.starts_with(WORKFLOW_FOLDER) && (!is_root(self.root()) || has_jobs()) {
+        } else if is_yaml(path) && !relative.starts_with(WORKFLOW_FOLDER) && (!is_root(self.root()) || has_jobs()) {
             self.setup.extra_files.push((relative.clone(), Role::Workflow));
         }
         self.targets.push(relative);
@@ -100,8 +88,31 @@ impl Repository {
     }
 }
 
+fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "yml" || extension == "yaml")
+}
+
+pub fn is_action_file(path: &Path) -> bool {
+    is_yaml(path)
+        && path.file_stem().is_some_and(|stem| stem == "action")
+        && !path.parent().is_some_and(|folder| folder.ends_with(WORKFLOW_FOLDER))
+}
+
+/// `path` from `root`, with `/`.
+fn relative(root: &Path, path: &Path) -> Option<String> {
+    Some(path.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+}
+
+/// The root of the repository that holds a file, and the path from there. The file need not have been saved yet.
+pub fn place_of_buffer(path: &Path) -> Option<(PathBuf, String)> {
+    let folder = path.ancestors().skip(1).find(|folder| folder.is_dir())?;
+    let path = folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?);
+    let root = Some(root_of(&path)).filter(|root| is_root(root))?;
+    relative(&root, &path).map(|relative| (root, relative))
+}
+
 /// Resolves links in the folders above a file, but not the file itself: a broken link is a finding.
-pub fn absolute(path: &Path) -> Result<PathBuf> {
+fn absolute(path: &Path) -> Result<PathBuf> {
     let resolved = match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) if !path.is_dir() => {
             let parent = if parent.as_os_str().is_empty() { Path::new(".") } else { parent };
@@ -117,7 +128,7 @@ fn is_root(folder: &Path) -> bool {
 }
 
 /// A file in no repository is linted as if its folder were one.
-pub fn root_of(path: &Path) -> PathBuf {
+fn root_of(path: &Path) -> PathBuf {
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     folder.ancestors().find(|folder| is_root(folder)).unwrap_or(folder).to_owned()
 }

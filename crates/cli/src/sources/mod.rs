@@ -19,6 +19,11 @@ pub struct Disk {
 }
 
 impl Disk {
+    /// Where a file of any repository is on this machine.
+    pub fn place(&self, origin: &Origin, path: &str) -> Option<std::path::PathBuf> {
+        self.with_folder(origin, |folder| folder.root().join(path))
+    }
+
     fn with_folder<T>(&self, origin: &Origin, task: impl FnOnce(&Folder) -> T) -> Option<T> {
         match origin {
             Origin::Local => Some(task(&self.local)),

@@ -83,6 +83,17 @@ impl<'a> Engine<'a> {
         self.evaluate_expr(Site { earlier, ..Site::job(self.root, job) }, scalar, expr)
     }
 
+    /// An expression anywhere in a job, or outside all jobs, as text. A list or a mapping is printed as JSON.
+    pub fn printed(&mut self, leg: Option<Leg<'a>>, scalar: &'a Scalar<'a>, expr: &'a Expr<'a>) -> Text<'a> {
+        let in_job = |leg: Leg<'a>| {
+            let steps = &leg.job.steps;
+            let index = steps.iter().position(|step| step.node.span().contains(scalar.span)).unwrap_or(steps.len());
+            Site { step: steps.get(index), earlier: &steps[..index], ..Site::leg(leg) }
+        };
+        let value = self.evaluate_expr(leg.map_or(Site::workflow(self.root), in_job), scalar, expr);
+        self.text(if value.is_collection() { crate::Data::Json(self.arena.alloc(value)).into() } else { value })
+    }
+
     /// The value of a workflow-level setting, such as its concurrency group.
     pub fn setting(&mut self, node: Node<'a>) -> Value<'a> {
         self.evaluate(Site::workflow(self.root), node)

@@ -20,17 +20,14 @@ fn annotation(report: &Report<'_>, finding: &Finding) -> String {
     let span = finding.primary.span;
     let (start, end) = report.files.points(span);
     let command = if finding.severity == Severity::Note { "notice" } else { finding.severity.as_str() };
-    let file = data(report.files.get(span.file).path).replace(':', "%3A").replace(',', "%2C");
+    let file = escape::annotation(report.files.get(span.file).path).replace(':', "%3A").replace(',', "%2C");
     let columns =
         if start.line == end.line { format!(",col={},endColumn={}", start.column, end.column) } else { String::new() };
-    let notes: String = finding.notes().map(|(heading, text)| format!("%0A{heading}: {}", data(text))).collect();
-    let (rule, message) = (finding.rule, data(&finding.message));
+    let notes: String =
+        finding.notes().map(|(heading, text)| format!("%0A{heading}: {}", escape::annotation(text))).collect();
+    let (rule, message) = (finding.rule, escape::annotation(&finding.message));
     format!(
         "::{command} file={file},line={},endLine={}{columns},title={rule}::{message}{notes}\n",
         start.line, end.line
     )
-}
-
-fn data(text: &str) -> String {
-    escape::line(text).replace('%', "%25")
 }

@@ -27,13 +27,8 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
 }
 
 fn job_outputs<'a>(cx: &Context<'a>, job: &Job<'a>) -> Option<&'a [Entry<'a>]> {
-    match (&job.uses, job.node.get("outputs")) {
-        (Some(uses), _) => {
-            Some(cx.project.file(uses.file()?)).filter(|it| it.is_exact)?.interface().map(|it| it.outputs)
-        }
-        (None, Some(outputs)) => outputs.is_mapping().then(|| outputs.entries()),
-        (None, None) => Some(&[]),
-    }
+    let is_exact = job.uses.as_ref().and_then(|uses| uses.file()).is_none_or(|file| cx.project.file(file).is_exact);
+    cx.project.job_outputs(job).filter(|_| is_exact)
 }
 
 fn step_outputs<'a>(cx: &Context<'a>, step: &Step<'a>) -> Option<&'a [Entry<'a>]> {

@@ -1,0 +1,159 @@
+//! Inputs, outputs, jobs and runner labels that can be written at a place.
+//!
+//! The file is half-typed, so the word under the cursor is replaced by a marker, with whatever ending makes it parse.
+
+use std::ops::Range;
+
+use osdc_flow::Era;
+use osdc_graph::{Input, Job, Origin, Overlay, Sources};
+use osdc_lints::playbook::PREFIX;
+use osdc_lints::{Context, Setup};
+use osdc_syntax::yaml::{self, Entry};
+use osdc_syntax::{Arenas, FileId};
+
+use crate::cursor::{Cursor, word_at};
+
+const MARKER: &str = "cursor";
+const ENDINGS: [&str; 7] = ["", "\"", "'", "]", "}", "\"]", " }}\""];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SuggestionKind {
+    /// A key under `with` that has no colon yet.
+    NewKey,
+    Name,
+    Label,
+}
+
+pub struct Suggestion {
+    pub text: String,
+    pub kind: SuggestionKind,
+    pub detail: Option<String>,
+    pub description: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Completions {
+    /// The bytes that a suggestion replaces.
+    pub range: Range<usize>,
+    pub suggestions: Vec<Suggestion>,
+}
+
+/// `text` is the local file `path` as the editor has it.
+pub fn completions(sources: &dyn Sources, setup: &Setup, path: &str, text: &str, offset: usize) -> Option<Completions> {
+    let word = word_at(text, offset);
+    let (before, after) = (&text[..word.start], &text[word.end..]);
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let may_be_key = (line.trim().is_empty() || line.trim_end().ends_with(['{', ','])) && !after.starts_with(':');
+    let endings = may_be_key.then_some(": x").into_iter().chain(ENDINGS);
+    let parses = |text: &String| yaml::parse(&Arenas::default().get(), FileId::default(), text, "").is_ok();
+    let mut overlay = Overlay::over(sources);
+    overlay.local.insert(None, path, endings.map(|ending| format!("{before}{MARKER}{ending}{after}")).find(parses)?);
+
+    Context::with(&overlay, setup, |cx| {
+        let cursor = Cursor::new(cx.project.find(&Origin::Local, path)?, word.start as u32)?;
+        let in_scalar = before.get(cursor.scalar.span.start as usize..).unwrap_or_default();
+        let is_open = in_scalar.rsplit_once("${{").is_some_and(|(_, inside)| !inside.contains("}}"));
+        if is_open || cursor.is_under("if") {
+            let start = text[word.start..offset.max(word.start)].rfind('.').map(|dot| word.start + dot + 1)?;
+            let path = text[word.start..start - 1].to_ascii_lowercase();
+            let end = text[start..word.end].find('.').map_or(word.end, |dot| start + dot);
+            let suggestions = members(cx, &cursor, &path.split('.').collect::<Vec<_>>())?;
+            return Some(Completions { range: start..end, suggestions });
+        }
+        let suggestions = match *cursor.keys.last()? {
+            "with" | "secrets" if cursor.is_key => unpassed(cx, &cursor, may_be_key)?,
+            "needs" => names(cursor.file.jobs().iter().filter(|job| may_need(&cursor, job)).map(|job| job.id.text)),
+            key if takes_label(key, line) && !cursor.is_key => labels(cx, &cursor, line.ends_with("}}")),
+            _ => return None,
+        };
+        Some(Completions { range: word.clone(), suggestions })
+    })
+}
+
+fn names<'n>(names: impl IntoIterator<Item = &'n str>) -> Vec<Suggestion> {
+    let mut names: Vec<&str> = names.into_iter().collect();
+    names.sort_unstable();
+    names.dedup();
+    let name =
+        |text: &str| Suggestion { text: text.to_owned(), kind: SuggestionKind::Name, detail: None, description: None };
+    names.into_iter().map(name).collect()
+}
+
+fn input(input: &Input<'_>, kind: SuggestionKind) -> Suggestion {
+    Suggestion {
+        text: input.name.text.to_owned(),
+        kind,
+        detail: Some(input.signature()),
+        description: input.description(),
+    }
+}
+
+fn outputs(declared: &[Entry<'_>]) -> Vec<Suggestion> {
+    names(declared.iter().map(|output| output.key.text))
+}
+
+fn may_need<'a>(cursor: &Cursor<'a>, other: &Job<'a>) -> bool {
+    cursor.job.zip(cursor.file.workflow()).is_some_and(|(job, workflow)| {
+        job.index != other.index && !job.needs_directly(other) && !workflow.depends_on(other, job)
+    })
+}
+
+/// What can follow `path` and a dot.
+fn members<'a>(cx: &Context<'a>, cursor: &Cursor<'a>, path: &[&str]) -> Option<Vec<Suggestion>> {
+    Some(match path {
+        ["inputs"] => {
+            cursor.own_interfaces().flat_map(|it| &it.inputs).map(|it| input(it, SuggestionKind::Name)).collect()
+        }
+        ["needs"] => names(cursor.job?.needs.iter().map(|need| need.name.text)),
+        ["jobs"] => names(cursor.file.workflow()?.job_ids()),
+        ["steps"] => names(cursor.steps().iter().filter_map(|step| Some(step.id?.text))),
+        ["matrix"] => names(cursor.job?.matrix_keys().map(|key| key.text)),
+        ["needs" | "jobs", _] => names(["outputs", "result"]),
+        ["steps", _] => names(["outputs", "outcome", "conclusion"]),
+        ["needs" | "jobs", job, "outputs"] => outputs(cx.project.job_outputs(cursor.file.workflow()?.job(job)?)?),
+        ["steps", id, "outputs"] => {
+            let step = cursor.steps().iter().find(|step| step.id.is_some_and(|own| own.is(id)))?;
+            outputs(cx.project.action(step)?.interface.outputs)
+        }
+        _ => return None,
+    })
+}
+
+/// The callee's inputs or secrets that the call does not pass yet.
+fn unpassed<'a>(cx: &Context<'a>, cursor: &Cursor<'a>, needs_colon: bool) -> Option<Vec<Suggestion>> {
+    let (callee, section) = (cursor.callee(cx)?, *cursor.keys.last()?);
+    let passed = cursor.step.map(|step| step.node).or(cursor.job.map(|job| job.node))?.get(section)?;
+    let declared = if section == "with" { &callee.inputs } else { &callee.secrets };
+    let kind = if needs_colon { SuggestionKind::NewKey } else { SuggestionKind::Name };
+    Some(declared.iter().filter(|it| passed.get(it.name.text).is_none()).map(|it| input(it, kind)).collect())
+}
+
+/// The key may also be one inside a `test-matrix` string, which is the last on the line.
+fn takes_label(key: &str, line: &str) -> bool {
+    let inner = line.rsplit_once(':').and_then(|(before, _)| before.rsplit([' ', '{', ',']).next());
+    let is_runner = |key: &str| matches!(key, "runs-on" | "runs_on" | "labels") || key.ends_with("runner");
+    is_runner(key) || inner.is_some_and(|key| is_runner(key.trim_matches(['"', '\''])))
+}
+
+fn labels<'a>(cx: &Context<'a>, cursor: &Cursor<'a>, follows_expression: bool) -> Vec<Suggestion> {
+    let (catalogue, callee) = (cx.catalogue, cursor.callee(cx).filter(|_| cursor.step.is_none()));
+    let callee_adds_prefix = callee.is_some_and(|it| it.has_input(PREFIX));
+    let is_bare = follows_expression || callee_adds_prefix && cursor.is_under("runner");
+    let ec2 = catalogue.ec2.keys().cloned();
+    let texts: Vec<String> = match cx.contract.mapping.filter(|_| cx.contract.has_mapper && callee_adds_prefix) {
+        Some(mapping) => mapping.entries().map(|(label, _)| label.text.to_owned()).collect(),
+        None if is_bare && cx.contract.era == Some(Era::OsdcOnly) => catalogue.osdc.keys().cloned().collect(),
+        None if is_bare => catalogue.osdc.keys().cloned().chain(ec2).collect(),
+        None => {
+            let offers =
+                catalogue.osdc.iter().flat_map(|(name, it)| it.clusters.keys().map(move |prefix| (prefix, name)));
+            let usable = offers.filter(|(prefix, _)| prefix.starts_with("c-") == cx.project.is_canary());
+            usable.map(|(prefix, name)| format!("{prefix}{name}")).chain(ec2).collect()
+        }
+    };
+    let label = |text: String| {
+        let detail = catalogue.hardware(&text).map(|hardware| hardware.to_string());
+        Suggestion { text, kind: SuggestionKind::Label, detail, description: None }
+    };
+    texts.into_iter().map(label).collect()
+}

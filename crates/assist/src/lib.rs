@@ -1,0 +1,10 @@
+//! Answers an editor's questions about a place in a file. Nothing here knows the protocol.
+
+mod completion;
+mod cursor;
+mod definition;
+mod hover;
+
+pub use completion::{Completions, Suggestion, SuggestionKind, completions};
+pub use definition::definition;
+pub use hover::{Hover, hover};

@@ -1,0 +1,142 @@
+//! `action`: all that `action.yml` does, apart from installing the tool and uploading SARIF.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Error, Result, anyhow};
+use clap::ValueEnum;
+use osdc_flow::EventFilter;
+use osdc_lints::Context;
+use osdc_report::{Format, Look, escape};
+use osdc_survey::{Changes, Query, Survey};
+
+use super::lint::{Linter, summary, with_report};
+use super::sync;
+use crate::args::{DEFAULT_GIT_URL, DEFAULT_TIMEOUT_SECONDS, Global, Threshold};
+use crate::git::Git;
+use crate::repository::Repository;
+use crate::{Exit, output, sources};
+
+const PLAIN: Look = Look { color: false, width: 100 };
+const TIMEOUT: Duration = Duration::from_secs(DEFAULT_TIMEOUT_SECONDS as u64);
+/// GitHub drops a step's summary past 1 MiB.
+const MAX_SUMMARY_BYTES: usize = 900 << 10;
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn input(name: &str) -> Option<String> {
+    variable(&format!("INPUT_{}", name.to_ascii_uppercase().replace('-', "_")))
+}
+
+fn switch(name: &str, default: bool) -> Result<bool> {
+    let parse = |text: String| {
+        text.to_ascii_lowercase()
+            .parse()
+            .map_err(|_| anyhow!("the input `{name}` must be `true` or `false`, not `{text}`"))
+    };
+    input(name).map_or(Ok(default), parse)
+}
+
+pub fn run(global: &Global) -> Result<Exit> {
+    let mut repository = Repository::open(input("path").map(PathBuf::from).as_slice(), global)?;
+    let (syncs, only_new, wants_sarif) =
+        (switch("sync", true)?, switch("only-new", true)?, switch("upload-sarif", false)?);
+    let fail_on = input("fail-on");
+    if let Some(text) = fail_on.as_deref().filter(|text| *text != "never") {
+        let threshold = Threshold::from_str(text, true)
+            .map_err(|_| anyhow!("the input `fail-on` must be `error`, `warning`, `note` or `never`, not `{text}`"))?;
+        repository.setup.config.fail_on = Some(threshold.into());
+    }
+    if syncs && let Err(error) = sync::fetch_all(&repository, DEFAULT_GIT_URL, TIMEOUT) {
+        warn(&error)?;
+    }
+    let base = match base_commit(repository.root()) {
+        Ok(base) => base,
+        Err(error) => warn(&error.context("every finding is reported, new or not")).map(|()| None)?,
+    };
+
+    let linter = Linter::new(&repository, base.as_deref().filter(|_| only_new))?;
+    let (exit, totals) = Context::with(&repository.disk, &repository.setup, |cx| {
+        let wanted = |file: &osdc_graph::File<'_>| repository.wants(file);
+        // Code scanning closes the alerts that an upload lacks, so it gets the old findings too.
+        if wants_sarif {
+            let everything = Linter::new(&repository, None)?.lint(cx, &wanted);
+            write_sarif(&with_report(cx, &everything, |report| report.render(Format::Sarif, PLAIN)))?;
+        }
+        let outcome = linter.lint(cx, &wanted);
+        super::lint::check_not_empty(&outcome, repository.root())?;
+        output::results(&with_report(cx, &outcome, |report| report.render(Format::Github, PLAIN)), None)?;
+        anyhow::Ok((linter.exit(&outcome), with_report(cx, &outcome, summary)))
+    })?;
+    output::status(&totals);
+
+    let mut text =
+        format!("## osdc-lint\n\n{}\n\n", totals.lines().map(escape::markdown).collect::<Vec<_>>().join("\n\n"));
+    text.extend(base.map(|base| plan_changes(&repository, &base)).transpose()?);
+    let kept = text[..text.floor_char_boundary(MAX_SUMMARY_BYTES)].rfind('\n').map_or(0, |end| end + 1);
+    append("GITHUB_STEP_SUMMARY", &text[..kept])?;
+    Ok(if fail_on.as_deref() == Some("never") { Exit::Clean } else { exit })
+}
+
+fn warn(error: &Error) -> Result<()> {
+    output::results(&format!("::warning title=osdc-lint::{}\n", escape::annotation(&format!("{error:#}"))), None)
+}
+
+/// Adds to the file that a variable of the runner names, if it names one.
+fn append(name: &str, text: &str) -> Result<()> {
+    let Some(path) = variable(name) else { return Ok(()) };
+    let file = std::fs::File::options().create(true).append(true).open(&path);
+    file.and_then(|mut file| file.write_all(text.as_bytes())).with_context(|| format!("cannot write `{path}`"))
+}
+
+fn write_sarif(sarif: &str) -> Result<()> {
+    let path = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from).join("osdc-lint.sarif");
+    output::results(sarif, Some(&path))?;
+    append("GITHUB_OUTPUT", &format!("sarif-file={}\n", path.display()))
+}
+
+/// What the pull request is merged into, fetched if the clone is too shallow to have it.
+fn base_commit(root: &Path) -> Result<Option<String>> {
+    let git = Git { folder: root, deadline: Some(Instant::now() + TIMEOUT), is_scratch: false };
+    let ask =
+        |arguments: &[&str]| git.run(arguments, b"").map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned());
+    let Some(mut base) = input("base") else { return Ok(None) };
+    // The event's base can be older than the commit that GitHub made its trial merge on.
+    if variable("GITHUB_EVENT_NAME").as_deref() == Some("pull_request")
+        && variable("PULL_REQUEST_BASE").as_ref() == Some(&base)
+        && ask(&["rev-parse", "HEAD"]).ok() == variable("GITHUB_SHA")
+        && let [first, _] = ask(&["cat-file", "commit", "HEAD"])?
+            .lines()
+            .filter_map(|it| it.strip_prefix("parent "))
+            .collect::<Vec<_>>()[..]
+    {
+        base = first.to_owned();
+    }
+    let commit =
+        |revision: &str| ask(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
+    let fetch = |_| {
+        let depth = (ask(&["rev-parse", "--is-shallow-repository"])? == "true").then_some("--depth=1");
+        ask(&["fetch", "--quiet", "--no-tags"]
+            .into_iter()
+            .chain(depth)
+            .chain(["--", "origin", &base])
+            .collect::<Vec<_>>())?;
+        commit("FETCH_HEAD")
+    };
+    commit(&base).or_else(fetch).map(Some).with_context(|| format!("cannot fetch the base `{base}`"))
+}
+
+fn plan_changes(repository: &Repository, base: &str) -> Result<String> {
+    let query = Query {
+        wants: &|file| repository.wants(file),
+        with_reusable: false,
+        jobs: &[],
+        filter: EventFilter::default(),
+    };
+    let survey =
+        |sources: &dyn osdc_graph::Sources| Context::with(sources, &repository.setup, |cx| Survey::new(cx, &query));
+    Ok(Changes::between(&survey(&sources::at_revision(&repository.disk, base)?), &survey(&repository.disk)).markdown())
+}

@@ -1,0 +1,203 @@
+//! The open buffers, and the findings in them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Error, Result};
+use gen_lsp_types::{
+    Code, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Message, PublishDiagnosticsParams,
+    Range, TextEdit, Uri,
+};
+use lsp_server::Notification;
+use osdc_graph::{File, Origin, Overlay, Role};
+use osdc_lints::{Context, Selection};
+use osdc_report::{Files, Finding, Label, Safety, Severity, SourceFile};
+use osdc_syntax::Span;
+use serde_json::json;
+
+use super::convert;
+use crate::args::Global;
+use crate::repository::{self, Repository};
+
+pub struct Buffer {
+    pub uri: Uri,
+    root: PathBuf,
+    /// From the root.
+    pub path: String,
+    version: i32,
+    pub text: String,
+    pub findings: Vec<(Diagnostic, Option<QuickFix>)>,
+}
+
+pub struct QuickFix {
+    pub title: String,
+    pub safety: Safety,
+    pub edits: Vec<TextEdit>,
+}
+
+pub struct Session<'g> {
+    global: &'g Global,
+    buffers: Vec<Buffer>,
+    /// The repositories that must be linted again.
+    stale: BTreeSet<PathBuf>,
+    /// Why a repository cannot be linted, which is said once rather than at each keystroke.
+    failures: BTreeMap<PathBuf, String>,
+    outbox: Vec<Notification>,
+}
+
+impl Buffer {
+    pub fn source(&self) -> SourceFile<'_> {
+        SourceFile::new(&self.path, None, &self.text)
+    }
+
+    fn publication(&self) -> Notification {
+        let diagnostics = self.findings.iter().map(|(diagnostic, _)| diagnostic.clone()).collect();
+        let params = PublishDiagnosticsParams { uri: self.uri.clone(), version: Some(self.version), diagnostics };
+        Notification::new("textDocument/publishDiagnostics".to_owned(), params)
+    }
+}
+
+impl<'g> Session<'g> {
+    pub fn new(global: &'g Global) -> Self {
+        Self { global, buffers: Vec::new(), stale: BTreeSet::new(), failures: BTreeMap::new(), outbox: Vec::new() }
+    }
+
+    pub fn buffer(&self, uri: &Uri) -> Option<&Buffer> {
+        self.buffers.iter().find(|buffer| buffer.uri == *uri)
+    }
+
+    pub fn open(&mut self, uri: Uri, version: i32, text: String) {
+        self.buffers.retain(|buffer| buffer.uri != uri);
+        let Some((root, path)) = convert::path(&uri).and_then(|path| repository::place_of_buffer(&path)) else {
+            return;
+        };
+        self.stale.insert(root.clone());
+        self.buffers.push(Buffer { uri, root, path, version, text, findings: Vec::new() });
+    }
+
+    /// Without a range, `text` is the whole buffer.
+    pub fn change(&mut self, uri: &Uri, version: i32, range: Option<Range>, text: &str) {
+        let Some(buffer) = self.buffers.iter_mut().find(|buffer| buffer.uri == *uri) else { return };
+        let offset = |position| convert::offset(&buffer.source(), position) as usize;
+        let (start, end) = range.map_or((0, buffer.text.len()), |range| (offset(range.start), offset(range.end)));
+        buffer.text.replace_range(start..end.max(start), text);
+        buffer.version = version;
+        self.stale.insert(buffer.root.clone());
+    }
+
+    pub fn close(&mut self, uri: &Uri) {
+        for buffer in self.buffers.extract_if(.., |buffer| buffer.uri == *uri) {
+            self.stale.insert(buffer.root.clone());
+            self.outbox.push(Buffer { findings: Vec::new(), ..buffer }.publication());
+        }
+    }
+
+    pub fn mark_stale(&mut self) {
+        self.stale.extend(self.buffers.iter().map(|buffer| buffer.root.clone()));
+    }
+
+    /// Lints what has changed, and gives what the editor must be told.
+    pub fn refresh(&mut self) -> Vec<Notification> {
+        for root in std::mem::take(&mut self.stale) {
+            let outcome = self.lint(&root);
+            let failure = outcome.as_ref().err().map(|error| format!("osdc-lint: {error:#}"));
+            if let Some(message) = failure.as_ref().filter(|message| self.failures.get(&root) != Some(message)) {
+                let params = json!({ "type": 1, "message": message });
+                self.outbox.push(Notification::new("window/showMessage".to_owned(), params));
+            }
+            self.failures.insert(root.clone(), failure.unwrap_or_default());
+            let mut found = outcome.unwrap_or_default();
+            for buffer in self.buffers.iter_mut().filter(|buffer| buffer.root == root) {
+                buffer.findings = found.extract_if(.., |it| it.0 == buffer.path).map(|it| (it.1, it.2)).collect();
+                self.outbox.push(buffer.publication());
+            }
+        }
+        std::mem::take(&mut self.outbox)
+    }
+
+    /// Lends `task` the repository of a buffer, with the unsaved text in place of the files.
+    pub fn with_repository<T>(
+        &self,
+        buffer: &Buffer,
+        task: impl FnOnce(&Repository, &Overlay<'_>) -> Option<T>,
+    ) -> Option<T> {
+        self.with_root(&buffer.root, |repository, sources| Ok(task(repository, sources))).ok()?
+    }
+
+    fn with_root<T>(&self, root: &Path, task: impl FnOnce(&Repository, &Overlay<'_>) -> Result<T>) -> Result<T> {
+        let mut repository = Repository::open(&[root.to_owned()], self.global)?;
+        let buffers = || self.buffers.iter().filter(|buffer| buffer.root == root);
+        let actions = buffers().filter(|buffer| repository::is_action_file(Path::new(&buffer.path)));
+        repository.setup.extra_files.extend(actions.map(|buffer| (buffer.path.clone(), Role::Action)));
+        let mut sources = Overlay::over(&repository.disk);
+        buffers().for_each(|buffer| sources.local.insert(None, &buffer.path, buffer.text.as_str()));
+        task(&repository, &sources)
+    }
+
+    fn lint(&self, root: &Path) -> Result<Vec<(String, Diagnostic, Option<QuickFix>)>> {
+        self.with_root(root, |repository, sources| {
+            let selection = Selection::new(&repository.setup.config).map_err(Error::msg)?;
+            let is_open = |file: &File<'_>| file.is_local() && self.buffer_at(root, &file.path).is_some();
+            Ok(Context::with(sources, &repository.setup, |cx| {
+                let files = cx.files();
+                let describe = |finding: &Finding| {
+                    let locate = |span| self.location(repository, cx, &files, span);
+                    let path = cx.file_at(finding.primary.span).path.clone();
+                    (path, diagnostic(&files, finding, locate), quick_fix(&files, finding))
+                };
+                cx.lint(&selection, &is_open).findings.iter().map(describe).collect()
+            }))
+        })
+    }
+
+    fn buffer_at(&self, root: &Path, path: &str) -> Option<&Buffer> {
+        self.buffers.iter().find(|buffer| buffer.root == root && buffer.path == path)
+    }
+
+    /// An open file keeps the URI that the editor knows it by.
+    pub fn location(
+        &self,
+        repository: &Repository,
+        cx: &Context<'_>,
+        files: &Files<'_>,
+        span: Span,
+    ) -> Option<Location> {
+        let file = cx.file_at(span);
+        let uri = match self.buffer_at(repository.root(), &file.path).filter(|_| file.origin == Origin::Local) {
+            Some(buffer) => buffer.uri.clone(),
+            None => convert::uri(&repository.disk.place(&file.origin, &file.path)?),
+        };
+        Some(Location { uri, range: range_of(files, span) })
+    }
+}
+
+fn range_of(files: &Files<'_>, span: Span) -> Range {
+    convert::range(files.get(span.file), span.range())
+}
+
+fn diagnostic(files: &Files<'_>, finding: &Finding, locate: impl Fn(Span) -> Option<Location>) -> Diagnostic {
+    let related = |label: &Label| {
+        Some(DiagnosticRelatedInformation { location: locate(label.span)?, message: label.text.clone() })
+    };
+    Diagnostic {
+        range: range_of(files, finding.primary.span),
+        severity: Some(match finding.severity {
+            Severity::Error => DiagnosticSeverity::Error,
+            Severity::Warning => DiagnosticSeverity::Warning,
+            Severity::Note => DiagnosticSeverity::Information,
+        }),
+        code: Some(Code::String(finding.rule.to_owned())),
+        code_description: None,
+        source: Some("osdc-lint".to_owned()),
+        message: Message::String(format!("{}{}", finding.message, finding.details())),
+        tags: None,
+        related_information: Some(finding.related.iter().filter_map(related).collect()),
+        data: None,
+    }
+}
+
+fn quick_fix(files: &Files<'_>, finding: &Finding) -> Option<QuickFix> {
+    let fix = finding.fix.as_ref()?;
+    let edits = fix.edits.iter().map(|edit| TextEdit::new(range_of(files, edit.span), edit.text.clone()));
+    Some(QuickFix { title: fix.title.clone(), safety: fix.safety, edits: edits.collect() })
+}

@@ -1,0 +1,170 @@
+//! The language server, on the bundled example.
+
+use serde_json::{Value, json};
+
+use crate::support::editor::{Editor, apply, under};
+use crate::support::{Sandbox, text};
+
+const PULL: &str = ".github/workflows/pull.yml";
+const BUILD: &str = ".github/workflows/_linux-build.yml";
+
+fn start() -> (Sandbox, Editor) {
+    let sandbox = Sandbox::example();
+    let editor = Editor::start(sandbox.command(&["server"]));
+    (sandbox, editor)
+}
+
+fn codes(diagnostics: &[Value]) -> Vec<&str> {
+    diagnostics.iter().map(|diagnostic| text(&diagnostic["code"])).collect()
+}
+
+fn actions(editor: &mut Editor, path: &str, range: &Value, only: Option<&str>) -> Vec<Value> {
+    let context = json!({ "diagnostics": [], "only": only.map(|kind| [kind]) });
+    let params = json!({ "textDocument": { "uri": editor.uri(path) }, "range": range, "context": context });
+    editor.request("textDocument/codeAction", params)["result"].as_array().expect("actions").clone()
+}
+
+fn after_action(editor: &Editor, path: &str, before: &str, action: &Value) -> String {
+    apply(before, action["edit"]["changes"][editor.uri(path)].as_array().expect("edits"))
+}
+
+/// `pull.yml` with the first `old` replaced.
+fn pull_with(sandbox: &Sandbox, old: &str, new: &str) -> String {
+    assert!(sandbox.read(PULL).contains(old), "{old}");
+    sandbox.read(PULL).replacen(old, new, 1)
+}
+
+#[test]
+fn an_edit_shows_a_finding_whose_fix_clears_it() {
+    let (_sandbox, mut editor) = start();
+    let path = ".github/workflows/not saved.yml";
+    let clean = "on: push\r\njobs:\r\n  a: {name: é😀, runs-on: ubuntu-latest, env: {PYTHON: \"3.10\"}}\r\n";
+    editor.open(path, clean);
+    assert!(editor.diagnostics(path).is_empty());
+
+    let faulty = clean.replace('"', "");
+    editor.change(path, &faulty);
+    let found = editor.diagnostics(path);
+    assert_eq!((codes(&found), under(&faulty, &found[0]["range"])), (vec!["unquoted-version"], "3.10"));
+
+    let offered = actions(&mut editor, path, &found[0]["range"], None);
+    let fixed = after_action(&editor, path, &faulty, &offered[0]);
+    assert_eq!((offered.len(), fixed.as_str()), (1, clean));
+    editor.change(path, &fixed);
+    assert!(editor.diagnostics(path).is_empty());
+    assert_eq!(editor.quit(), Some(0));
+}
+
+#[test]
+fn an_unsaved_callee_breaks_its_open_caller_until_it_is_closed() {
+    let (sandbox, mut editor) = start();
+    editor.open(PULL, &sandbox.read(PULL));
+    let before = editor.diagnostics(PULL);
+    assert!(text(&before[0]["relatedInformation"][0]["location"]["uri"]).ends_with(BUILD));
+    editor.open(BUILD, &sandbox.read(BUILD).replace("build-environment:", "flavour:"));
+    assert!(codes(&editor.diagnostics(PULL)).contains(&"unknown-input"));
+    editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri(BUILD) } }));
+    assert_eq!(editor.diagnostics(PULL), before);
+}
+
+#[test]
+fn fix_all_does_what_the_command_line_does() {
+    let (sandbox, mut editor) = start();
+    let before = sandbox.read(PULL);
+    editor.open(PULL, &before);
+    let range = editor.diagnostics(PULL)[0]["range"].clone();
+    let offered = actions(&mut editor, PULL, &range, Some("source.fixAll"));
+    sandbox.run(&["--fix"]);
+    assert_eq!((offered.len(), after_action(&editor, PULL, &before, &offered[0])), (1, sandbox.read(PULL)));
+}
+
+#[test]
+fn hover_shows_each_scenario() {
+    let (sandbox, mut editor) = start();
+    let mut shown = String::new();
+    for marked in ["outputs.label‸-type", "outputs.use-arc =‸= 'true'", "linux.12‸xlarge", "  bu‸ild:", "use‸-arc:"]
+    {
+        let hover = editor.ask("hover", PULL, &pull_with(&sandbox, &marked.replace('‸', ""), marked));
+        shown += &format!("{marked}\n{}\n", text(&hover["contents"]["value"]));
+    }
+    insta::assert_snapshot!(shown);
+    assert!(editor.ask("hover", PULL, &pull_with(&sandbox, "name: pull", "name: pu‸ll")).is_null());
+}
+
+#[test]
+fn definition_follows_uses_needs_inputs_and_outputs() {
+    let (sandbox, mut editor) = start();
+    for (marked, path, name) in [
+        ("_linux-‸build.yml", BUILD, ""),
+        ("      - bu‸ild", PULL, "build"),
+        ("docker-‸image-name:", BUILD, "docker-image-name"),
+        ("needs.build.outputs.test-‸matrix", BUILD, "test-matrix"),
+        ("needs.bu‸ild.outputs", PULL, "build"),
+    ] {
+        let target = editor.ask("definition", PULL, &pull_with(&sandbox, &marked.replace('‸', ""), marked));
+        assert!(text(&target["uri"]).ends_with(path), "{marked}: {target}");
+        assert_eq!(under(&sandbox.read(path), &target["range"]), name, "{marked}");
+    }
+}
+
+#[test]
+fn completion_works_on_half_typed_lines() {
+    let (sandbox, mut editor) = start();
+    let standalone = "on: push\njobs:\n  a:\n    runs-on: \"mt-l-‸\n";
+    for (marked, label, result, absent) in [
+        (
+            pull_with(&sandbox, "      use-arc", "      ci-‸\n      use-arc"),
+            "ci-docker-hash",
+            " ci-docker-hash: \n",
+            "compiler",
+        ),
+        (
+            pull_with(&sandbox, "outputs.docker-image }}", "outputs.do‸"),
+            "docker-image",
+            "outputs.docker-image\n",
+            "use-arc",
+        ),
+        (pull_with(&sandbox, "      - build", "      - ‸"), "build", "- build\n", "get-label-type"),
+        (
+            pull_with(&sandbox, "linux.12xlarge", "linux.‸"),
+            "linux.2xlarge",
+            "\"slow\", runner: \"linux.2xlarge\"",
+            "windows.4xlarge",
+        ),
+        (standalone.to_owned(), "mt-l-x86iavx512-8-64", "\"mt-l-x86iavx512-8-64\n", "l-x86iavx512-8-64"),
+    ] {
+        let items = editor.ask("completion", PULL, &marked);
+        let find = |label: &str| items.as_array().expect(&marked).iter().find(|item| item["label"] == label);
+        let completed = apply(&marked.replace('‸', ""), &[find(label).expect(label)["textEdit"].clone()]);
+        assert!(completed.contains(result) && find(absent).is_none(), "{label}: {completed}");
+    }
+}
+
+#[test]
+fn no_prefix_of_a_file_stops_it() {
+    let (sandbox, mut editor) = start();
+    let whole = pull_with(&sandbox, "name: pull", "name: püll 😀");
+    for (end, _) in whole.char_indices().step_by(13) {
+        for method in ["hover", "definition", "completion"] {
+            editor.ask(method, PULL, &format!("{}‸", &whole[..end]));
+        }
+    }
+    editor.notify("textDocument/didChange", json!("nonsense"));
+    assert_eq!(editor.request("textDocument/hover", json!({}))["error"]["code"], -32602);
+    editor.change(PULL, "jobs: [");
+    assert_eq!(codes(&editor.diagnostics(PULL)), ["invalid-syntax"]);
+}
+
+#[test]
+fn a_wrong_config_is_said_once() {
+    let (sandbox, mut editor) = start();
+    sandbox.write(".github/osdc-lint.toml", "ignor = []");
+    for _ in 0..2 {
+        editor.open(PULL, &sandbox.read(PULL));
+        assert!(editor.diagnostics(PULL).is_empty());
+    }
+    assert!(matches!(&editor.messages[..], [only] if only.contains("did you mean `ignore`?")), "{:?}", editor.messages);
+    sandbox.write(".github/osdc-lint.toml", "select = ['stale-ecr-role']");
+    editor.notify("textDocument/didSave", json!({}));
+    assert_eq!(codes(&editor.diagnostics(PULL)), ["stale-ecr-role"]);
+}
