@@ -16,7 +16,12 @@ struct Identity {
     message: String,
 }
 
-pub struct Baseline(HashMap<Identity, usize>);
+/// Each identity, with the text under each of its findings.
+pub struct Baseline(HashMap<Identity, Vec<String>>);
+
+fn text<'a>(cx: &Context<'a>, finding: &Finding) -> &'a str {
+    cx.file_at(finding.primary.span).text.get(finding.primary.span.range()).unwrap_or_default()
+}
 
 fn identity(cx: &Context<'_>, finding: &Finding) -> Identity {
     Identity {
@@ -30,20 +35,21 @@ fn identity(cx: &Context<'_>, finding: &Finding) -> Identity {
 
 impl Baseline {
     pub fn of(cx: &Context<'_>, findings: &[Finding]) -> Self {
-        let mut counts = HashMap::new();
-        findings.iter().for_each(|finding| *counts.entry(identity(cx, finding)).or_default() += 1);
-        Self(counts)
+        let mut texts: HashMap<_, Vec<_>> = HashMap::new();
+        findings.iter().for_each(|it| texts.entry(identity(cx, it)).or_default().push(text(cx, it).to_owned()));
+        Self(texts)
     }
 
     /// Keeps the findings that were not there before. One more of the same kind is new.
     pub fn remove_from(&self, cx: &Context<'_>, findings: &mut Vec<Finding>) {
         let mut unmatched = self.0.clone();
-        findings.retain(|finding| match unmatched.get_mut(&identity(cx, finding)) {
-            Some(count @ 1..) => {
-                *count -= 1;
-                false
-            }
-            _ => true,
-        });
+        // Those whose text is unchanged are matched first, so that it is the added one that is left.
+        for same_text_only in [true, false] {
+            findings.retain(|finding| {
+                let Some(texts) = unmatched.get_mut(&identity(cx, finding)) else { return true };
+                let old = texts.iter().position(|old| !same_text_only || old == text(cx, finding));
+                old.map(|index| texts.swap_remove(index)).is_none()
+            });
+        }
     }
 }

@@ -41,6 +41,16 @@ impl Config {
             format!("line {line}: {}", with_suggestion(error.message()))
         })?;
         Selection::new(&config)?;
+        for (key, share) in
+            [("usable-memory", config.overheads.usable_memory), ("usable-disk", config.overheads.usable_disk)]
+        {
+            if !(share > 0.0 && share <= 1.0) {
+                return Err(format!("`overheads.{key}` must be a share above 0 and at most 1, such as 0.9"));
+            }
+        }
+        if config.runners.prefixes.iter().any(String::is_empty) {
+            return Err("`runners.prefixes` holds an empty prefix".to_owned());
+        }
         Ok(config)
     }
 }
@@ -65,6 +75,7 @@ fn with_suggestion(message: &str) -> String {
 pub struct Selection {
     enabled: Vec<&'static Rule>,
     severities: BTreeMap<String, Severity>,
+    /// Two for each entry of `ignored_by_path`: it may name a file or a folder.
     paths: GlobSet,
     ignored_by_path: Vec<Vec<&'static Rule>>,
 }
@@ -78,7 +89,11 @@ impl Selection {
         let (extra, ignored) = (expand(&config.extend_select)?, expand(&config.ignore)?);
         let is_on = |rule: &&Rule| (has(&selected, rule.id) || has(&extra, rule.id)) && !has(&ignored, rule.id);
         config.severity.keys().try_for_each(|id| find_rule(id).map(drop))?;
-        let globs: Vec<Glob> = config.per_path_ignores.keys().map(|path| glob(path)).collect::<Result<_, _>>()?;
+        let globs: Vec<Glob> = config
+            .per_path_ignores
+            .keys()
+            .flat_map(|path| [glob(path, ""), glob(path, "/**")])
+            .collect::<Result<_, _>>()?;
         Ok(Self {
             enabled: rules().filter(is_on).collect(),
             severities: config.severity.clone(),
@@ -93,7 +108,7 @@ impl Selection {
 
     pub fn is_on(&self, rule: &str, path: &str) -> bool {
         has(&self.enabled, rule)
-            && !self.paths.matches(path).iter().any(|index| has(&self.ignored_by_path[*index], rule))
+            && !self.paths.matches(path).iter().any(|index| has(&self.ignored_by_path[index / 2], rule))
     }
 
     pub fn severity(&self, rule: &str) -> Option<Severity> {
@@ -106,10 +121,13 @@ fn has(rules: &[&Rule], id: &str) -> bool {
 }
 
 /// A pattern without a slash matches a file of that name in any folder.
-fn glob(pattern: &str) -> Result<Glob, String> {
+fn glob(pattern: &str, ending: &str) -> Result<Glob, String> {
     let anchored =
         if pattern.contains('/') { pattern.trim_start_matches("./").to_owned() } else { format!("**/{pattern}") };
-    GlobBuilder::new(&anchored).literal_separator(true).build().map_err(|error| error.to_string())
+    GlobBuilder::new(&format!("{}{ending}", anchored.trim_end_matches('/')))
+        .literal_separator(true)
+        .build()
+        .map_err(|error| error.to_string())
 }
 
 /// Each name is a rule, a group, or `all`.

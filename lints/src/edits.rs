@@ -1,7 +1,8 @@
 //! Edits to jobs, shared by fixes and migrations.
 
+use crate::playbook::USE_ARC;
 use osdc_flow::Experiments;
-use osdc_graph::{Job, Origin, Permissions, Project, Target, Uses, Workflow};
+use osdc_graph::{Job, Origin, Permissions, Project, Reference, Target, Uses, Workflow};
 use osdc_syntax::edit::{Edit, Editor, New};
 use osdc_syntax::yaml::{Entry, Node};
 
@@ -85,6 +86,27 @@ pub fn consider_arc<'a>(editor: Editor<'_, 'a>, determinator: &Job<'a>) -> Vec<O
         edits.push(set_input(editor, determinator, "check_experiments", New::text(names.join(","))));
     }
     edits
+}
+
+/// The expression for a prefix that is never an OSDC one.
+pub fn ec2_prefix(determinator: &str) -> String {
+    format!("needs.{determinator}.outputs.{USE_ARC} != 'true' && needs.{determinator}.outputs.label-type || ''")
+}
+
+/// With `arc` on, `label-type` can be `mt-`, under which the label of a job that stays on EC2 does not exist.
+pub fn keep_off_osdc<'a>(editor: Editor<'_, 'a>, job: &Job<'a>, determinator: &str) -> Vec<Option<Edit>> {
+    let (guarded, stays) =
+        (ec2_prefix(determinator), job.input(USE_ARC).is_none_or(|it| it.value.bool() == Some(false)));
+    let reads = job
+        .references
+        .iter()
+        .filter(|it| it.output_of("needs").is_some_and(|(of, output)| of.is(determinator) && output.is("label-type")));
+    let guard = |read: &Reference<'a>| {
+        let is_alone =
+            job.expressions.iter().any(|it| it.expr.path().is_some_and(|path| std::ptr::eq(path, read.path)));
+        editor.replace_part(read.place(), &if is_alone { guarded.clone() } else { format!("({guarded})") })
+    };
+    reads.filter(|read| stays && !read.scalar.text.contains(USE_ARC)).map(guard).collect()
 }
 
 /// Takes a name out of one of a determinator's lists, and removes the input if that empties it.

@@ -140,6 +140,12 @@ const DAEMON_COMMANDS: [&str; 22] = [
 ];
 pub const HF_WRITE_COMMANDS: [&str; 4] =
     ["hf auth login", "hf download", "huggingface-cli login", "huggingface-cli download"];
+/// Labels that a workflow of test-infra reads from the pull request, with that workflow.
+pub const LABELS_READ_ELSEWHERE: [(&str, &str); 1] = [("ciflow/binaries/all", "generate_binary_build_matrix.yml")];
+
+/// Owners in whose repositories a call with no `permissions` has been seen to get `id-token: write`.
+const PERMISSIVE_OWNERS: [&str; 1] = ["meta-pytorch"];
+
 pub const INSTALL_VERBS: [&str; 2] = ["install", "add"];
 
 #[derive(Clone, Debug, Deserialize)]
@@ -155,8 +161,9 @@ pub struct ImageEntry {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum ImageArch {
-    #[serde(rename = "x86_64")]
+    #[serde(rename = "x86_64", alias = "amd64")]
     X86,
+    #[serde(alias = "arm64")]
     Aarch64,
     /// Built for several.
     Any,
@@ -170,6 +177,7 @@ pub struct Knowledge {
     aws_actions: Vec<String>,
     aws_commands: Vec<String>,
     docker_commands: Vec<String>,
+    permissive_owners: Vec<String>,
 }
 
 fn with_extra<'k>(built_in: &'k [&'static str], extra: &'k [String]) -> impl Iterator<Item = &'k str> + Clone {
@@ -219,6 +227,10 @@ impl Knowledge {
         built_in.or_else(|| {
             self.ec2_only_actions.iter().any(|action| uses.is(action)).then_some("the config lists it as EC2-only")
         })
+    }
+
+    pub fn has_permissive_default(&self, owner: &str) -> bool {
+        with_extra(&PERMISSIVE_OWNERS, &self.permissive_owners).any(|known| known.eq_ignore_ascii_case(owner))
     }
 
     pub fn action_needs_aws(&self, uses: &Uses<'_>) -> bool {

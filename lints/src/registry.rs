@@ -69,6 +69,9 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> + Clone {
 pub fn find_rule(id: &str) -> Result<&'static Rule, String> {
     rules().find(|rule| rule.id == id).ok_or_else(|| {
         let hint = match nearest(id, rules().map(|rule| rule.id)) {
+            _ if rules().any(|rule| rule.group == id) => {
+                "that is a group, and only a rule can be named here".to_owned()
+            }
             Some(near) => format!("did you mean `{near}`?"),
             None => "`osdc-lint rules` lists them".to_owned(),
         };

@@ -7,9 +7,12 @@ mod support;
 mod action;
 mod config;
 mod formats;
+mod properties;
 mod saved_files;
 #[cfg(unix)]
 mod server;
 #[cfg(unix)]
 mod transcripts;
 mod usage;
+#[cfg(unix)]
+mod writing;

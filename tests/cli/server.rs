@@ -82,7 +82,7 @@ fn fix_all_does_what_the_command_line_does() {
 fn hover_shows_each_scenario() {
     let (sandbox, mut editor) = start();
     let mut shown = String::new();
-    for marked in ["outputs.label‸-type", "outputs.use-arc =‸= 'true'", "linux.12‸xlarge", "  bu‸ild:", "use‸-arc:"]
+    for marked in ["outputs.label‸-type", "outputs.use-arc =‸= 'true'", "linux.2‸xlarge", "  bu‸ild:", "use‸-arc:"]
     {
         let hover = editor.ask("hover", PULL, &pull_with(&sandbox, &marked.replace('‸', ""), marked));
         shown += &format!("{marked}\n{}\n", text(&hover["contents"]["value"]));

@@ -4,13 +4,14 @@
 mod support;
 
 mod expressions;
+mod migration;
 mod planted;
 mod samples;
 mod workflow_reader;
 
 use std::path::PathBuf;
 
-use osdc_graph::MemorySources;
+use osdc_graph::Sources;
 use osdc_lints::{Config, Context, Selection, Setup};
 use osdc_report::Finding;
 
@@ -25,7 +26,7 @@ fn setup() -> Setup {
 }
 
 /// The findings of the default rules, each with its file.
-fn lint(sources: &MemorySources) -> Vec<(String, Finding)> {
+fn lint(sources: &dyn Sources) -> Vec<(String, Finding)> {
     let selection = Selection::new(&Config::default()).expect("the default rules");
     Context::with(sources, &setup(), |cx| {
         let findings = cx.lint(&selection, &|_| true).findings;

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use osdc_graph::{File, Job, MemorySources};
 use osdc_lints::playbook::toolchain::{Tool, Toolchains};
 use osdc_lints::playbook::{ECR_ROLE, HASH, PREFIX, ROLE_INPUT, USE_ARC, determinator_output};
+use osdc_lints::{Config, Draft, Fixer, Selection};
 use osdc_lints::{Context, edits};
-use osdc_report::Finding;
+use osdc_report::{Finding, Safety};
 use osdc_syntax::edit::{self, Edit, New};
 
 use crate::support::files_under;
@@ -182,6 +183,27 @@ pub fn samples() -> impl Iterator<Item = (MemorySources, Vec<Plant>)> {
 /// The file, job and rule of each finding.
 pub fn places(findings: &[(String, Finding)]) -> BTreeSet<(String, String, &'static str)> {
     findings.iter().map(|(path, it)| (path.clone(), it.job.clone().unwrap_or_default(), it.rule)).collect()
+}
+
+#[test]
+fn the_fixes_repair_every_gotcha_but_an_unmapped_label() {
+    let (setup, selection) = (setup(), Selection::new(&Config::default()).unwrap());
+    let mut failures = Vec::new();
+    for (sources, plants) in samples() {
+        let before = places(&lint(&sources));
+        for Plant { rule, form, path, job, text } in plants.into_iter().filter(|it| it.rule != "unmapped-runner-label")
+        {
+            let mut planted = sources.clone();
+            planted.insert(None, &path, text);
+            let (mut draft, wanted) = (Draft::new(&planted), |file: &File<'_>| file.path == path);
+            Fixer { setup: &setup, selection: &selection, wanted: &wanted, baseline: None, up_to: Safety::Unsafe }
+                .fix(&mut draft);
+            let after = places(&lint(draft.sources()));
+            let left: Vec<_> = after.difference(&before).collect();
+            failures.extend((!left.is_empty()).then(|| format!("{rule} ({form}) in {job} of {path} leaves {left:?}")));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]

@@ -28,8 +28,9 @@ fn each_known_fault_is_reported_once_and_nothing_else_is() {
         for finding in sample(name).findings(&[]) {
             let file = text(&finding["location"]["file"]).rsplit('/').next().unwrap();
             let row = [name, file, finding["job"].as_str().unwrap_or("-"), text(&finding["rule"])].join(" ");
-            // The samples hold only one of PyTorch's actions.
-            let is_gap = text(&finding["message"]).starts_with("there is no action");
+            // The samples hold only one of PyTorch's actions, and some of its workflows.
+            let gaps = ["there is no action", "no workflow listens for"];
+            let is_gap = gaps.iter().any(|gap| text(&finding["message"]).starts_with(gap));
             if expected.contains(&row) || finding["severity"] != "note" && !is_gap {
                 found.push(row);
             }
@@ -38,6 +39,13 @@ fn each_known_fault_is_reported_once_and_nothing_else_is() {
     found.sort();
     expected.sort();
     assert_eq!(found, expected);
+}
+
+#[test]
+fn the_real_fleet_has_no_error() {
+    let fleet = Sandbox::copy_of(&shared("corpus/ci-infra"));
+    let summary = &fleet.run(&["--format", "json", "--select", "fleet", "--ignore", "tier-fallback"]).json()["summary"];
+    assert_eq!(["errors", "warnings", "notes"].map(|severity| summary[severity].as_u64()), [0, 10, 23].map(Some));
 }
 
 #[test]

@@ -11,7 +11,7 @@ const EXAMPLES: &str = "\
 Examples:
   osdc-lint                                  Lint the repository that you are in
   osdc-lint .github/workflows/pull.yml       Lint one file
-  osdc-lint --base origin/main               Report only what your branch adds
+  osdc-lint --base origin/main...            Report only what your branch adds
   osdc-lint --fix                            Mend what has one right answer
   osdc-lint migrate pull.yml --to dial-up    Move a workflow to OSDC
   osdc-lint plan pull.yml                    Show where each job will run
@@ -110,7 +110,7 @@ pub struct Lint {
     /// Exit with 0 even if there are findings
     #[arg(long)]
     pub exit_zero: bool,
-    /// Report only what is new since this commit
+    /// Report only what is new since this commit; `REV...` means since your branch left it
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
     /// Also report on the files that depend on the given ones

@@ -26,6 +26,8 @@ pub enum Verdict {
 pub enum Flaw {
     Malformed(String),
     DoubledPrefix,
+    /// A real runner's name behind a prefix that no cluster has.
+    UnknownPrefix(String),
     /// An OSDC prefix in front of another fleet's label.
     ForeignLabel(Fleet),
     /// An EC2 prefix in front of a label that has no such variant.
@@ -73,7 +75,15 @@ impl Catalogue {
         match Fleet::of(name) {
             Fleet::Other if name.starts_with("l-") && !prefix.is_empty() => self.judge_osdc(prefix, name),
             Fleet::Other if bare != name && Fleet::of(bare) == Fleet::Ec2 => unknown(Flaw::DoubledPrefix, bare),
-            Fleet::Other => Verdict::Unchecked,
+            Fleet::Other => match label
+                .split_once("-l-")
+                .map(|(prefix, _)| label.split_at(prefix.trim_end_matches("-rel").len() + 1))
+            {
+                Some((prefix, name)) if self.osdc.contains_key(name) => {
+                    unknown(Flaw::UnknownPrefix(prefix.to_owned()), &format!("mt-{name}"))
+                }
+                _ => Verdict::Unchecked,
+            },
             fleet if !prefix.is_empty() => match self.equivalents(name).first() {
                 Some(equivalent) => unknown(Flaw::ForeignLabel(fleet), &format!("{prefix}{equivalent}")),
                 None => unknown(Flaw::ForeignLabel(fleet), name),

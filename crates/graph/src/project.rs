@@ -133,6 +133,11 @@ impl<'a> Project<'a> {
         self.files.iter().filter(|file| file.is_local())
     }
 
+    /// The local files of which nothing could be read.
+    pub fn unreadable(&self) -> impl Iterator<Item = &File<'a>> {
+        self.local_files().filter(|file| matches!(file.content, Content::Other) && !file.problems.is_empty())
+    }
+
     pub fn local_workflows(&self) -> impl Iterator<Item = &Workflow<'a>> {
         self.local_files().filter_map(File::workflow)
     }

@@ -90,8 +90,15 @@ impl<'s> Resolver<'s> {
             Origin::Local if *holder != Origin::Local => return None,
             Origin::Local => self.find(Origin::Local, path, Role::Action),
         };
-        // A script may have cloned or written a folder that is not in the repository.
-        let is_sure = !matches!(target, Target::Missing { .. }) || path.starts_with(".github/");
+        // A script or an earlier action may have put a folder there that is not in the repository.
+        let is_sure = match (&target, path.strip_prefix(".github/").map(|rest| rest.split_once('/'))) {
+            (Target::Missing { origin, .. }, Some(Some((folder, _)))) => {
+                nearest(folder, ["actions"]).is_some()
+                    || self.sources.presence(origin, &format!(".github/{folder}")) == Presence::Folder
+            }
+            (Target::Missing { .. }, None) => false,
+            _ => true,
+        };
         is_sure.then_some(target)
     }
 

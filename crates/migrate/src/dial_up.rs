@@ -163,7 +163,7 @@ impl<'a> Unit<'_, 'a> {
         }
         // The mapper strips the job's own prefix only, which no longer is the determinator's.
         if let Some(matrix) = job.input("test-matrix").and_then(|it| it.value.scalar()).filter(|_| self.is_opt_in) {
-            let own = prefixes_in(matrix).filter(|range| !range.of(matrix.text).contains("-label-type"));
+            let own = prefixes_in(matrix).filter(|range| range.of(matrix.text).contains(".label-type"));
             let removals: Vec<_> = own.map(|range| work.editor().replace_part(matrix.at(range), "")).collect();
             work.change("drop the determinator's prefix from `test-matrix`", removals)?;
         }
@@ -244,10 +244,7 @@ pub(crate) fn side_effects<'a>(
             works.push(Work::on(cx, workflow, determinator, |work| {
                 work.change("consider the `arc` experiment", edits::consider_arc(work.editor(), determinator))
             }));
-            let staying = workflow.jobs.iter().filter(|job| {
-                job.input(USE_ARC).is_none_or(|it| it.value.bool() == Some(false))
-                    && in_file.iter().all(|work| work.job.index != job.index)
-            });
+            let staying = workflow.jobs.iter().filter(|job| in_file.iter().all(|work| work.job.index != job.index));
             works.extend(
                 staying.map(|job| Work::on(cx, workflow, job, |work| keep_off_osdc(work, determinator.id.text))),
             );
@@ -280,22 +277,7 @@ fn add_determinator(work: &mut Work<'_>, playbook: Playbook) -> Progress {
     work.change(format!("add the determinator, as `{NEW_DETERMINATOR}`"), [edit])
 }
 
-/// The expression for a prefix that is never an OSDC one.
-pub(crate) fn ec2_prefix(determinator: &str) -> String {
-    format!("needs.{determinator}.outputs.{USE_ARC} != 'true' && needs.{determinator}.outputs.label-type || ''")
-}
-
-/// With `arc` on, `label-type` can be `mt-`, under which this job's label does not exist.
 fn keep_off_osdc(work: &mut Work<'_>, determinator: &str) -> Progress {
-    let (job, guarded) = (work.job, ec2_prefix(determinator));
-    let reads = job
-        .references
-        .iter()
-        .filter(|it| it.output_of("needs").is_some_and(|(of, output)| of.is(determinator) && output.is("label-type")));
-    let edits = reads.filter(|read| !read.scalar.text.contains(&guarded)).map(|read| {
-        let is_alone =
-            job.expressions.iter().any(|it| it.expr.path().is_some_and(|path| std::ptr::eq(path, read.path)));
-        work.editor().replace_part(read.place(), &if is_alone { guarded.clone() } else { format!("({guarded})") })
-    });
-    work.change("keep its prefix an EC2 one when the determinator picks `arc`", edits.collect::<Vec<_>>())
+    let edits = edits::keep_off_osdc(work.editor(), work.job, determinator);
+    work.change("keep its prefix an EC2 one when the determinator picks `arc`", edits)
 }

@@ -2,13 +2,13 @@
 
 use osdc_fleet::Fleet;
 use osdc_flow::{Era, Experiments, Plan, Run, Source};
+use osdc_graph::Job;
 use osdc_lints::playbook::toolchain::Tool;
 use osdc_lints::playbook::{ECR_ROLE, HASH, PREFIX, ROLE_INPUT, USE_ARC, determinator_output};
 use osdc_lints::{Context, edits};
 use osdc_syntax::edit::New;
 
 use crate::Request;
-use crate::dial_up::ec2_prefix;
 use crate::labels::{Translation, usual_prefix};
 use crate::sites::{Site, prefixes_in};
 use crate::work::{Progress, Work};
@@ -19,8 +19,11 @@ pub(crate) fn works<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<
     }
     let mut works = Vec::new();
     for plan in plans.iter().filter(|plan| (request.wanted)(cx.project.file(plan.workflow.file))) {
-        let is_asked =
-            |job| request.includes(job) || cx.builds_of(plan.workflow, job).iter().any(|build| request.includes(build));
+        let is_asked = |job: &'a Job<'a>| {
+            let with_builds = |job| cx.builds_of(plan.workflow, job).into_iter().chain([job]).map(|it| it.index);
+            let mut named = plan.workflow.jobs.iter().filter(|named| request.includes(named));
+            named.any(|named| with_builds(named).any(|index| with_builds(job).any(|own| own == index)))
+        };
         for job in plan.workflow.jobs.iter().filter(|job| is_asked(job) || cx.calls_determinator(job)) {
             works.push(Work::on(cx, plan.workflow, job, |work| match cx.calls_determinator(job) {
                 true => drop_experiment(work),
@@ -38,10 +41,19 @@ fn drop_experiment(work: &mut Work<'_>) -> Progress {
         ("opt_out_experiments", &experiments.opted_out),
     ];
     for (input, names) in lists.into_iter().filter(|(_, names)| names.iter().any(|name| name == "arc")) {
-        work.change(format!("drop `arc` from `{input}`"), [edits::drop_experiment(editor, job, input, "arc")])?;
         // With no list at all, `lf` would be considered.
-        if input == "check_experiments" && names.len() == 1 && job.input("opt_out_experiments").is_none() {
-            work.pass("opt_out_experiments", New::text("lf"))?;
+        let is_last = input == "check_experiments" && names.len() == 1 && job.input("opt_out_experiments").is_none();
+        match job.input(input).filter(|_| is_last && work.declares("opt_out_experiments")) {
+            Some(entry) => work.change(
+                "opt out of `lf` instead of considering `arc`",
+                [
+                    editor.replace_scalar(entry.key, "opt_out_experiments"),
+                    edits::set_input(editor, job, input, New::text("lf")),
+                ],
+            )?,
+            None => {
+                work.change(format!("drop `arc` from `{input}`"), [edits::drop_experiment(editor, job, input, "arc")])?
+            }
         }
     }
     Ok(())
@@ -61,7 +73,7 @@ fn finish<'a>(work: &mut Work<'a>, plan: &Plan<'a>, request: &Request<'_>) -> Pr
     }
     let follows =
         determinator.filter(|it| job.needs_directly(it)).map(|it| determinator_output(it.id.text, "label-type"));
-    let is_guarded = |text: &str| determinator.is_some_and(|it| text.contains(&ec2_prefix(it.id.text)));
+    let is_guarded = |text: &str| determinator.is_some_and(|it| text.contains(&edits::ec2_prefix(it.id.text)));
     let lacks_prefix =
         |run: &Run<'a>| run.has_container() && cx.catalogue.split_prefix(&run.label().shown()).0.is_empty();
     let gets_prefix = job.input("docker-image-name").is_some()

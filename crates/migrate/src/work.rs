@@ -68,7 +68,7 @@ impl<'a> Work<'a> {
     ) -> Progress {
         let description = description.into();
         let Some(edits) = edits.into_iter().collect::<Option<Vec<Edit>>>() else {
-            return hold(format!("this cannot be done safely, as where an anchor shares the place: {description}"));
+            return hold(format!("an anchor shares the place, or the YAML would not stay valid: {description}"));
         };
         self.changes.extend(edits.first().map(|edit| (edit.span, description)));
         self.edits.extend(edits);

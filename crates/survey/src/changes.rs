@@ -51,6 +51,7 @@ impl Change {
         let only = |a, b| of(a).difference(of(b)).map(|name| show(name)).collect::<Vec<_>>().join(", ");
         match (only(&self.before, &self.after), only(&self.after, &self.before)) {
             (lost, gained) if self.change != "changed" || lost.is_empty() && gained.is_empty() => lost + &gained,
+            (_, gained) if of(&self.before).is_empty() => format!("none → {gained}"),
             (lost, gained) if lost.is_empty() => format!("also {gained}"),
             (lost, gained) if gained.is_empty() => format!("no longer {lost}"),
             (lost, gained) => format!("{lost} → {gained}"),
@@ -73,8 +74,10 @@ impl Change {
 
 impl Changes {
     pub fn between(before: &Survey, after: &Survey) -> Self {
+        // The jobs of a file that cannot be read are not gone, only out of sight.
+        let is_readable = |key: &&(&str, &str)| !before.broken.iter().chain(&after.broken).any(|path| path == key.0);
         let (before, after) = (whereabouts(before), whereabouts(after));
-        let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+        let keys: BTreeSet<_> = before.keys().chain(after.keys()).filter(is_readable).collect();
         let change = |key: &(&str, &str)| {
             let (before, after) = (before.get(key), after.get(key));
             (before != after).then(|| Change {

@@ -22,6 +22,8 @@ pub struct Query<'q> {
 
 pub struct Survey {
     pub(crate) workflows: Vec<SurveyedWorkflow>,
+    /// The paths of the workflows that could not be read.
+    pub(crate) broken: Vec<String>,
 }
 
 pub(crate) struct SurveyedWorkflow {
@@ -59,7 +61,8 @@ impl Survey {
     pub fn new(cx: &Context<'_>, query: &Query<'_>) -> Self {
         let workflows =
             cx.with_plans(Mode::Literal, query.filter.clone(), |cx, plan| workflow(cx, plan, query), |_, _, all| all);
-        Self { workflows: workflows.into_iter().flatten().collect() }
+        let broken = cx.project.unreadable().filter(|file| (query.wants)(file)).map(|file| file.path.clone()).collect();
+        Self { workflows: workflows.into_iter().flatten().collect(), broken }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -42,13 +42,14 @@ struct JobStatus {
 pub struct Status(Vec<JobStatus>);
 
 impl Status {
-    pub fn new(cx: &Context<'_>) -> Self {
-        Self(
-            cx.with_plans(Mode::Literal, EventFilter::default(), workflow, |_, _, all| all)
-                .into_iter()
-                .flatten()
-                .collect(),
-        )
+    pub fn new(cx: &Context<'_>, wants: &(dyn Fn(&osdc_graph::File<'_>) -> bool + Sync)) -> Self {
+        let all = cx.with_plans(
+            Mode::Literal,
+            EventFilter::default(),
+            |cx, plan| wants(cx.project.file(plan.workflow.file)).then(|| workflow(cx, plan)),
+            |_, _, all| all,
+        );
+        Self(all.into_iter().flatten().flatten().collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -94,8 +95,8 @@ fn status<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &'a Job<'a>) -> JobStatus 
     let runs = plan.runs_of_job(job);
     let labelled: Vec<(&Run<'a>, String)> =
         runs.iter().filter_map(|run| Some((run, run.label().known()?.into_owned()))).collect();
-    // The pools of A100s and H100s are in no catalogue, but they are EC2 machines that OSDC replaces.
-    let is_ec2 = |label: &str| cx.catalogue.fleet(label) == Fleet::Ec2 || label.starts_with("linux.aws.");
+    // The pools of A100s, H100s and B200s are in no catalogue, but OSDC replaces them too.
+    let is_ec2 = |label: &str| cx.catalogue.fleet(label) == Fleet::Ec2 || osdc_fleet::is_replaceable(label);
     let on_ec2: Vec<_> = labelled.iter().filter(|(_, label)| is_ec2(label)).collect();
     let has_switch = plan.calls_of_job(job).iter().any(|call| call.leg.job.input(USE_ARC).is_some());
     let stage = match (runs.iter().any(|run| cx.is_on_osdc(run)), !on_ec2.is_empty()) {

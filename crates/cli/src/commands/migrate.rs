@@ -25,7 +25,17 @@ pub fn run(arguments: &Migrate, global: &Global) -> Result<Exit> {
         None if repository.setup.config.runners.first_generation => LabelSource::FirstGeneration,
         None => LabelSource::Repository,
     };
-    repository.setup.config.runners.first_generation |= matches!(labels, LabelSource::FirstGeneration);
+    let has_own_labels = matches!(arguments.to, MigrateTo::DialUp | MigrateTo::OptIn);
+    ensure!(
+        !has_own_labels || arguments.mapping.is_none(),
+        "--mapping: this playbook keeps the EC2 labels, which `arc.yaml` translates"
+    );
+    let runners = &mut repository.setup.config.runners;
+    if matches!(labels, LabelSource::FirstGeneration) && !std::mem::replace(&mut runners.first_generation, true) {
+        output::status(
+            "Set `runners.first-generation = true` in the config, or the next lint calls these labels retired.",
+        );
+    }
     let wanted = |file: &File<'_>| repository.wants(file);
     Context::with(&repository.disk, &repository.setup, |cx| {
         let workflows = || cx.project.local_files().filter(|file| wanted(file)).filter_map(File::workflow);

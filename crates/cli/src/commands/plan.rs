@@ -69,12 +69,9 @@ fn check_request(cx: &Context<'_>, repository: &Repository, arguments: &Plan) ->
     Ok(())
 }
 
-/// What the plan leaves out.
-fn remarks(cx: &Context<'_>, repository: &Repository) -> Vec<String> {
-    let broken = cx
-        .project
-        .local_files()
-        .filter(|file| repository.wants(file) && file.root().is_none() && !file.problems.is_empty());
+/// What a view of the plan leaves out.
+pub fn remarks(cx: &Context<'_>, repository: &Repository) -> Vec<String> {
+    let broken = cx.project.unreadable().filter(|file| repository.wants(file));
     let broken =
         broken.map(|file| escape::line(&format!("Left out, because it cannot be read: {}", file.path)).into_owned());
     let absent: Vec<String> =

@@ -13,16 +13,14 @@ use crate::{Exit, output};
 pub fn run(path: Option<PathBuf>, format: StatusFormat, global: &Global) -> Result<Exit> {
     let repository = Repository::open(path.as_slice(), global)?;
     Context::with(&repository.disk, &repository.setup, |cx| {
-        let status = Status::new(cx);
+        let status = Status::new(cx, &|file| repository.wants(file));
         ensure!(
             !status.is_empty(),
             "there is no job to count in `{}`; run this in a repository with workflows",
             repository.root().display()
         );
         output::results(&if format == StatusFormat::Json { status.json() } else { status.table() }, None)?;
-        let absent: Vec<String> =
-            cx.project.unavailable(&|file| file.is_local()).iter().map(ToString::to_string).collect();
-        output::unresolved(&absent).inspect(|line| output::status(line));
+        super::plan::remarks(cx, &repository).iter().for_each(|remark| output::status(remark));
         Ok(Exit::Clean)
     })
 }

@@ -14,7 +14,13 @@ use crate::{Exit, output};
 
 pub fn run(arguments: &Sync, global: &Global) -> Result<Exit> {
     let repository = Repository::open(arguments.path.as_slice(), global)?;
-    fetch_all(&repository, &arguments.git_url, Duration::from_secs(arguments.timeout.into())).map(|()| Exit::Clean)
+    anyhow::ensure!(arguments.git_url.contains("{name}"), "--git-url must hold `{{name}}`, and usually `{{owner}}`");
+    // git runs in the cache, where a relative path would mean something else.
+    let url = match arguments.git_url.starts_with('.') {
+        true => std::env::current_dir()?.join(&arguments.git_url).display().to_string(),
+        false => arguments.git_url.clone(),
+    };
+    fetch_all(&repository, &url, Duration::from_secs(arguments.timeout.into())).map(|()| Exit::Clean)
 }
 
 /// `url_pattern` holds `{owner}` and `{name}`.
@@ -36,7 +42,7 @@ pub fn fetch_all(repository: &Repository, url_pattern: &str, timeout: Duration) 
     }
     if failures > 0 {
         bail!(
-            "{failures} of {} could not be fetched, and any earlier copies are kept; check the network and your access, or pass --with OWNER/NAME=DIR",
+            "{failures} of {} could not be fetched, and any earlier copies are kept; mend the cause shown above, or pass --with OWNER/NAME=DIR",
             plural(tried.len(), "ref")
         );
     }

@@ -14,10 +14,13 @@ fn may_be_read(path: &str) -> bool {
         || path == ".ci/docker/build.sh"
 }
 
-/// Other repositories stay as they are now.
+/// `REV...` means where `HEAD` branched from `REV`, as in `git diff`. Other repositories stay as they are now.
 pub fn at_revision<'d>(disk: &'d Disk, revision: &str) -> Result<Overlay<'d>> {
     let git = Git { folder: disk.local.root(), deadline: None, is_scratch: false };
-    let commit = git.run(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")], b"");
+    let commit = match revision.strip_suffix("...HEAD").or(revision.strip_suffix("...")) {
+        Some(other) => git.run(&["merge-base", "--end-of-options", other, "HEAD"], b""),
+        None => git.run(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")], b""),
+    };
     let commit = commit.with_context(|| {
         format!("--base: cannot find the commit `{revision}`; a shallow clone may have to fetch it")
     })?;

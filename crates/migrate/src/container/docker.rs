@@ -5,6 +5,7 @@ use osdc_syntax::TextRange;
 use osdc_syntax::shell::{Command, Word, WordPart};
 
 use super::image::Named;
+use super::packages::without_sudo;
 use crate::work::{Progress, Work, hold};
 
 /// Options that mean nothing in a pod.
@@ -13,6 +14,9 @@ const IGNORED_OPTIONS: [&str; 8] =
     ["--gpus", "--ipc", "--shm-size", "--name", "--security-opt", "--cap-add", "--ulimit", "--pull"];
 const WORKSPACE: [&str; 6] =
     ["$GITHUB_WORKSPACE", "${GITHUB_WORKSPACE}", "${{github.workspace}}", "$PWD", "${PWD}", "$(pwd)"];
+
+/// A command that starts with one of these, or with a path, is surely not arguments for the image's entry point.
+const PROGRAMS: [&str; 8] = ["bash", "sh", "python", "python3", "pip", "pytest", "make", "cmake"];
 
 #[derive(Default)]
 struct Invocation<'c> {
@@ -57,9 +61,12 @@ fn invocation<'c>(command: &'c Command, text: &str) -> Progress<Invocation<'c>> 
             ("-e" | "--env", _) if value.starts_with(|c: char| c.is_ascii_alphabetic()) => {
                 found.variables.push(value.to_owned())
             }
+            ("-e" | "--env", _) if value.starts_with('"') && plain.starts_with(|c: char| c.is_ascii_alphabetic()) => {
+                found.variables.push(value[1..].replacen('=', "=\"", 1))
+            }
             ("-w" | "--workdir", _) => found.folder = Some(plain),
             ("-v" | "--volume", Some((source, target))) if WORKSPACE.contains(&source) => {
-                found.mount = Some(target.to_owned())
+                found.mount = target.split(':').next().map(String::from)
             }
             _ if IGNORED_OPTIONS.contains(&option) => {}
             _ => return tangled(&format!("`{option} {value}`")),
@@ -99,68 +106,103 @@ fn image_of<'a>(work: &Work<'a>, step: &Step<'a>, run: &Run<'a>, word: &Word) ->
     }
 }
 
+/// One Docker command of a job.
+struct Found<'a> {
+    step: &'a Step<'a>,
+    run: &'a Run<'a>,
+    command: &'a Command,
+    phrase: &'a str,
+}
+
 /// Replaces the job's Docker commands by what they ran, and gives the image that they ran it in.
 pub(super) fn unwrap<'a>(work: &mut Work<'a>) -> Progress<Option<Named<'a>>> {
     let (job, knowledge) = (work.job, &work.cx.config.knowledge);
-    let (mut images, mut mounts): (Vec<Named<'a>>, Vec<String>) = Default::default();
+    let mut all = Vec::new();
     for (step, run) in job.steps.iter().filter_map(|step| Some((step, step.run.as_ref()?))) {
-        let (Some(script), text) = (run.script_mentioning(knowledge.docker_programs()), run.scalar.text) else {
-            continue;
+        let commands = run.script_mentioning(knowledge.docker_programs()).into_iter().flat_map(|it| &it.commands);
+        all.extend(
+            commands.filter_map(|command| Some(Found { step, run, command, phrase: knowledge.needs_daemon(command)? })),
+        );
+    }
+    let mut unwrapper = Unwrapper { all: &all, images: Vec::new(), mounts: Vec::new() };
+    for found in &all {
+        let (description, (range, replacement)) = match found.phrase {
+            "docker pull" | "docker stop" | "docker rm" => ("drop `{}`", (found.command.full_range, "true".to_owned())),
+            "docker run" | "docker exec" => ("run directly what `{}` ran", unwrapper.replacement(work, found)?),
+            phrase => return hold(format!("it runs `{phrase}`, and a pod has no Docker daemon")),
         };
-        for (command, phrase) in script.commands.iter().filter_map(|it| Some((it, knowledge.needs_daemon(it)?))) {
-            let (range, replacement) = match phrase {
-                "docker pull" | "docker stop" | "docker rm" => (command.full_range, "true".to_owned()),
-                "docker run" | "docker exec" => {
-                    let found = invocation(command, text)?;
-                    let [target, inner @ ..] = found.operands else { return tangled("no image") };
-                    images.extend((phrase == "docker run").then(|| image_of(work, step, run, target)));
-                    mounts.extend(found.mount.clone().filter(|mount| !WORKSPACE.contains(&mount.as_str())));
-                    let inner =
-                        inner.first().zip(inner.last()).map(|(first, last)| first.range.to(last.range).of(text));
-                    let uses_mount = |text: &str| mounts.iter().any(|mount| text.contains(mount));
-                    if inner.is_some_and(uses_mount)
-                        || found.variables.iter().any(|it| uses_mount(it))
-                        || found.folder.is_some()
-                            && phrase == "docker exec"
-                            && !found.folder.as_ref().is_some_and(|it| mounts.contains(it))
-                    {
-                        return tangled("it names the folder where the workspace was mounted");
-                    }
-                    let variables: String = found.variables.iter().map(|variable| format!("{variable} ")).collect();
-                    match (found.is_detached, inner) {
-                        (false, Some(inner)) => (command.full_range, format!("{variables}{inner}")),
-                        (true, None | Some("bash" | "/bin/bash" | "sleep infinity" | "tail -f /dev/null"))
-                            if phrase == "docker run" =>
-                        {
-                            let assignment = script.assignments.iter().find(|it| it.range.contains(command.range));
-                            let has_exec = script.commands.iter().any(|it| it.is("docker exec"));
-                            match (variables.is_empty(), has_exec) {
-                                (true, _) => (assignment.map_or(command.full_range, |it| it.range), "true".to_owned()),
-                                (_, true) => (
-                                    assignment.map_or(command.full_range, |it| it.range),
-                                    format!("export {}", variables.trim_end()),
-                                ),
-                                _ => return tangled("a later step relies on the container's variables"),
-                            }
-                        }
-                        _ => return tangled("it runs the image's own entry point, or a service"),
-                    }
-                }
-                _ => return hold(format!("it runs `{phrase}`, and a pod has no Docker daemon")),
-            };
-            let place = run.scalar.at(range);
-            if !work.has_replaced(place.span()) {
-                let description = if replacement == "true" {
-                    format!("drop `{phrase}`")
-                } else {
-                    format!("run directly what `{phrase}` ran")
-                };
-                work.change(description, [work.editor().replace_part(place, &replacement)])?;
-            }
+        let place = found.run.scalar.at(range);
+        if !work.has_replaced(place.span()) {
+            work.change(description.replace("{}", found.phrase), [work.editor().replace_part(place, &replacement)])?;
         }
     }
+    let images = unwrapper.images;
     if images.iter().any(|image| image.text() != images[0].text()) || !images.is_empty() && job.container.is_some() {
         return tangled("it runs several images");
     }
     Ok(images.into_iter().next())
+}
+
+/// What the commands so far have said of the container.
+struct Unwrapper<'u, 'a> {
+    all: &'u [Found<'a>],
+    images: Vec<Named<'a>>,
+    mounts: Vec<String>,
+}
+
+impl<'a> Unwrapper<'_, 'a> {
+    fn replacement(&mut self, work: &Work<'a>, found: &Found<'a>) -> Progress<(TextRange, String)> {
+        let (command, text, is_run) = (found.command, found.run.scalar.text, found.phrase == "docker run");
+        let invocation = invocation(command, text)?;
+        let [target, words @ ..] = invocation.operands else { return tangled("no image") };
+        self.images.extend(is_run.then(|| image_of(work, found.step, found.run, target)));
+        self.mounts.extend(invocation.mount.clone().filter(|mount| !WORKSPACE.contains(&mount.as_str())));
+        let Some(image) = self.images.last() else { return tangled("something else starts the container") };
+
+        let inner = words.first().zip(words.last()).map(|(first, last)| first.range.to(last.range).of(text));
+        let uses_mount = |text: &str| self.mounts.iter().any(|mount| text.contains(mount));
+        let is_elsewhere = invocation.folder.as_ref().is_some_and(|folder| !is_run && !self.mounts.contains(folder));
+        if is_elsewhere || inner.is_some_and(uses_mount) || invocation.variables.iter().any(|it| uses_mount(it)) {
+            return tangled("it names the folder where the workspace was mounted");
+        }
+        let has_no_entry_point =
+            !is_run || image.text().is_some_and(|it| work.cx.config.knowledge.family(it).is_some());
+        let is_program = |word: &Word| PROGRAMS.contains(&word.prefix()) || word.range.of(text).contains('/');
+        let is_command =
+            words.first().is_some_and(|it| !it.prefix().starts_with('-') && (has_no_entry_point || is_program(it)));
+        match (invocation.is_detached, inner) {
+            (false, Some(inner)) if is_command => direct(found, &invocation.variables, inner),
+            (true, None | Some("bash" | "/bin/bash" | "sleep infinity" | "tail -f /dev/null")) if is_run => {
+                self.idle(found, &invocation.variables)
+            }
+            _ => tangled("it runs the image's own entry point, or a service"),
+        }
+    }
+
+    /// A container that only waits for `docker exec`.
+    fn idle(&self, found: &Found<'a>, variables: &[String]) -> Progress<(TextRange, String)> {
+        let mut execs = self.all.iter().filter(|other| other.phrase == "docker exec").peekable();
+        if execs.peek().is_none() {
+            return tangled("it starts a service");
+        }
+        if !variables.is_empty() && execs.any(|exec| !std::ptr::eq(exec.step, found.step)) {
+            return tangled("a later step relies on the container's variables");
+        }
+        let assignment = found.run.script().assignments.iter().find(|it| it.range.contains(found.command.range));
+        // The container's id stays set, since the script may print it.
+        let settings: Vec<String> =
+            variables.iter().cloned().chain(assignment.map(|it| format!("{}=", it.name))).collect();
+        let text = if settings.is_empty() { "true".to_owned() } else { format!("export {}", settings.join(" ")) };
+        Ok((assignment.map_or(found.command.full_range, |it| it.range), text))
+    }
+}
+
+/// The inner command, behind whatever stood in front of `docker`, such as `timeout`.
+fn direct(found: &Found<'_>, variables: &[String], inner: &str) -> Progress<(TextRange, String)> {
+    let Some(wrappers) = without_sudo(found.command, found.run.scalar.text) else {
+        return tangled("it runs as another user");
+    };
+    let env = if wrappers.is_empty() || variables.is_empty() { "" } else { "env " };
+    let variables: String = variables.iter().map(|variable| format!("{variable} ")).collect();
+    Ok((found.command.full_range, format!("{wrappers}{env}{variables}{inner}")))
 }

@@ -53,7 +53,14 @@ impl<'a> Asked<'a> {
         Self(asked)
     }
 
-    fn sites_of(&self, work: &Work<'a>, may_mix: bool) -> Progress<Vec<Site<'a>>> {
+    /// Whether the job has labels, and they are all OSDC ones.
+    pub fn is_on_osdc(&self, work: &Work<'a>) -> bool {
+        let is_osdc = |label: &Text<'a>| work.cx.catalogue.fleet(&label.shown()) == Fleet::Osdc;
+        self.0.get(&work.job.id.span).is_some_and(|labels| !labels.is_empty() && labels.iter().all(is_osdc))
+    }
+
+    /// `is_named` says that the user asked for this job, and so wants to hear why it is left.
+    fn sites_of(&self, work: &Work<'a>, is_named: bool) -> Progress<Vec<Site<'a>>> {
         let (mut sites, mut other, mut unknown) = (Vec::new(), None, None);
         for label in self.0.get(&work.job.id.span).into_iter().flatten().filter(|label| !label.is_empty()) {
             match label.holes().next() {
@@ -68,9 +75,10 @@ impl<'a> Asked<'a> {
             }
         }
         match (sites.is_empty(), other, unknown) {
+            (true, Some(label), _) if is_named => Err(Stop::Skip(Some(format!("OSDC has no runner like `{label}`")))),
             (true, Some(_), _) | (true, _, None) => Err(Stop::Skip(None)),
             (_, _, Some(_)) => hold("its label is made at run time"),
-            (_, Some(label), _) if !may_mix => {
+            (_, Some(label), _) => {
                 hold(format!("some of its rows run on `{label}`, which is not a pod; split the job first"))
             }
             _ => Ok(sites),
@@ -84,14 +92,11 @@ impl<'a> Asked<'a> {
     }
 
     /// Rewrites each label that reaches `entry`, a `runs-on` or a `runner`, and gives the new ones.
-    pub fn relabel(
-        &self,
-        work: &mut Work<'a>,
-        request: &Request<'_>,
-        entry: &'a Entry<'a>,
-        may_mix: bool,
-    ) -> Progress<Vec<String>> {
-        let sites = self.sites_of(work, may_mix)?;
+    pub fn relabel(&self, work: &mut Work<'a>, request: &Request<'_>, entry: &'a Entry<'a>) -> Progress<Vec<String>> {
+        let sites = self.sites_of(work, request.names(work.job))?;
+        if entry.value.get("group").is_some() {
+            return hold("it names a runner group, which OSDC's runners are not in");
+        }
         let mut renamed: BTreeMap<&str, String> = BTreeMap::new();
         for site in &sites {
             work.companions.extend(self.users(site));

@@ -29,7 +29,8 @@ pub(super) fn migrate<'a>(
 ) -> Progress {
     let job = work.job;
     match job.input("runner") {
-        Some(runner) => drop(asked.relabel(work, request, runner, false)?),
+        Some(_) if uses.is(V2) && asked.is_on_osdc(work) => {}
+        Some(runner) => drop(asked.relabel(work, request, runner)?),
         None if uses.is(V3) => return Err(Stop::Skip(None)),
         // The default of v3 is at least as large as that of v2.
         None if matches!(request.labels, LabelSource::Repository) => {}

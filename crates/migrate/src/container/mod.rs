@@ -21,6 +21,11 @@ pub(crate) fn works<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<
     for plan in plans.iter().filter(|plan| (request.wanted)(cx.project.file(plan.workflow.file))) {
         for job in plan.workflow.jobs.iter().filter(|job| request.includes(job)) {
             works.push(Work::on(cx, plan.workflow, job, |work| match &job.uses {
+                _ if plan.workflow.interface.as_ref().is_some_and(|it| it.has_input(osdc_lints::playbook::USE_ARC)) => {
+                    Err(Stop::Skip(Some(
+                        "this workflow has an OSDC lane; move its callers with `--to dial-up`".to_owned(),
+                    )))
+                }
                 Some(uses) if linux_job::is_call(job) => linux_job::migrate(work, uses, &asked, plans, request),
                 Some(uses) => {
                     let on_ec2 = plan.runs_of_job(job).iter().any(|run| ec2_name(cx, &run.label().shown()).is_some());
@@ -47,6 +52,9 @@ fn grant(work: &mut Work<'_>, scopes: &[(&str, Level)]) -> Progress {
     if lacking.is_empty() {
         return Ok(());
     }
+    work.remarks.extend(block.is_none().then(|| {
+        "its new `permissions` replace the repository's default; add any other scope that it needs".to_owned()
+    }));
     let list = lacking.iter().map(|(scope, level)| format!("`{scope}: {level}`")).collect::<Vec<_>>().join(" and ");
     work.change(format!("grant {list}"), edits::grant(work.editor(), work.workflow, work.job, &lacking))
 }

@@ -4,66 +4,63 @@ use osdc_graph::Run;
 use osdc_lints::knowledge::Family;
 use osdc_syntax::shell::{Command, Guard, Word};
 
-use crate::work::{Progress, Work};
+use crate::work::{Progress, Work, hold};
 
 const APT_ONLY_OPTIONS: [&str; 2] = ["--no-install-recommends", "-qq"];
+
+const DROP_SUDO: &str = "drop `sudo`, as the image runs as root";
 
 pub(super) fn adapt<'a>(work: &mut Work<'a>, image: &str) -> Progress {
     let Some(family) = work.cx.config.knowledge.family(image) else { return Ok(()) };
     for run in work.job.steps.iter().filter_map(|step| step.run.as_ref()) {
-        let commands =
-            run.script_mentioning(["sudo ", "apt", "yum ", "dnf "]).into_iter().flat_map(|script| &script.commands);
-        for command in commands.filter(|it| it.guard != Guard::Probe) {
+        for command in run.script_mentioning(["sudo ", "apt", "yum ", "dnf "]).into_iter().flat_map(|it| &it.commands) {
             if !work.has_replaced(run.scalar.at(command.range).span()) {
-                drop_sudo(work, run, command)?;
-                swap_manager(work, run, command, family)?;
+                adapt_command(work, run, command, family)?;
             }
         }
     }
     Ok(())
 }
 
-fn drop_sudo<'a>(work: &mut Work<'a>, run: &Run<'a>, command: &Command) -> Progress {
-    let wrappers = run.scalar.at((command.full_range.start as usize..command.range.start as usize).into());
-    if wrappers.text().trim_end() != "sudo" {
-        return Ok(());
+/// What stands in front of the program, less a leading `sudo`. Gives nothing if `sudo` does more than make it root's.
+pub(super) fn without_sudo<'t>(command: &Command, text: &'t str) -> Option<&'t str> {
+    let mut rest = text.get(command.full_range.start as usize..command.range.start as usize)?;
+    while let Some(after) = ["sudo ", "-E ", "-H "].iter().find_map(|word| rest.strip_prefix(word)) {
+        rest = after.trim_start();
     }
-    // The program's first character is replaced too, so that the space before it goes.
-    let Some(first) = command.range.of(run.scalar.text).get(..1) else { return Ok(()) };
-    let is_swapped = Family::of_package_manager(command.program()).is_some();
-    let place = run.scalar.at((wrappers.range.start as usize..command.range.start as usize + 1).into());
-    work.change(
-        "drop `sudo`, as the image runs as root",
-        (!is_swapped).then(|| work.editor().replace_part(place, first)),
-    )
+    (!rest.starts_with('-') && !rest.contains("sudo ")).then_some(rest)
 }
 
-fn swap_manager<'a>(work: &mut Work<'a>, run: &Run<'a>, command: &Command, family: Family) -> Progress {
-    let Some(old) = Family::of_package_manager(command.program()) else { return Ok(()) };
-    let (text, program) = (run.scalar.text, family.package_managers()[0]);
-    let has_sudo = command.full_range.of(text).starts_with("sudo ") && !command.full_range.of(text).contains('=');
-    let place = run.scalar.at(if has_sudo { command.full_range } else { command.range });
-    if old == family {
-        return work.change(
-            "drop `sudo`, as the image runs as root",
-            has_sudo.then(|| work.editor().replace_part(place, command.range.of(text))),
-        );
+fn adapt_command<'a>(work: &mut Work<'a>, run: &Run<'a>, command: &Command, family: Family) -> Progress {
+    let text = run.scalar.text;
+    let Some(wrappers) = without_sudo(command, text) else {
+        work.gaps.push("the image may have no `sudo`".to_owned());
+        return Ok(());
+    };
+    let is_foreign = Family::of_package_manager(command.program()).is_some_and(|old| old != family);
+    if is_foreign && command.guard != Guard::Probe {
+        return swap_manager(work, run, command, family, wrappers);
     }
+    // The next character is replaced too, so that the space before it goes.
+    let kept = command.range.start as usize - wrappers.len();
+    let place = run.scalar.at((command.full_range.start as usize..kept + 1).into());
+    let next = text.get(kept..kept + 1).filter(|_| command.sudo);
+    work.change(DROP_SUDO, next.map(|next| work.editor().replace_part(place, next)))
+}
+
+fn swap_manager<'a>(work: &mut Work<'a>, run: &Run<'a>, command: &Command, family: Family, wrappers: &str) -> Progress {
+    let (text, program) = (run.scalar.text, family.package_managers()[0]);
     let is_kept = |word: &&Word| !word.literal().is_some_and(|it| APT_ONLY_OPTIONS.contains(&it));
     let arguments: Vec<&str> = command.arguments().iter().filter(is_kept).map(|word| word.range.of(text)).collect();
+    let same = format!("{wrappers}{program} {}", arguments.join(" "));
     let replacement = match (family, arguments.iter().find(|word| !word.starts_with('-')).copied()) {
         (Family::Rpm, Some("update")) => format!("{program} makecache"),
-        (Family::Rpm, Some("install")) => format!("{program} {}", arguments.join(" ")),
+        (Family::Rpm, Some("install" | "remove")) | (Family::Debian, Some("remove")) => same,
         (Family::Debian, Some("update" | "makecache")) => format!("{program} update"),
-        (Family::Debian, Some("install")) => format!("{program} update && {program} {}", arguments.join(" ")),
-        _ => {
-            work.gaps.push(format!("the image has `{program}`, and not `{}`", command.program()));
-            return Ok(());
-        }
+        (Family::Debian, Some("install")) => format!("{program} update && {same}"),
+        _ => return hold(format!("its new image has `{program}`, and not `{}`", command.program())),
     };
     work.remarks.push(format!("check the names of the packages, which may differ under `{program}`"));
-    work.change(
-        format!("use `{program}` instead of `{}`", command.program()),
-        [work.editor().replace_part(place, &replacement)],
-    )
+    let edit = work.editor().replace_part(run.scalar.at(command.full_range), &replacement);
+    work.change(format!("use `{program}` instead of `{}`", command.program()), [edit])
 }

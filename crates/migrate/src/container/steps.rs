@@ -3,7 +3,7 @@
 use osdc_flow::{Plan, StepPath};
 use osdc_graph::Step;
 use osdc_lints::edits;
-use osdc_lints::knowledge::CREDENTIALS_ACTION;
+use osdc_lints::knowledge::{CREDENTIALS_ACTION, Family};
 use osdc_syntax::edit::New;
 use osdc_syntax::yaml::Node;
 
@@ -24,9 +24,14 @@ pub(super) fn migrate<'a>(
 ) -> Progress {
     let (cx, job) = (work.cx, work.job);
     let runs_on = job.node.entry("runs-on").ok_or(Stop::Skip(None))?;
-    let labels = asked.relabel(work, request, runs_on, false)?;
+    let labels = asked.relabel(work, request, runs_on)?;
     if job.node.get("services").is_some() {
         return hold("it has `services`, which were started by the machine's Docker");
+    }
+    let needs_daemon =
+        |uses: &&osdc_graph::Uses<'a>| uses.name.starts_with("docker://") || uses.is("docker/build-push-action");
+    if let Some(uses) = job.steps.iter().filter_map(|step| step.uses.as_ref()).find(needs_daemon) {
+        return hold(format!("it uses `{}`, and a pod has no Docker daemon", uses.name));
     }
     remove_ec2_steps(work)?;
     let pulled = job
@@ -49,7 +54,9 @@ pub(super) fn migrate<'a>(
                 format!("run in `{image}`"),
                 [work.editor().insert(job.node, &["runs-on"], "container", &container)],
             )?;
-            default_to_bash(work)?;
+            if cx.config.knowledge.family(&image) != Some(Family::Alpine) {
+                default_to_bash(work)?;
+            }
             if is_new_to_steps {
                 packages::adapt(work, &image)?;
             }
@@ -131,6 +138,12 @@ fn use_uv<'a>(work: &mut Work<'a>, step: &Step<'a>) -> Progress {
         work.gaps.push("replace `setup-python`, which has no builds for most images".to_owned());
         return Ok(());
     };
+    if work.job.steps.iter().any(|later| later.is("checkout") && later.head() > step.head()) {
+        work.gaps.push("move `setup-uv` below the checkout, which would remove its `.venv`".to_owned());
+    }
+    if step.input("python-version").and_then(|it| it.value.text()).is_some_and(|version| version.ends_with(".x")) {
+        work.gaps.push("write `python-version` without `.x`, which uv does not take".to_owned());
+    }
     let (editor, others): (_, Vec<_>) =
         (work.editor(), with.entries().iter().filter(|entry| !entry.key.is("python-version")).collect());
     // uv's environments have no `pip` unless they are seeded.
@@ -162,7 +175,14 @@ fn assume_role<'a>(work: &mut Work<'a>, paths: &'a [&'a StepPath<'a>]) -> Progre
     };
     let own = |path: &&'a StepPath<'a>| path.upward().last().map_or(path.step, |top| top.step);
     let kept = paths.iter().filter(|path| !work.has_replaced(own(path).head()) || own(path).is("actions/setup-python"));
-    let Some(user) = kept.take_while(|path| !path.step.is(CREDENTIALS_ACTION)).find(|path| needs_aws(path.step)) else {
+    let has_keys = |path: &'a StepPath<'a>| {
+        let blocks =
+            path.upward().map(|it| it.step.env).chain([work.job.node.get("env"), work.workflow.root.get("env")]);
+        blocks.flatten().any(|env| env.get("AWS_ACCESS_KEY_ID").is_some())
+    };
+    let Some(user) =
+        kept.take_while(|path| !path.step.is(CREDENTIALS_ACTION)).find(|path| needs_aws(path.step) && !has_keys(path))
+    else {
         return Ok(());
     };
     let role = if user.step.is("upload-benchmark-results") { "gha_workflow_upload-benchmark-results" } else { "arc" };

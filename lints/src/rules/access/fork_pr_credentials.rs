@@ -1,6 +1,6 @@
 use osdc_flow::{Engine, Plan, Run, StepPath, Truth};
 use osdc_graph::Reference;
-use osdc_report::Finding;
+use osdc_report::{Finding, Severity};
 use osdc_syntax::Span;
 use osdc_syntax::shell::{Guard, WordPart};
 use osdc_syntax::yaml::Node;
@@ -33,6 +33,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
         findings
             .extend(roles.chain(secrets).find_map(|need| group.runs.iter().find_map(|run| report(&group, run, &need))));
     }
+}
+
+/// Only an edit to the workflows starts it, which outside contributors seldom make.
+fn tests_only_itself(plan: &Plan<'_>) -> bool {
+    let paths = plan.workflow.trigger("pull_request").and_then(|trigger| trigger.settings?.get("paths"));
+    paths.is_some_and(|paths| paths.scalars().all(|path| path.text.starts_with(".github/")))
 }
 
 fn secret_name<'a>(reference: &Reference<'a>) -> Option<&'a str> {
@@ -109,7 +115,8 @@ fn report<'a>(group: &Group<'_, 'a>, run: &Run<'a>, need: &Need<'a>) -> Option<F
             )
             .through_calls(run.leg)
             .in_run(run, scenario)
-            .consequence("the job fails for every outside contributor")
+            .at_most(if tests_only_itself(group.plan) { Severity::Note } else { Severity::Warning })
+            .consequence("the job fails whenever an outside contributor's pull request starts it")
             .help("skip it with `if: github.event.pull_request.head.repo.fork != true`, or let it `continue-on-error`");
     Some(finding)
 }

@@ -12,6 +12,8 @@ type Requests<'a> = BTreeMap<&'a str, (Level, Span)>;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     let Some(workflow) = file.workflow() else { return };
+    let is_permissive =
+        cx.project.name.as_ref().is_some_and(|it| cx.config.knowledge.has_permissive_default(it.owner()));
     let mut by_callee: BTreeMap<FileId, Requests<'a>> = BTreeMap::new();
     // Jobs that share the workflow's block share its finding.
     let mut by_place: BTreeMap<Span, (&Job<'a>, Requests<'a>)> = BTreeMap::new();
@@ -19,8 +21,8 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
         let ceiling = workflow.permissions_of(job);
         let is_unmet = |scope: &str, level: Level| match ceiling {
             Some(ceiling) => ceiling.level(scope) < level,
-            // The repository's default is not in any file, but it never includes this scope.
-            None => workflow.is_top_level() && scope == "id-token" && level == Level::Write,
+            // The repository's default is not in any file, and the usual one lacks this scope.
+            None => workflow.is_top_level() && !is_permissive && scope == "id-token" && level == Level::Write,
         };
         let asked = by_callee.entry(callee.file).or_insert_with(|| requests(cx, callee));
         for (scope, request) in asked.iter().filter(|(scope, (level, _))| is_unmet(scope, *level)) {
@@ -77,7 +79,7 @@ fn report<'a>(file: &File<'a>, workflow: &Workflow<'a>, place: Span, job: &Job<'
             edits::grant(editor, workflow, job, &scopes),
         ),
         None => (
-            Finding::warning(place, format!("{asks}, which no default grants")),
+            Finding::warning(place, format!("{asks}, which the restricted default does not grant")),
             edits::grant(editor, workflow, job, &scopes),
         ),
     };

@@ -51,6 +51,6 @@ fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>) -> Option<Findin
     )
     .label("no such runner here")
     .consequence(format!("the jobs in {} queue until GitHub gives up", plural(places.len(), "place")))
-    .help(format!("keep the runner until they have moved{nearest}"));
+    .help(format!("keep or restore the runner until they have moved{nearest}"));
     Some(places.into_iter().fold(finding, |finding, place| finding.related(place, "asked for here")))
 }

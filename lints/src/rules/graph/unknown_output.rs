@@ -54,7 +54,10 @@ fn report<'a>(
     let names = || declared.iter().map(|entry| entry.key.text);
     let (near, place) = (nearest(output.text, names()), reference.place_of(output));
     let advice = cx.era_advice(output.text).filter(|_| names().any(|name| name == "label-type"));
-    let rename = near.and_then(|near| cx.editor_at(place.scalar.span).replace_part(place, near));
+    // Each experiment's prefix belongs to another fleet, so one is no stand-in for another.
+    let rename = near
+        .filter(|_| !output.text.ends_with("-label-type"))
+        .and_then(|near| cx.editor_at(place.scalar.span).replace_part(place, near));
     let finding = Finding::error(place.span(), format!("`{}` has no output `{}`", owner.text, output.text))
         .related(
             declared.iter().find(|entry| Some(entry.key.text) == near).map(|entry| entry.key.span),

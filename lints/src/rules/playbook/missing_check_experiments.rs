@@ -23,12 +23,13 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
             None => ("check_experiments", "no `check_experiments` here"),
         };
         let span = job.input(input).map_or(job.inputs_head(), |entry| entry.value.span());
+        let guards = file.jobs().iter().flat_map(|other| edits::keep_off_osdc(file.editor(), other, job.id.text));
         let finding = Finding::error(span, "jobs follow `use-arc`, but the determinator never considers `arc`")
             .label(label)
             .related(read.span(), "so this is never `true`")
             .consequence("OSDC never turns on, and the jobs silently stay on EC2")
             .help("`check_experiments` replaces the default list, so write `arc,lf` to keep `lf`")
-            .fix(Safety::Safe, "consider `arc`", edits::consider_arc(file.editor(), job));
+            .fix(Safety::Safe, "consider `arc`", edits::consider_arc(file.editor(), job).into_iter().chain(guards));
         findings.push(finding);
     }
 }

@@ -25,10 +25,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
         let edit = value
             .filter(|_| is_written_here)
             .and_then(|it| edits::set_input(cx.editor_at(job.id.span), job, tool.input(), it));
+        // A warning rests on what other jobs say, and they may be the wrong ones.
+        let safety = if finding.severity == osdc_report::Severity::Error { Safety::Safe } else { Safety::Unsafe };
         let finding = finding
             .in_run(&usage.run, usage.run.scenario)
             .consequence("the job sets up a toolchain that the image lacks, and fails in a confusing way")
-            .fix(Safety::Safe, "match the image", [edit]);
+            .fix(safety, "match the image", [edit]);
         findings.push(finding);
     }
 }

@@ -32,7 +32,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
                 };
                 let (severity, reason) = match sh {
                     Some(_) => (Severity::Error, format!("in `{image}`, `sh` is not bash")),
-                    None if image.holes().any(|hole| hole == Hole::Input) && !plan.workflow.is_top_level() => {
+                    None if has_free_image(run) && !plan.workflow.is_top_level() => {
                         (Severity::Warning, "a caller may pass an image whose `sh` is not bash".to_owned())
                     }
                     None => continue,
@@ -58,6 +58,14 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
             }
         }
     }
+}
+
+/// An image out of a matrix that the caller passes is usually a generator's, and not anyone's free choice.
+fn has_free_image(run: &Run<'_>) -> bool {
+    let job = run.leg.job;
+    let mut reads = job.container.into_iter().flat_map(|it| job.references_in(it.get("image").unwrap_or(it)));
+    run.image.is_some_and(|image| image.name.holes().any(|hole| hole == Hole::Input))
+        && reads.any(|read| read.path[0].is("inputs"))
 }
 
 fn sh_of<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Shell> {

@@ -13,6 +13,15 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
         let finding = match flaw {
             Flaw::Malformed(_) | Flaw::Absent(_) if label.is_mapped() => continue,
             Flaw::Malformed(cause) => Finding::error(at_name, format!("`{text}` is malformed: {cause}")),
+            Flaw::UnknownPrefix(prefix) => {
+                let finding = Finding::warning(at_prefix, format!("no cluster has the prefix `{prefix}` of `{text}`"));
+                findings.push(
+                    label
+                        .complete(finding)
+                        .help("write `mt-` or `lf-`, or list your own fleet's prefix under `runners.prefixes`"),
+                );
+                continue;
+            }
             Flaw::DoubledPrefix => Finding::error(at_name, format!("`{text}` has two prefixes")),
             Flaw::ForeignLabel(fleet) => {
                 let kind = match fleet {

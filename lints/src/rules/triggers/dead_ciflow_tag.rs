@@ -4,6 +4,7 @@ use osdc_report::Finding;
 use osdc_syntax::yaml::{Node, Scalar};
 
 use crate::Context;
+use crate::knowledge::LABELS_READ_ELSEWHERE;
 
 pub(crate) const PROBOT_PATH: &str = ".github/pytorch-probot.yml";
 
@@ -21,9 +22,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
         }
     }
     findings.extend(misplaced.iter().map(|pattern| {
-        Finding::warning(pattern.span, format!("`{}` is filtered where no ciflow tag arrives", pattern.text))
-            .consequence("the label starts nothing")
-            .help("move it to `on.push.tags`")
+        let finding =
+            Finding::warning(pattern.span, format!("`{}` is filtered where no ciflow tag arrives", pattern.text));
+        match listened.iter().any(|it| it.span.file == pattern.span.file && it.text == pattern.text) {
+            true => finding.consequence("this filter does nothing").help("remove it; `on.push.tags` has it already"),
+            false => finding.consequence("the label starts nothing").help("move it to `on.push.tags`"),
+        }
     }));
     let Some(list) = cx
         .project
@@ -54,7 +58,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
     };
     let unheard: Vec<_> =
         labels.iter().filter(|(_, tag)| is_whole && !is_heard(tag)).map(|(label, _)| *label).collect();
-    let mentions = if unheard.is_empty() { Vec::new() } else { mentions(plans) };
+    let mentions = if unheard.is_empty() { Vec::new() } else { mentions(cx) };
     for label in unheard.into_iter().filter(|label| !mentions.iter().any(|text| names(text, label.text))) {
         let finding = Finding::warning(label.span, format!("no workflow listens for `{}`", label.text))
             .consequence("the bot pushes a tag for the label, and nothing runs")
@@ -64,9 +68,10 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
 }
 
 /// The values in jobs that speak of ciflow, as a condition on a pull request's labels does.
-fn mentions<'a>(plans: &[Plan<'a>]) -> Vec<&'a str> {
-    let mut found = Vec::new();
-    let jobs = plans.iter().filter_map(|plan| plan.workflow.root.get("jobs"));
+fn mentions<'a>(cx: &Context<'a>) -> Vec<&'a str> {
+    let is_called = |workflow| cx.project.local_files().flat_map(File::uses).any(|uses| uses.is(workflow));
+    let mut found: Vec<&str> = LABELS_READ_ELSEWHERE.iter().filter(|it| is_called(it.1)).map(|it| it.0).collect();
+    let jobs = cx.project.files().iter().filter_map(|file| file.workflow()?.root.get("jobs"));
     jobs.for_each(|jobs: Node<'a>| {
         jobs.each_scalar(&mut |scalar| found.extend(scalar.text.contains("ciflow/").then_some(scalar.text)))
     });
