@@ -10,8 +10,10 @@ use rayon::prelude::*;
 use crate::playbook::toolchain::BUILD_SCRIPT;
 use crate::rules::triggers::dead_ciflow_tag as ciflow;
 use crate::{Config, fleet_users, runners};
-use osdc_fleet::Catalogue;
+use std::cmp::Reverse;
+
 use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions};
+use osdc_fleet::{Catalogue, Instances};
 
 /// What is known of a repository from outside its workflows.
 #[derive(Clone, Debug, Default)]
@@ -49,10 +51,13 @@ impl<'a> Context<'a> {
         }
         extra.retain(|(origin, path, _)| sources.presence(origin, path) == Presence::File);
         extra.extend(setup.extra_files.iter().map(|(path, role)| (Origin::Local, path.clone(), *role)));
-        let project = Project::load(&arenas, sources, setup.name.clone(), extra);
+        let (project, built_in) = rayon::join(
+            || Project::load(&arenas, sources, setup.name.clone(), extra),
+            || Catalogue::built_in(Instances::new(&setup.config.instances), setup.config.runners.clone()),
+        );
         let contract = Contract::read(&project);
         let definitions = runners::definitions(&project);
-        let catalogue = runners::catalogue(&project, &definitions, &setup.config);
+        let catalogue = runners::updated(built_in, &project, &definitions);
         task(&Context {
             project: &project,
             contract: &contract,
@@ -73,13 +78,17 @@ impl<'a> Context<'a> {
         task: impl for<'p> FnOnce(&Context<'p>, &[Plan<'p>], Vec<Each>) -> T,
     ) -> T {
         let world = World { project: self.project, contract: self.contract, mode, filter };
-        let workflows: Vec<&Workflow<'_>> = self.project.local_workflows().collect();
-        let planned = workflows.par_iter().with_max_len(1).map(|workflow| {
+        let mut workflows: Vec<&Workflow<'_>> = self.project.local_workflows().collect();
+        // The largest go first, so that no thread is left with one at the end.
+        workflows.sort_by_key(|workflow| Reverse(workflow.jobs.len()));
+        let planned = workflows.into_iter().par_bridge().map(|workflow| {
             let plan = Plan::new(self.arenas, &world, workflow);
             let result = each(self, &plan);
             (plan, result)
         });
-        let (plans, results): (Vec<_>, Vec<_>) = planned.unzip();
+        let mut planned: Vec<(Plan<'_>, Each)> = planned.collect();
+        planned.sort_by_cached_key(|(plan, _)| plan.workflow.file);
+        let (plans, results): (Vec<_>, Vec<_>) = planned.into_iter().unzip();
         task(self, &plans, results)
     }
 
@@ -101,10 +110,12 @@ impl<'a> Context<'a> {
         // Any workflow may depend on data such as `arc.yaml`.
         let is_data_edited = files.iter().any(|file| edited(file) && matches!(file.role, Role::Data | Role::Text));
         let mut affected: Vec<bool> = files.iter().map(|file| is_data_edited || edited(file)).collect();
-        while let Some(user) = files.iter().find(|file| {
-            !affected[file.id.index()] && file.uses().filter_map(|uses| uses.file()).any(|used| affected[used.index()])
-        }) {
-            affected[user.id.index()] = true;
+        let uses_any =
+            |file: &File<'_>, affected: &[bool]| file.uses().filter_map(|it| it.file()).any(|it| affected[it.index()]);
+        while let users @ [_, ..] =
+            &files.iter().filter(|it| !affected[it.id.index()] && uses_any(it, &affected)).collect::<Vec<_>>()[..]
+        {
+            users.iter().for_each(|user| affected[user.id.index()] = true);
         }
         self.project.local_files().filter(|file| affected[file.id.index()]).collect()
     }

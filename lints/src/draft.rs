@@ -68,8 +68,12 @@ fn flaws(document: &Document<'_>) -> usize {
     let mut count = document.duplicate_keys.len();
     document.root.inspect(|root| {
         root.each_scalar(&mut |scalar| {
-            count +=
-                scalar.template.iter().flat_map(|it| it.parts).filter(|part| matches!(part, Part::Invalid(..))).count();
+            count += scalar
+                .template()
+                .iter()
+                .flat_map(|it| it.parts)
+                .filter(|part| matches!(part, Part::Invalid(..)))
+                .count();
         });
     });
     count

@@ -121,7 +121,7 @@ pub fn drop_experiment<'a>(editor: Editor<'_, 'a>, determinator: &Job<'a>, input
 
 /// How to name a relative action in full, on its repository's default branch.
 pub fn absolute_action(project: &Project<'_>, uses: &Uses<'_>) -> Option<String> {
-    let (origin, folder) = match &uses.target {
+    let (origin, folder) = match uses.target() {
         Target::File(file) => {
             (&project.file(*file).origin, project.file(*file).path.rsplit_once('/').map_or("", |it| it.0))
         }

@@ -46,10 +46,11 @@ fn comments(file: &File<'_>) -> Vec<Span> {
     let mut comments = file.document.comments.clone();
     let Some(root) = file.root().filter(|_| file.document.has_marker) else { return comments };
     root.each_scalar(&mut |scalar| {
-        let markers = scalar.raw.match_indices(IGNORE_MARKER).filter(|_| scalar.style == Style::Literal);
+        let markers = scalar.raw().match_indices(IGNORE_MARKER).filter(|_| scalar.style == Style::Literal);
         for (marker, _) in markers {
-            let Some(before) = scalar.raw[..marker].trim_end_matches(' ').strip_suffix('#') else { continue };
-            let (start, line) = (scalar.span.start as usize + before.len(), scalar.raw[before.len()..].lines().next());
+            let Some(before) = scalar.raw()[..marker].trim_end_matches(' ').strip_suffix('#') else { continue };
+            let (start, line) =
+                (scalar.span.start as usize + before.len(), scalar.raw()[before.len()..].lines().next());
             if before.is_empty() || before.ends_with(char::is_whitespace) {
                 comments.push(Span::new(file.id, start..start + line.map_or(0, str::len)));
             }

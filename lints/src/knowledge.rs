@@ -1,7 +1,8 @@
 //! All that is known about images, actions and commands. The config's `[knowledge]` adds to each list.
 
 use osdc_fleet::Arch;
-use osdc_graph::Uses;
+use osdc_graph::{Run, Uses};
+use osdc_syntax::Memo;
 use osdc_syntax::shell::Command;
 use serde::Deserialize;
 
@@ -178,6 +179,10 @@ pub struct Knowledge {
     aws_commands: Vec<String>,
     docker_commands: Vec<String>,
     permissive_owners: Vec<String>,
+    #[serde(skip)]
+    families: Memo<Option<Family>>,
+    #[serde(skip)]
+    arches: Memo<Option<Arch>>,
 }
 
 fn with_extra<'k>(built_in: &'k [&'static str], extra: &'k [String]) -> impl Iterator<Item = &'k str> + Clone {
@@ -190,6 +195,10 @@ impl Knowledge {
     }
 
     pub fn family(&self, image: &str) -> Option<Family> {
+        self.families.get(image, || self.find_family(image))
+    }
+
+    fn find_family(&self, image: &str) -> Option<Family> {
         let name = image.trim_start_matches("docker.io/").trim_start_matches("library/").split([':', '@']).next();
         self.configured(image, |entry| entry.family)
             .or_else(|| FAMILY_MARKS.iter().find(|(mark, _)| image.contains(mark)).map(|(_, family)| *family))
@@ -207,6 +216,10 @@ impl Knowledge {
 
     /// An image that names both architectures is a cross-compiler, and tells nothing.
     pub fn arch(&self, image: &str) -> Option<Arch> {
+        self.arches.get(image, || self.find_arch(image))
+    }
+
+    fn find_arch(&self, image: &str) -> Option<Arch> {
         let mut named = ARCH_MARKS.iter().filter(|(mark, _)| image.contains(mark)).map(|(_, arch)| *arch);
         match self.configured(image, |entry| entry.arch) {
             Some(ImageArch::X86) => Some(Arch::X86),
@@ -217,7 +230,9 @@ impl Knowledge {
     }
 
     pub fn other_gpu_platform(&self, image: &str) -> Option<&'static str> {
-        let has = |mark: &str| image.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word == mark);
+        let has = |mark: &str| {
+            image.contains(mark) && image.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word == mark)
+        };
         OTHER_GPU_MARKS.iter().find(|(mark, _)| has(mark)).map(|(_, platform)| *platform)
     }
 
@@ -248,13 +263,22 @@ impl Knowledge {
         phrase.filter(|_| !command.has_argument("--no-sign-request"))
     }
 
-    /// The programs among the commands that need a Docker daemon.
-    pub fn docker_programs(&self) -> impl Iterator<Item = &str> + Clone {
-        ["docker ", "docker-compose "].into_iter().chain(self.docker_commands.iter().map(|phrase| program_of(phrase)))
+    /// Text that a script has if one of its commands needs a Docker daemon. Most scripts need only the first check.
+    fn docker_marks(&self, script: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let unusual = ["docker -", "docker \\", "docker  ", "--load"];
+        let built_in = script.contains("docker").then(|| DAEMON_COMMANDS.into_iter().chain(unusual));
+        built_in.into_iter().flatten().chain(self.docker_commands.iter().map(|phrase| program_of(phrase)))
+    }
+
+    /// Each command of a script that needs a Docker daemon, with the phrase by which it does.
+    pub fn daemon_commands<'r>(&'r self, run: &'r Run<'_>) -> impl Iterator<Item = (&'r Command, &'r str)> {
+        let commands =
+            run.script_mentioning(self.docker_marks(run.scalar.text)).into_iter().flat_map(|it| &it.commands);
+        commands.filter_map(|command| Some((command, self.needs_daemon(command)?)))
     }
 
     /// The phrase, such as `docker run`, by which a command needs a Docker daemon.
-    pub fn needs_daemon(&self, command: &Command) -> Option<&str> {
+    fn needs_daemon(&self, command: &Command) -> Option<&str> {
         let loads = command.is("docker buildx") && command.has_argument("--load");
         with_extra(&DAEMON_COMMANDS, &self.docker_commands)
             .find(|phrase| command.is(phrase))

@@ -1,5 +1,7 @@
 //! Each run's label with the catalogue's verdict on it, for the rules that each report one kind of verdict.
 
+use std::collections::BTreeSet;
+
 use osdc_fleet::Verdict;
 use osdc_flow::{HopKind, Plan, Run, Source, Text};
 use osdc_report::{Finding, Safety};
@@ -20,11 +22,18 @@ pub(crate) struct BadLabel<'p, 'a> {
 /// The labels that no runner has, unless another mistake accounts for that.
 pub(crate) fn bad_labels<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>) -> impl Iterator<Item = BadLabel<'p, 'a>> {
     let real = plan.runs.iter().filter(|run| !run.scenario.is_assumed() && !run.scenario.is_speculative());
-    let judged = real.filter_map(|run| {
-        Some(BadLabel { run, text: run.label(), verdict: cx.catalogue.judge(&run.label().known()?) })
-    });
-    judged.filter(|it| {
-        !matches!(it.verdict, Verdict::Exists | Verdict::Unchecked) && !lanes::is_mixed(cx, plan, it.run.leg.top().job)
+    let judged =
+        real.filter_map(|run| Some(BadLabel { run, text: run.label(), verdict: cx.catalogue.judge(run.known_label?) }));
+    // Rows and scenarios that have one label from one place, for one job, would give one finding.
+    let mut seen = BTreeSet::new();
+    let mut is_new = move |it: &BadLabel<'p, 'a>| {
+        let place = main_piece(it.text).and_then(|piece| piece.at).map(|at| (at.scalar.span, at.range));
+        seen.insert((it.run.leg.top().job.index, place, it.text.shown(), it.run.scenario.is_every_run()))
+    };
+    judged.filter(move |it| {
+        !matches!(it.verdict, Verdict::Exists | Verdict::Unchecked)
+            && is_new(it)
+            && !lanes::is_mixed(cx, plan, it.run.leg.top().job)
     })
 }
 

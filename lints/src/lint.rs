@@ -1,5 +1,6 @@
 //! Runs the rules, and turns what they find into one finding a cause.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 use osdc_flow::{EventFilter, Mode, Plan};
@@ -7,6 +8,7 @@ use osdc_graph::{File, Job};
 use osdc_report::{Finding, Severity, Summary};
 use rayon::prelude::*;
 
+use crate::playbook::toolchain::Toolchains;
 use crate::registry::{Check, Findings, Kind};
 use crate::{Context, Rule, Selection, ignore};
 
@@ -20,14 +22,7 @@ impl Context<'_> {
     /// Lints the whole repository and keeps what is in the `wanted` files, so a file gives the same findings alone.
     pub fn lint(&self, selection: &Selection, wanted: &dyn Fn(&File<'_>) -> bool) -> Outcome {
         let rules = selection.enabled();
-        let in_files = self.project.files().par_iter().filter(|file| file.is_local()).flat_map_iter(|file| {
-            run(rules, |check, found| {
-                if let Check::File(check) = check {
-                    check(self, file, found)
-                }
-            })
-        });
-        let in_files: Findings = in_files.collect();
+
         self.with_plans(
             Mode::Intended,
             EventFilter::default(),
@@ -39,13 +34,9 @@ impl Context<'_> {
                 })
             },
             |cx, plans, in_plans| {
-                let mut findings = in_files;
-                findings.extend(in_plans.into_iter().flatten());
-                findings.extend(run(rules, |check, found| match check {
-                    Check::Repository(check) => check(cx, plans, found),
-                    Check::Fleet(check) if cx.defines_fleet() => check(cx, found),
-                    _ => {}
-                }));
+                let (in_files, overall) = rayon::join(|| check_files(cx, rules), || check_all_plans(cx, plans, rules));
+                let mut findings: Findings =
+                    in_files.into_iter().chain(in_plans.into_iter().flatten()).chain(overall).collect();
                 findings.retain(|finding| cx.is_local(finding.primary.span));
                 let mut findings = ignore::apply(cx, selection, findings);
                 findings.retain(|finding| {
@@ -57,6 +48,28 @@ impl Context<'_> {
             },
         )
     }
+}
+
+fn check_files(cx: &Context<'_>, rules: &[&'static Rule]) -> Findings {
+    let local = cx.project.files().par_iter().filter(|file| file.is_local());
+    let check_file = |file| {
+        run(rules, |check, found| {
+            if let Check::File(check) = check {
+                check(cx, file, found)
+            }
+        })
+    };
+    local.flat_map_iter(check_file).collect()
+}
+
+fn check_all_plans<'a>(cx: &Context<'a>, plans: &[Plan<'a>], rules: &[&'static Rule]) -> Findings {
+    let toolchains = LazyCell::new(|| Toolchains::collect(cx, plans));
+    run(rules, |check, found| match check {
+        Check::Repository(check) => check(cx, plans, found),
+        Check::Toolchains(check) => check(cx, &toolchains, found),
+        Check::Fleet(check) if cx.defines_fleet() => check(cx, found),
+        _ => {}
+    })
 }
 
 fn run(rules: &[&'static Rule], mut apply: impl FnMut(Check, &mut Findings)) -> Findings {
@@ -95,7 +108,7 @@ fn settle<'a>(cx: &Context<'a>, plans: &[Plan<'a>], selection: &Selection, findi
 fn one_per_cause(cx: &Context<'_>, mut findings: Findings) -> Findings {
     let place =
         |finding: &Finding| (cx.file_at(finding.primary.span).path.as_str(), finding.primary.span, finding.rule);
-    findings.sort_by_key(|finding| (place(finding), Reverse(finding.severity), finding.scenario.is_some()));
+    findings.sort_by_cached_key(|finding| (place(finding), Reverse(finding.severity), finding.scenario.is_some()));
     findings.dedup_by(|later, first| {
         let may_share = || crate::find_rule(first.rule).is_ok_and(|rule| rule.kind == Kind::Absence);
         let is_same = place(later) == place(first) && !may_share();
@@ -117,7 +130,7 @@ fn summarize<'a>(cx: &Context<'a>, plans: &[Plan<'a>], wanted: &dyn Fn(&File<'_>
         ..Summary::default()
     };
     for plan in plans.iter().filter(|plan| wanted(cx.project.file(plan.workflow.file))) {
-        let is_resolved = |job: &&Job<'a>| plan.runs_of_job(job).iter().any(|run| run.label().holes().next().is_none());
+        let is_resolved = |job: &&Job<'a>| plan.runs_of_job(job).iter().any(|run| run.known_label.is_some());
         summary.jobs += plan.workflow.jobs.len();
         // A reusable workflow's runner is its callers' to choose.
         let unresolved = plan.workflow.jobs.iter().filter(|job| plan.workflow.is_top_level() && !is_resolved(job));

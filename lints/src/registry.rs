@@ -6,6 +6,7 @@ use osdc_report::{Finding, RuleInfo, Severity};
 use osdc_syntax::nearest;
 
 use crate::Context;
+use crate::playbook::toolchain::Toolchains;
 
 pub(crate) type Findings = Vec<Finding>;
 
@@ -18,6 +19,8 @@ pub(crate) enum Check {
     Plan(for<'a> fn(&Context<'a>, &Plan<'a>, &mut Findings)),
     /// All plans at once.
     Repository(for<'a> fn(&Context<'a>, &[Plan<'a>], &mut Findings)),
+    /// Every call that takes a toolchain, with its image.
+    Toolchains(for<'a> fn(&Context<'a>, &Toolchains<'a>, &mut Findings)),
     /// The fleet's definitions, if they are in this repository.
     Fleet(for<'a> fn(&Context<'a>, &mut Findings)),
     /// The ignore comments, once the other rules have run.

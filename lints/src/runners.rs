@@ -1,10 +1,8 @@
 //! Finds the fleet's definitions and the EC2 catalogue: in this repository, or in the two that hold them.
 
+use osdc_fleet::Catalogue;
 use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions, MODULES_FOLDER, ModuleKind};
-use osdc_fleet::{Catalogue, Instances};
 use osdc_graph::{File, Origin, Presence, Project, Remote, RepoName, Request, Role, Sources};
-
-use crate::Config;
 
 pub const CI_INFRA: &str = "pytorch/ci-infra";
 pub const TEST_INFRA: &str = "pytorch/test-infra";
@@ -50,8 +48,12 @@ pub(crate) fn definitions<'a>(project: &'a Project<'a>) -> Definitions<'a> {
     )
 }
 
-pub(crate) fn catalogue<'a>(project: &'a Project<'a>, definitions: &Definitions<'a>, config: &Config) -> Catalogue {
-    let mut catalogue = Catalogue::built_in(Instances::new(&config.instances), config.runners.clone());
+/// The built-in catalogue, with whatever the files at hand say in its place.
+pub(crate) fn updated<'a>(
+    mut catalogue: Catalogue,
+    project: &'a Project<'a>,
+    definitions: &Definitions<'a>,
+) -> Catalogue {
     // A definition that could not be read may be that of any label.
     if definitions.incomplete_modules.iter().all(|module| ModuleKind::of(module) == Some(ModuleKind::Pools)) {
         catalogue.use_definitions(definitions);

@@ -5,7 +5,6 @@ use osdc_graph::{self as graph, Job, Step};
 use osdc_report::{Finding, Severity};
 use osdc_syntax::Span;
 use osdc_syntax::shell::{Command, Guard};
-use osdc_syntax::yaml::Node;
 
 use crate::Context;
 use crate::evidence::{Evidence, main_piece};
@@ -26,8 +25,7 @@ pub(crate) fn assumes_role(step: &Step<'_>) -> bool {
 
 /// The `shell` that a step names, or that the defaults name for it.
 pub(crate) fn shell_of<'a>(leg: Leg<'a>, step: &Step<'a>) -> Option<&'a str> {
-    let default = |owner: Node<'a>| owner.get("defaults")?.get("run")?.get("shell");
-    step.node.get("shell").or_else(|| default(leg.job.node)).or_else(|| default(leg.frame.workflow.root))?.text()
+    step.shell.or(leg.job.default_shell)
 }
 
 /// Shell that a job runs: a step's `run`, or a caller's `script` input.
@@ -144,14 +142,13 @@ impl<'p, 'a> Group<'p, 'a> {
         let scripts =
             self.shells().filter_map(move |shell| Some((shell, shell.text.script_mentioning(words.clone())?)));
         let commands = scripts.flat_map(|(shell, script)| script.commands.iter().map(move |command| (shell, command)));
-        commands.filter(|(_, command)| command.guard != Guard::Probe && !command.may_fail)
+        commands.filter(|(_, command)| command.must_succeed())
     }
 
     /// Each run in which the step surely runs. Rows that have their label from one place count once.
     pub fn running(&self, path: &'a StepPath<'a>) -> Vec<(&'p Run<'a>, Scenario<'a>)> {
         let mut found: Vec<(&Run<'a>, Scenario<'a>)> = Vec::new();
-        let source =
-            |run: &Run<'a>| (main_piece(run.label()).and_then(|it| it.at), run.image.map(|it| it.name.to_string()));
+        let source = |run: &Run<'a>| (main_piece(run.label()).and_then(|it| it.at), run.image.map(|it| it.shown));
         for run in &self.runs {
             if !found.iter().any(|(earlier, _)| source(earlier) == source(run)) {
                 found.extend(

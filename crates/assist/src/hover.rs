@@ -69,7 +69,8 @@ fn labels<'a>(
 /// The reference under the cursor, or else the whole expression.
 fn of_expression<'a>(cx: &Context<'a>, plans: &[Plan<'a>], cursor: &Cursor<'a>) -> Option<Hover> {
     let is_here = |it: &&Expression<'a>| {
-        let braced = it.scalar.template.and_then(|all| all.expressions().find(|found| std::ptr::eq(found.1, it.expr)));
+        let braced =
+            it.scalar.template().and_then(|all| all.expressions().find(|found| std::ptr::eq(found.1, it.expr)));
         it.scalar.span == cursor.scalar.span
             && it.scalar.at(braced.map_or(it.expr.range, |found| found.0)).span().contains(cursor.at)
     };

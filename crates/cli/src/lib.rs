@@ -18,6 +18,7 @@ use crate::args::Arguments;
 
 /// Deep enough for the longest chain of values that the engine follows.
 const STACK_BYTES: usize = 32 << 20;
+const HEAP_BYTES: usize = 16 << 20;
 /// Each thread reserves address space, and a repository has too few files to keep more busy.
 const MAX_THREADS: usize = 8;
 
@@ -43,5 +44,14 @@ fn in_pool(task: impl FnOnce() -> anyhow::Result<Exit> + Send) -> anyhow::Result
     let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
     let threads =
         asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |it| it.get().min(MAX_THREADS)));
-    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?.install(task)
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    pool.start_handler(|_| widen_heap()).build()?.install(task)
+}
+
+/// glibc grows a thread's heap by one system call a page, unless the heap has once been this large. The first block
+/// is mapped apart and raises the size up to which blocks come from the heap. Neither is touched, so neither is resident.
+fn widen_heap() {
+    for bytes in [HEAP_BYTES + (1 << 20), HEAP_BYTES] {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(bytes)));
+    }
 }

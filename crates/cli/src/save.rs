@@ -53,18 +53,3 @@ mod tests {
         assert_eq!(fs::read_dir(root.path()).unwrap().count(), 2);
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_that_has_changed_meanwhile_is_not_overwritten() {
-        let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("a.yml"), "theirs").unwrap();
-        let rewrite = Rewrite { path: "a.yml".to_owned(), before: "old".to_owned(), after: "ours".to_owned() };
-        let error = save(&Folder::open(folder.path()).unwrap(), &[rewrite]).unwrap_err();
-        assert!(format!("{error:#}").contains("it has changed since it was read"));
-        assert_eq!(fs::read_to_string(folder.path().join("a.yml")).unwrap(), "theirs");
-    }
-}

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use osdc_syntax::Memo;
 use osdc_syntax::yaml::Node;
 use serde::Deserialize;
 
 use crate::definitions::Definitions;
-use crate::{Fleet, Gpu, Hardware, Instances, OSDC_PREFIXES, OsdcName, is_osdc_name, strip_ec2_prefix, table};
+use crate::{Fleet, Gpu, Hardware, Instances, OSDC_PREFIXES, OsdcName, Verdict, is_osdc_name, strip_ec2_prefix, table};
 
 /// Labels that no catalogue lists, from the config.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -54,6 +55,14 @@ pub struct Catalogue {
     pub retired: BTreeMap<String, String>,
     pub instances: Instances,
     pub config: RunnerConfig,
+    pub(crate) memos: Memos,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Memos {
+    fleet: Memo<Fleet>,
+    hardware: Memo<Option<Hardware>>,
+    verdict: Memo<Verdict>,
 }
 
 impl Catalogue {
@@ -80,7 +89,7 @@ impl Catalogue {
             entry.clusters.entry(cluster.prefix.to_owned()).or_default().push(cluster.id.text.to_owned());
         }
         if !runners.is_empty() {
-            (self.osdc, self.osdc_source) = (runners, Provenance::Definitions);
+            (self.osdc, self.osdc_source, self.memos) = (runners, Provenance::Definitions, Memos::default());
         }
     }
 
@@ -97,7 +106,7 @@ impl Catalogue {
         });
         let runners: BTreeMap<_, _> = runners.collect();
         if !runners.is_empty() {
-            (self.ec2, self.ec2_source) = (runners, Provenance::Definitions);
+            (self.ec2, self.ec2_source, self.memos) = (runners, Provenance::Definitions, Memos::default());
         }
     }
 
@@ -114,7 +123,15 @@ impl Catalogue {
         label.split_at(length.or_else(deployed).unwrap_or(0))
     }
 
+    pub fn judge(&self, label: &str) -> Verdict {
+        self.memos.verdict.get(label, || self.find_verdict(label))
+    }
+
     pub fn fleet(&self, label: &str) -> Fleet {
+        self.memos.fleet.get(label, || self.find_fleet(label))
+    }
+
+    fn find_fleet(&self, label: &str) -> Fleet {
         let label = lower_case(label);
         match Fleet::of(&label) {
             Fleet::Other if is_osdc_name(self.split_prefix(&label).1) => Fleet::Osdc,
@@ -125,6 +142,10 @@ impl Catalogue {
 
     /// What a job on this label gets. For an OSDC label that is not listed, what its name says.
     pub fn hardware(&self, label: &str) -> Option<Hardware> {
+        self.memos.hardware.get(label, || self.find_hardware(label))
+    }
+
+    fn find_hardware(&self, label: &str) -> Option<Hardware> {
         let label = lower_case(label);
         let name = self.split_prefix(&label).1;
         if is_osdc_name(name) {

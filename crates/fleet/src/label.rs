@@ -5,8 +5,8 @@ use crate::{Cpu, Gpu, Hardware};
 pub const OSDC_PREFIXES: [&str; 3] = ["c-mt-", "mt-", "lf-"];
 const EC2_PREFIXES: [&str; 5] = ["lf.c.", "lf.", "c.", "wincanarylf.", "wincanary."];
 /// Self-hosted pools that no public catalogue lists.
-const PARTNER_MARKS: [&str; 9] =
-    ["rocm", "xpu", "tpu", "linux.dgx.", "s390x", "linux.aws.", "linux.gcp.", "linux.google.", "linux.idc."];
+const PARTNER_MARKS: [&str; 4] = ["rocm", "xpu", "tpu", "s390x"];
+const PARTNER_POOLS: [&str; 5] = ["dgx", "aws", "gcp", "google", "idc"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fleet {
@@ -27,9 +27,7 @@ impl Fleet {
             Fleet::Osdc
         } else if is_hosted(label) {
             Fleet::GitHub
-        } else if label.starts_with("macos-m")
-            || label.contains("linux.") && PARTNER_MARKS.iter().any(|mark| label.contains(mark))
-        {
+        } else if label.starts_with("macos-m") || is_partners(label) {
             Fleet::Partner
         } else if unprefixed.starts_with("linux.") || unprefixed.starts_with("windows.") {
             Fleet::Ec2
@@ -47,6 +45,17 @@ impl Fleet {
             Fleet::Other => "other",
         }
     }
+}
+
+fn is_partners(label: &str) -> bool {
+    let mut words = label.as_bytes().split(|byte| *byte == b'.').skip_while(|word| !word.ends_with(b"linux")).skip(1);
+    let has_mark = |word: &[u8]| {
+        word.split(|byte| *byte == b'-').any(|part| PARTNER_MARKS.iter().any(|mark| part.starts_with(mark.as_bytes())))
+    };
+    words.next().is_some_and(|pool| {
+        PARTNER_POOLS.iter().any(|name| name.as_bytes() == pool)
+            || label.as_bytes().split(|it| *it == b'.').any(has_mark)
+    })
 }
 
 fn is_hosted(label: &str) -> bool {

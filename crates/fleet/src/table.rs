@@ -34,7 +34,16 @@ pub(crate) fn read(instances: Instances, config: RunnerConfig) -> Catalogue {
         }
     }
     let source = Provenance::BuiltIn(date.to_owned());
-    Catalogue { osdc, osdc_source: source.clone(), ec2, ec2_source: source, retired, instances, config }
+    Catalogue {
+        osdc,
+        osdc_source: source.clone(),
+        ec2,
+        ec2_source: source,
+        retired,
+        instances,
+        config,
+        memos: Default::default(),
+    }
 }
 
 impl Catalogue {

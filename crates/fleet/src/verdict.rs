@@ -39,7 +39,7 @@ pub enum Flaw {
 }
 
 impl Catalogue {
-    pub fn judge(&self, label: &str) -> Verdict {
+    pub(crate) fn find_verdict(&self, label: &str) -> Verdict {
         let label = &*lower_case(label);
         let is_listed = |listed: &String| {
             listed.strip_suffix('*').map_or(listed.eq_ignore_ascii_case(label), |it| label.starts_with(it))

@@ -1,10 +1,10 @@
 //! Every job of a top-level workflow, in each scenario that makes a difference to where it runs.
 
-use std::cell::RefCell;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use osdc_graph::{Interface, Job, Workflow};
 use osdc_syntax::yaml::Node;
-use osdc_syntax::{Arenas, Span};
+use osdc_syntax::{Arena, Arenas, Span};
 
 use crate::models::PULL_IMAGE_ACTION;
 use crate::models::mapper::is_mapper;
@@ -23,6 +23,8 @@ pub struct Run<'a> {
     pub leg: Leg<'a>,
     pub scenario: Scenario<'a>,
     pub labels: &'a [Text<'a>],
+    /// The text of [`Self::label`], unless it has holes.
+    pub known_label: Option<&'a str>,
     pub image: Option<Image<'a>>,
     /// Its top-level job can never run, and is judged as if it did.
     pub dormant: bool,
@@ -31,6 +33,8 @@ pub struct Run<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Image<'a> {
     pub name: Text<'a>,
+    /// The name, with a placeholder for each hole.
+    pub shown: &'a str,
     pub launch: Launch<'a>,
 }
 
@@ -68,7 +72,13 @@ pub struct Plan<'a> {
     pub calls: Vec<Call<'a>>,
     /// By job index.
     dormant: Vec<bool>,
-    engine: RefCell<Engine<'a>>,
+    engine: Mutex<Engine<'a>>,
+}
+
+impl<'a> Image<'a> {
+    fn new(arena: &Arena<'a>, name: Text<'a>, launch: Launch<'a>) -> Self {
+        Self { name, shown: name.shown_in(arena), launch }
+    }
 }
 
 impl<'a> Run<'a> {
@@ -99,12 +109,17 @@ impl<'a> Plan<'a> {
                 walk.job(root, job, Scenario::default());
             }
         }
-        Self { workflow, events, runs: walk.runs, calls: walk.calls, dormant, engine: RefCell::new(walk.engine) }
+        Self { workflow, events, runs: walk.runs, calls: walk.calls, dormant, engine: Mutex::new(walk.engine) }
+    }
+
+    /// The order of questions decides how scenarios are worded, so only one thread at a time should ask of a plan.
+    fn engine(&self) -> MutexGuard<'_, Engine<'a>> {
+        self.engine.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Asks a question once for each part of `within` where the answer may differ. Too many parts give no answer.
     pub fn ask<T>(&self, within: Scenario<'a>, question: impl FnMut(&mut Engine<'a>) -> T) -> Vec<Case<'a, T>> {
-        self.engine.borrow_mut().explore(within, question).unwrap_or_default()
+        self.engine().explore(within, question).unwrap_or_default()
     }
 
     /// The first answer that `question` has, with the widest scenario in which it has any.
@@ -113,7 +128,7 @@ impl<'a> Plan<'a> {
         within: Scenario<'a>,
         question: impl FnMut(&mut Engine<'a>) -> Option<T>,
     ) -> Option<Case<'a, T>> {
-        let cases = self.engine.borrow_mut().split(within, question, |a, b| a.is_some() == b.is_some())?;
+        let cases = self.engine().split(within, question, |a, b| a.is_some() == b.is_some())?;
         cases.into_iter().find_map(|case| Some(Case { scenario: case.scenario, value: case.value? }))
     }
 
@@ -135,7 +150,7 @@ impl<'a> Plan<'a> {
 
     /// A job's steps in order, each followed by those of the composite action that it uses.
     pub fn steps(&self, job: &'a Job<'a>) -> &'a [&'a StepPath<'a>] {
-        self.engine.borrow_mut().steps(job)
+        self.engine().steps(job)
     }
 
     /// The step of `job` that runs `map_ec2_to_arc.py`.
@@ -153,7 +168,7 @@ impl<'a> Plan<'a> {
     /// Describes the runs of all these scenarios with as few as it can.
     pub fn join(&self, scenarios: impl Iterator<Item = Scenario<'a>>) -> Vec<Scenario<'a>> {
         let mut cases: Vec<_> = scenarios.map(|scenario| Case { scenario, value: () }).collect();
-        crate::scenario::merge(&self.engine.borrow().arena, &mut cases, |_, _| true);
+        crate::scenario::merge(&self.engine().arena, &mut cases, |_, _| true);
         cases.iter().map(|case| case.scenario).collect()
     }
 
@@ -181,7 +196,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn limit(&self) -> Option<Limit> {
-        self.engine.borrow().limit.clone()
+        self.engine().limit.clone()
     }
 }
 
@@ -243,7 +258,11 @@ impl<'a> Walk<'a> {
             return self.engine.exceed(leg.top().job.id.span, message);
         };
         let dormant = self.dormant;
-        let run = |Case { scenario, value: (labels, image) }| Run { leg, scenario, labels, image, dormant };
+        let run = |Case { scenario, value: (labels, image) }| {
+            let run = Run { leg, scenario, labels, known_label: None, image, dormant };
+            let label = Some(run.label()).filter(|label| label.holes().next().is_none());
+            Run { known_label: label.map(|label| label.shown_in(&self.engine.arena)), ..run }
+        };
         self.runs.extend(cases.into_iter().map(run));
     }
 }
@@ -270,7 +289,7 @@ impl<'a> Engine<'a> {
             let path = self.arena.alloc(StepPath { step, earlier: &leg.job.steps[..index], parent: None });
             (self.step_runs(leg, path) != Truth::No).then_some(())?;
             let name = self.step_input(leg, path, "docker-image").text(&self.arena);
-            return (!name.is_empty()).then_some(Image { name, launch: Launch::Docker });
+            return (!name.is_empty()).then(|| Image::new(&self.arena, name, Launch::Docker));
         };
         let site = Site::leg(leg);
         let (name, options) = if container.is_mapping() {
@@ -282,6 +301,6 @@ impl<'a> Engine<'a> {
         };
         let is_absent = name.truth() == Truth::No || matches!(name.data, Data::Object(_));
         let launch = Launch::Container(options.map(|options| options.text(&self.arena)).unwrap_or_default());
-        (!is_absent).then(|| Image { name: name.text(&self.arena), launch })
+        (!is_absent).then(|| Image::new(&self.arena, name.text(&self.arena), launch))
     }
 }

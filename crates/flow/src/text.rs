@@ -117,7 +117,17 @@ impl<'a> Text<'a> {
         match self.pieces {
             [] => Cow::Borrowed(""),
             [only] => Cow::Borrowed(only.text),
-            pieces => Cow::Owned(pieces.iter().map(|piece| piece.text).collect()),
+            [first, second] if first.text.is_empty() => Cow::Borrowed(second.text),
+            pieces => {
+                Cow::Owned(pieces.iter().fold(String::with_capacity(self.len()), |text, piece| text + piece.text))
+            }
+        }
+    }
+
+    pub(crate) fn shown_in(self, arena: &Arena<'a>) -> &'a str {
+        match self.shown() {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => arena.str(&text),
         }
     }
 

@@ -177,6 +177,10 @@ impl<'a> Value<'a> {
     pub fn text(self, arena: &Arena<'a>) -> Text<'a> {
         match self.data {
             Data::Text(text) if self.trail.is_empty() => text,
+            Data::Text(text) => {
+                let followed = |piece: &Piece<'a>| Piece { trail: piece.trail.join(arena, self.trail), ..*piece };
+                Text { pieces: arena.collect(text.pieces.iter().map(followed)) }
+            }
             _ => {
                 let mut pieces = Vec::new();
                 self.print(arena, &mut pieces);

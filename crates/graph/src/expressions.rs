@@ -165,7 +165,7 @@ impl<'a, 'b> Collector<'a, 'b> {
 
     pub fn scan(&mut self, node: Node<'a>, position: Position) {
         node.each_scalar(&mut |scalar| {
-            for part in scalar.template.map(|template| template.parts).unwrap_or_default() {
+            for part in scalar.template().map(|template| template.parts).unwrap_or_default() {
                 match part {
                     Part::Expr(_, expr) => self.add(scalar, expr, position),
                     Part::Invalid(_, error) => self.problem(scalar.at(error.range).span(), error.message),
@@ -183,7 +183,7 @@ impl<'a, 'b> Collector<'a, 'b> {
     pub fn condition(&mut self, node: Node<'a>, position: Position) -> Option<Condition<'a>> {
         let scalar = node.scalar().filter(|scalar| !node.is_null() && !scalar.text.trim().is_empty())?;
         let range = scalar.place().range;
-        let test = match (scalar.template, scalar.typed()) {
+        let test = match (scalar.template(), scalar.typed()) {
             (Some(template), _) => {
                 self.scan(node, position);
                 let is_invalid = template.parts.iter().any(|part| matches!(part, Part::Invalid(..)));

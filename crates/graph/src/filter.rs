@@ -10,6 +10,10 @@ pub(crate) fn admits<'p>(patterns: impl Iterator<Item = &'p str>, name: &str) ->
 
 /// Tracks the set of name prefixes that the pattern so far can match, so time stays quadratic.
 fn matches(pattern: &str, name: &str) -> bool {
+    let (start, rest) = pattern.split_at(pattern.find(['*', '[', '\\', '?', '+']).unwrap_or(pattern.len()));
+    if !rest.starts_with('?') && !name.starts_with(start) {
+        return false;
+    }
     let name: Vec<char> = name.chars().collect();
     let mut reached = vec![false; name.len() + 1];
     reached[0] = true;

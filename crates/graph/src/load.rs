@@ -1,5 +1,7 @@
 //! Reads a repository, then whatever it uses, in parallel waves. Each file is parsed once.
 
+use std::cmp::Reverse;
+
 use osdc_syntax::yaml::{self, Document, ErrorKind, Node};
 use osdc_syntax::{Arena, Arenas, Encoding, FileId, Span};
 use rayon::prelude::*;
@@ -47,11 +49,22 @@ impl<'a> Project<'a> {
         let mut files: Vec<File<'a>> = Vec::new();
         while let wave @ [_, ..] = resolver.take_pending().as_slice() {
             let first = files.len();
-            let jobs = wave.par_iter().with_max_len(1).enumerate();
-            files.par_extend(jobs.map_init(
+            let read = |arena: &mut Arena<'a>, (offset, request)| {
+                read(arena, sources, FileId((first + offset) as u32), request)
+            };
+            files.par_extend(wave.par_iter().enumerate().map_init(|| arenas.get(), read));
+            // The largest go first, so that no thread is left with one at the end.
+            let mut unparsed: Vec<&mut File<'a>> =
+                files[first..].iter_mut().filter(|file| file.problems.is_empty()).collect();
+            unparsed.sort_by_key(|file| Reverse(file.text.len()));
+            unparsed.into_iter().par_bridge().for_each_init(
                 || arenas.get(),
-                |arena, (offset, request)| read(arena, sources, FileId((first + offset) as u32), request),
-            ));
+                |arena, file| {
+                    if let Err(problem) = parse(file, arena) {
+                        file.problems = vec![problem];
+                    }
+                },
+            );
             files[first..].iter_mut().for_each(|file| resolver.resolve(file));
         }
         Self { name, files, ids: resolver.into_ids() }
@@ -65,10 +78,14 @@ fn sorted_list(sources: &dyn Sources, folder: &str) -> Vec<(String, Presence)> {
 }
 
 fn find_actions(sources: &dyn Sources, folder: &str, depth: usize, found: &mut Vec<String>) {
-    for (name, presence) in sorted_list(sources, folder) {
+    let names = sorted_list(sources, folder);
+    // The folders of a JavaScript action are many, and hold no actions.
+    let goes_deeper =
+        depth == 0 || depth < MAX_ACTION_FOLDER_DEPTH && names.iter().all(|(name, _)| name != "package.json");
+    for (name, presence) in names {
         if ACTION_FILES.contains(&name.as_str()) {
             found.push(format!("{folder}/{name}"));
-        } else if presence == Presence::Folder && depth < MAX_ACTION_FOLDER_DEPTH && name != "node_modules" {
+        } else if presence == Presence::Folder && goes_deeper && name != "node_modules" {
             find_actions(sources, &format!("{folder}/{name}"), depth + 1, found);
         }
     }
@@ -90,13 +107,13 @@ fn read<'a>(arena: &Arena<'a>, sources: &dyn Sources, id: FileId, (origin, path,
         content: Content::Other,
         problems: Vec::new(),
     };
-    if let Err(problem) = fill(&mut file, arena, sources) {
+    if let Err(problem) = read_text(&mut file, arena, sources) {
         file.problems = vec![problem];
     }
     file
 }
 
-fn fill<'a>(file: &mut File<'a>, arena: &Arena<'a>, sources: &dyn Sources) -> Result<(), Problem> {
+fn read_text<'a>(file: &mut File<'a>, arena: &Arena<'a>, sources: &dyn Sources) -> Result<(), Problem> {
     let start = Span::start_of(file.id);
     let unreadable = |cause: String| Problem::syntax(start, format!("the file cannot be read: {cause}"));
     let bytes = sources.read(&file.origin, &file.path, MAX_FILE_BYTES + 1).map_err(unreadable)?;
@@ -106,6 +123,11 @@ fn fill<'a>(file: &mut File<'a>, arena: &Arena<'a>, sources: &dyn Sources) -> Re
     }
     let (text, encoding) = osdc_syntax::decode(bytes).map_err(unreadable)?;
     (file.text, file.encoding) = (arena.str(&text), encoding);
+    Ok(())
+}
+
+fn parse<'a>(file: &mut File<'a>, arena: &Arena<'a>) -> Result<(), Problem> {
+    let start = Span::start_of(file.id);
     if file.role == Role::Text {
         return Ok(());
     }

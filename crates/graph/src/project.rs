@@ -152,7 +152,7 @@ impl<'a> Project<'a> {
 
     /// The repositories that the `wanted` files use and that are not at hand.
     pub fn unavailable(&self, wanted: &dyn Fn(&File<'_>) -> bool) -> BTreeSet<&Remote> {
-        let targets = self.files.iter().filter(|file| wanted(file)).flat_map(File::uses).map(|uses| &uses.target);
+        let targets = self.files.iter().filter(|file| wanted(file)).flat_map(File::uses).map(|uses| uses.target());
         targets
             .filter_map(|target| if let Target::Unavailable { remote, .. } = target { Some(remote) } else { None })
             .collect()

@@ -1,5 +1,7 @@
 //! Finds the file behind each `uses:`.
 
+use std::sync::Arc;
+
 use osdc_syntax::{FileId, nearest};
 use rustc_hash::FxHashMap;
 
@@ -8,6 +10,8 @@ use crate::uses::{Address, normalize};
 use crate::{Checkout, Content, File, Origin, Presence, Remote, RepoName, Role, Sources, Step, Target, Uses};
 
 pub(crate) struct Resolver<'s> {
+    /// By the text of a `uses:` in a local file, and whether it is a step's.
+    written: [FxHashMap<String, Arc<Target>>; 2],
     sources: &'s dyn Sources,
     name: Option<RepoName>,
     ids: FxHashMap<(Origin, String), FileId>,
@@ -17,7 +21,14 @@ pub(crate) struct Resolver<'s> {
 
 impl<'s> Resolver<'s> {
     pub fn new(sources: &'s dyn Sources, name: Option<RepoName>) -> Self {
-        Self { sources, name, ids: FxHashMap::default(), pending: Vec::new(), targets: FxHashMap::default() }
+        Self {
+            written: Default::default(),
+            sources,
+            name,
+            ids: FxHashMap::default(),
+            pending: Vec::new(),
+            targets: FxHashMap::default(),
+        }
     }
 
     pub fn request(&mut self, request: Request) -> FileId {
@@ -43,7 +54,7 @@ impl<'s> Resolver<'s> {
                 let default_of = |name: &str| interface?.input(name)?.default?.literal();
                 for job in &mut workflow.jobs {
                     if let Some(uses) = &mut job.uses {
-                        uses.target = self.target(&file.origin, uses, Role::Workflow);
+                        uses.target = Some(self.shared_target(&file.origin, uses, Role::Workflow));
                     }
                     self.resolve_steps(&file.origin, &mut job.steps, &default_of);
                 }
@@ -64,8 +75,8 @@ impl<'s> Resolver<'s> {
             let checkout = Checkout::of(step, default_of);
             if let Some(uses) = &mut step.uses {
                 uses.target = match uses.is_relative() {
-                    true => self.in_workspace(holder, &uses.scalar.text[2..], &checkouts).unwrap_or_default(),
-                    false => self.target(holder, uses, Role::Action),
+                    true => self.in_workspace(holder, &uses.scalar.text[2..], &checkouts).map(Arc::new),
+                    false => Some(self.shared_target(holder, uses, Role::Action)),
                 };
             }
             checkouts.extend(checkout);
@@ -102,8 +113,18 @@ impl<'s> Resolver<'s> {
         is_sure.then_some(target)
     }
 
+    fn shared_target(&mut self, holder: &Origin, uses: &Uses<'_>, role: Role) -> Arc<Target> {
+        let (text, kind, is_local) = (uses.scalar.text, usize::from(role == Role::Action), *holder == Origin::Local);
+        if let Some(target) = self.written[kind].get(text).filter(|_| is_local) {
+            return target.clone();
+        }
+        let target = Arc::new(self.target(holder, uses, role));
+        self.written[kind].extend(is_local.then(|| (text.to_owned(), target.clone())));
+        target
+    }
+
     fn target(&mut self, holder: &Origin, uses: &Uses<'_>, role: Role) -> Target {
-        if uses.scalar.template.is_some() {
+        if uses.scalar.template().is_some() {
             return Target::Opaque;
         }
         match uses.address() {

@@ -17,6 +17,7 @@ pub struct Step<'a> {
     pub condition: Option<Condition<'a>>,
     pub uses: Option<Uses<'a>>,
     pub run: Option<Run<'a>>,
+    pub shell: Option<&'a str>,
     pub with: Option<Node<'a>>,
     pub env: Option<Node<'a>>,
 }
@@ -71,13 +72,15 @@ impl<'a> Step<'a> {
         } else {
             (Position::Step, Position::StepCondition)
         };
-        let mut step = Self { node, id: None, condition: None, uses: None, run: None, with: None, env: None };
+        let mut step =
+            Self { node, id: None, condition: None, uses: None, run: None, shell: None, with: None, env: None };
         for Entry { key, value, .. } in node.entries() {
             match key.text {
                 "id" => step.id = value.scalar(),
                 "if" => step.condition = collector.condition(*value, condition_position),
                 "uses" => step.uses = value.scalar().map(Uses::new),
                 "run" => step.run = value.scalar().map(Run::new),
+                "shell" => step.shell = value.text(),
                 "with" => step.with = Some(*value),
                 "env" => step.env = Some(*value),
                 _ => {}
@@ -88,7 +91,7 @@ impl<'a> Step<'a> {
         }
         match (&step.uses, &step.run) {
             (Some(uses), Some(_)) => collector.problem(uses.scalar.span, "a step cannot have both `uses` and `run`"),
-            (Some(uses), None) if uses.scalar.template.is_some() => {
+            (Some(uses), None) if uses.scalar.template().is_some() => {
                 collector.problem(uses.scalar.span, "`uses` cannot hold an expression");
             }
             (Some(uses), None) if matches!(uses.address(), Address::Malformed) => {

@@ -1,5 +1,7 @@
 //! `uses:` and what it leads to.
 
+use std::sync::Arc;
+
 use osdc_syntax::FileId;
 use osdc_syntax::yaml::{Node, Scalar};
 
@@ -12,7 +14,8 @@ pub struct Uses<'a> {
     pub name: &'a str,
     /// The last folder or file of `name`.
     short_name: &'a str,
-    pub target: Target,
+    /// Shared by all that are written alike. Absent until it is resolved.
+    pub(crate) target: Option<Arc<Target>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,7 +52,11 @@ pub(crate) enum Address<'a> {
 impl<'a> Uses<'a> {
     pub(crate) fn new(scalar: &'a Scalar<'a>) -> Self {
         let name = scalar.text.trim().split('@').next().unwrap_or_default().trim_end_matches('/');
-        Self { scalar, name, short_name: name.rsplit('/').next().unwrap_or_default(), target: Target::Opaque }
+        Self { scalar, name, short_name: name.rsplit('/').next().unwrap_or_default(), target: None }
+    }
+
+    pub fn target(&self) -> &Target {
+        self.target.as_deref().unwrap_or(&Target::Opaque)
     }
 
     /// Compares with `owner/repository`, or with a bare name such as `setup-ssh` wherever that action lives.
@@ -70,8 +77,8 @@ impl<'a> Uses<'a> {
     }
 
     pub fn file(&self) -> Option<FileId> {
-        match self.target {
-            Target::File(file) => Some(file),
+        match self.target() {
+            Target::File(file) => Some(*file),
             _ => None,
         }
     }
@@ -126,7 +133,7 @@ impl Checkout {
     pub(crate) fn of<'a>(step: &Step<'a>, default_of: &impl Fn(&str) -> Option<&'a str>) -> Option<Self> {
         step.uses.as_ref().filter(|uses| uses.is("checkout"))?;
         let fixed = |node: Node<'a>| {
-            node.literal().or_else(|| match node.scalar()?.template?.sole()?.path()? {
+            node.literal().or_else(|| match node.scalar()?.template()?.sole()?.path()? {
                 [context, name] if context.is("inputs") => default_of(name.text).filter(|text| !text.is_empty()),
                 [context, name] if context.is("github") && name.is("repository") => Some(""),
                 _ => None,

@@ -39,6 +39,8 @@ pub struct Job<'a> {
     /// A call's `script` input, which by convention the callee runs under bash.
     pub script: Option<Run<'a>>,
     pub steps: Vec<Step<'a>>,
+    /// From its own `defaults`, or else the workflow's.
+    pub default_shell: Option<&'a str>,
     pub expressions: &'a [Expression<'a>],
     pub references: &'a [Reference<'a>],
 }
@@ -79,7 +81,7 @@ impl<'a> Workflow<'a> {
         }
         let (expressions, references) = collector.take();
         let jobs: Vec<Job<'a>> =
-            entries.iter().enumerate().map(|(index, entry)| Job::read(index, entry, collector)).collect();
+            entries.iter().enumerate().map(|(index, entry)| Job::read(index, entry, root, collector)).collect();
         let job_indices = jobs.iter().rev().map(|job| (job.id.text, job.index)).collect();
         let mut workflow =
             Self { file, root, triggers, interface, dispatch, jobs, expressions, references, job_indices };
@@ -148,7 +150,7 @@ fn scan_interface<'a>(interface: &Interface<'a>, collector: &mut Collector<'a, '
 }
 
 impl<'a> Job<'a> {
-    fn read(index: usize, entry: &Entry<'a>, collector: &mut Collector<'a, '_>) -> Self {
+    fn read(index: usize, entry: &Entry<'a>, root: Node<'a>, collector: &mut Collector<'a, '_>) -> Self {
         let node = entry.value;
         let (mut condition, mut steps) = (None, Vec::new());
         for Entry { key, value, .. } in node.entries() {
@@ -186,6 +188,9 @@ impl<'a> Job<'a> {
             with,
             script: with.and_then(|with| with.get("script")?.scalar()).map(Run::new),
             steps,
+            default_shell: [node, root]
+                .into_iter()
+                .find_map(|owner| owner.get("defaults")?.get("run")?.get("shell")?.text()),
             expressions,
             references,
         };
@@ -204,7 +209,7 @@ impl<'a> Job<'a> {
         if let Some(entry) = self.node.entries().iter().find(|entry| NOT_IN_CALLS.contains(&entry.key.text)) {
             collector.problem(entry.key.span, format!("a job that calls a workflow cannot have `{}`", entry.key.text));
         }
-        if uses.scalar.template.is_some() {
+        if uses.scalar.template().is_some() {
             collector.problem(uses.scalar.span, "`uses` cannot hold an expression");
         } else if matches!(uses.address(), Address::Malformed | Address::Opaque) {
             collector.problem(uses.scalar.span, "`uses` must be `owner/repository/path@ref` or `./path`");

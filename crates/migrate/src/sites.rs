@@ -49,7 +49,7 @@ impl<'a> Site<'a> {
 /// The expressions that read a runner's prefix.
 pub(crate) fn prefixes_in<'a>(scalar: &Scalar<'a>) -> impl Iterator<Item = TextRange> + use<'a> {
     let is_prefix = |name: &str| name.ends_with("label-type") || name.to_ascii_lowercase().ends_with("prefix");
-    let expressions = scalar.template.into_iter().flat_map(|template| template.expressions());
+    let expressions = scalar.template().into_iter().flat_map(|template| template.expressions());
     expressions
         .filter(move |(_, expr)| {
             expr.any(|it| it.path().and_then(<[_]>::last).is_some_and(|name| is_prefix(name.text)))

@@ -7,9 +7,14 @@ pub(crate) fn is_active(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Printable ASCII. Without an early exit, the compiler can check many bytes at once.
+fn is_plain(text: &str) -> bool {
+    text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
+}
+
 /// One line that neither a terminal nor the Actions runner will act on.
 pub fn line(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_active) && !text.contains("##[") && !text.trim_start().starts_with("::") {
+    if (is_plain(text) || !text.contains(is_active)) && !text.contains("##[") && !text.trim_start().starts_with("::") {
         return Cow::Borrowed(text);
     }
     let escape = |c: char| if is_active(c) { c.escape_default().to_string() } else { c.to_string() };

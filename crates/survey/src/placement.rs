@@ -178,7 +178,7 @@ fn placements<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &Job<'a>) -> Vec<Place
         let Some(uses) = call.leg.job.uses.as_ref().filter(|uses| unfollowed.insert(uses.scalar.span)) else {
             continue;
         };
-        let reason = if matches!(uses.target, Target::Unavailable { .. }) { "not at hand" } else { "broken call" };
+        let reason = if matches!(uses.target(), Target::Unavailable { .. }) { "not at hand" } else { "broken call" };
         let label = format!("<{}>", uses.scalar.text);
         placements.push(Placement {
             label,

@@ -94,7 +94,7 @@ fn workflow<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<JobStatus> {
 fn status<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &'a Job<'a>) -> JobStatus {
     let runs = plan.runs_of_job(job);
     let labelled: Vec<(&Run<'a>, String)> =
-        runs.iter().filter_map(|run| Some((run, run.label().known()?.into_owned()))).collect();
+        runs.iter().filter_map(|run| Some((run, run.known_label?.to_owned()))).collect();
     // The pools of A100s, H100s and B200s are in no catalogue, but OSDC replaces them too.
     let is_ec2 = |label: &str| cx.catalogue.fleet(label) == Fleet::Ec2 || osdc_fleet::is_replaceable(label);
     let on_ec2: Vec<_> = labelled.iter().filter(|(_, label)| is_ec2(label)).collect();
@@ -130,15 +130,7 @@ fn obstacles<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>, label: &str) 
     let needs_machine = plan.steps(run.leg.job).iter().filter(|_| !has_lanes).find_map(|path| {
         let action =
             path.step.uses.as_ref().filter(|uses| knowledge.ec2_only(uses).is_some()).map(|uses| uses.short_name());
-        let command = || {
-            path.step
-                .run
-                .as_ref()?
-                .script_mentioning(knowledge.docker_programs())?
-                .commands
-                .iter()
-                .find_map(|it| knowledge.needs_daemon(it))
-        };
+        let command = || Some(knowledge.daemon_commands(path.step.run.as_ref()?).next()?.1);
         action.or_else(command)
     });
     found.extend(match (callee, needs_machine) {

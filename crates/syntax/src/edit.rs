@@ -255,7 +255,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         let written = match scalar.style {
             Style::SingleQuoted if !text.contains('\'') => format!("'{text}'"),
             Style::SingleQuoted | Style::DoubleQuoted => format!("\"{}\"", escape_double(text)),
-            Style::Plain if !scalar.raw.is_empty() => New::text(text).inline(self.is_in_flow(scalar.span)),
+            Style::Plain if !scalar.raw().is_empty() => New::text(text).inline(self.is_in_flow(scalar.span)),
             _ => return None,
         };
         self.edit(scalar.span, scalar.span.range(), written)
@@ -381,7 +381,7 @@ impl<'e, 'a> Editor<'e, 'a> {
                 self.line_after(last.span(), last.span().end, column, &format!("- {}", new.inline(false)))
             }
             (Node::Scalar(only), _) if !entry.value.is_null() => {
-                self.edit(only.span, only.span.range(), format!("[{}, {}]", only.raw, new.inline(true)))
+                self.edit(only.span, only.span.range(), format!("[{}, {}]", only.raw(), new.inline(true)))
             }
             _ => self.replace_value(mapping, entry, &new),
         }

@@ -5,6 +5,7 @@
 mod arena;
 pub mod edit;
 pub mod expr;
+mod memo;
 pub mod number;
 pub mod shell;
 mod source;
@@ -13,6 +14,7 @@ mod suggest;
 pub mod yaml;
 
 pub use arena::{Arena, Arenas};
+pub use memo::Memo;
 pub use source::{Encoding, decode};
 pub use span::{FileId, Span, TextRange};
 pub use suggest::nearest;

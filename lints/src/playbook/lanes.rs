@@ -123,8 +123,9 @@ fn judge<'a>(plan: &Plan<'a>, mut switches: Vec<Switch<'a>>) -> Option<Mixed<'a>
 
 /// Whether a mixed pattern accounts for whatever is wrong with the labels of this top-level job.
 pub(crate) fn is_mixed<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &Job<'a>) -> bool {
-    mixed_units(cx, plan)
-        .iter()
-        .flat_map(|unit| &unit.switches)
-        .any(|switch| switch.call.leg.top().job.index == job.index)
+    plan.calls_of_job(job).iter().any(|call| call.callee.is_some_and(|(_, it)| it.has_input(USE_ARC)))
+        && mixed_units(cx, plan)
+            .iter()
+            .flat_map(|unit| &unit.switches)
+            .any(|switch| switch.call.leg.top().job.index == job.index)
 }

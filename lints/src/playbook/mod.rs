@@ -55,10 +55,9 @@ impl<'a> Context<'a> {
 
     /// Whether the run's label is an OSDC one, or at least starts like one.
     pub fn is_on_osdc(&self, run: &Run<'a>) -> bool {
-        let label = run.label();
-        match label.known() {
-            Some(label) => self.catalogue.fleet(&label) == Fleet::Osdc,
-            None => run.has_container() && OSDC_PREFIXES.iter().any(|prefix| label.shown().starts_with(prefix)),
+        match run.known_label {
+            Some(label) => self.catalogue.fleet(label) == Fleet::Osdc,
+            None => run.has_container() && OSDC_PREFIXES.iter().any(|prefix| run.label().shown().starts_with(prefix)),
         }
     }
 

@@ -8,6 +8,7 @@ use osdc_syntax::Span;
 use osdc_syntax::edit::New;
 use osdc_syntax::shell::{self, CaseArm};
 use osdc_syntax::yaml::Place;
+use rayon::prelude::*;
 
 use crate::Context;
 
@@ -55,6 +56,9 @@ impl Tool {
 
     /// `12.8` agrees with `12.8.1`, and a bare `3` with any Python 3.
     pub fn agrees(self, a: &str, b: &str) -> bool {
+        if a == b {
+            return true;
+        }
         let is_free_threaded = |version: &str| self == Tool::Python && version.ends_with('t');
         let parts = |version: &str| version.trim_end_matches('t').replace('-', "").replace('_', ".");
         parts(a).split('.').zip(parts(b).split('.')).all(|(a, b)| a.eq_ignore_ascii_case(b))
@@ -85,6 +89,7 @@ pub struct Usage<'a> {
     pub environment: String,
     /// By [`Tool`]. Absent if the callee has no such input.
     settings: [Option<Text<'a>>; 3],
+    versions: [Option<String>; 3],
     /// The jobs that it takes its image or matrix from.
     builds: Vec<Span>,
 }
@@ -99,11 +104,8 @@ impl<'a> Usage<'a> {
     }
 
     /// What it asks for, if that is known and not spoiled by missing quotes.
-    pub fn version(&self, tool: Tool) -> Option<String> {
-        let text = self.setting(tool).filter(|text| !text.is_empty())?;
-        let is_altered =
-            text.pieces.iter().filter_map(|piece| piece.at).any(|at| at.scalar.altered_decimal().is_some());
-        text.known().filter(|_| !is_altered).map(String::from)
+    pub fn version(&self, tool: Tool) -> Option<&str> {
+        self.versions[tool as usize].as_deref()
     }
 
     pub fn place(&self, tool: Tool) -> Option<Place<'a>> {
@@ -135,30 +137,53 @@ pub struct Fact {
     pub proof: Option<Span>,
 }
 
+/// The usages of one image.
+#[derive(Default)]
+struct Users {
+    indices: Vec<usize>,
+    /// By [`Tool`], how many ask for each version.
+    versions: [BTreeMap<String, usize>; 3],
+}
+
 pub struct Toolchains<'a> {
     pub usages: Vec<Usage<'a>>,
-    by_image: BTreeMap<String, Vec<usize>>,
+    by_image: BTreeMap<String, Users>,
     script: Option<(&'a File<'a>, Vec<CaseArm>)>,
 }
 
 impl<'a> Toolchains<'a> {
     pub fn collect(cx: &Context<'a>, plans: &[Plan<'a>]) -> Self {
-        let mut usages: Vec<Usage<'a>> = Vec::new();
-        for (plan, call) in plans.iter().flat_map(|plan| plan.calls.iter().map(move |call| (plan, call))) {
-            if usages.last().is_none_or(|last| last.call.leg != call.leg || last.job().id.span != call.leg.job.id.span)
-            {
-                usages.extend(usage(cx, plan, call));
+        let in_plan = |plan: &Plan<'a>| {
+            let mut usages: Vec<Usage<'a>> = Vec::new();
+            for call in &plan.calls {
+                if usages.last().is_none_or(|last| last.call.leg != call.leg) {
+                    usages.extend(usage(cx, plan, call));
+                }
+            }
+            usages
+        };
+        let usages: Vec<Usage<'a>> = plans.par_iter().flat_map_iter(in_plan).collect();
+        let mut by_image: BTreeMap<String, Users> = BTreeMap::new();
+        for (index, usage) in usages.iter().enumerate() {
+            let users = by_image.entry(usage.image.clone()).or_default();
+            users.indices.push(index);
+            for (counts, version) in users.versions.iter_mut().zip(&usage.versions) {
+                version.iter().for_each(|version| *counts.entry(version.clone()).or_default() += 1);
             }
         }
-        let mut by_image: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-        usages.iter().enumerate().for_each(|(index, it)| by_image.entry(it.image.clone()).or_default().push(index));
         let script = cx.project.find(&Origin::Local, BUILD_SCRIPT);
         let is_needed = !usages.is_empty() || cx.contract.era == Some(osdc_flow::Era::DialUp);
         Self { usages, by_image, script: script.filter(|_| is_needed).map(|file| (file, shell::case_arms(file.text))) }
     }
 
     pub fn users_of(&self, image: &str) -> impl Iterator<Item = &Usage<'a>> + Clone {
-        self.by_image.get(image).into_iter().flatten().map(|index| &self.usages[*index])
+        self.by_image.get(image).into_iter().flat_map(|users| &users.indices).map(|index| &self.usages[*index])
+    }
+
+    /// Each version that the users of an image ask for, and how many do.
+    pub fn versions_of(&self, image: &str, tool: Tool) -> impl Iterator<Item = (&str, usize)> {
+        let counts = self.by_image.get(image).into_iter().flat_map(move |users| &users.versions[tool as usize]);
+        counts.map(|(version, count)| (version.as_str(), *count))
     }
 
     /// What the build script, or else the name, says that the image holds. A Clang image may hold GCC too.
@@ -199,14 +224,8 @@ impl<'a> Toolchains<'a> {
 
     /// The value to write for a tool, given the image's name and `build-environment` as written or as evaluated.
     pub fn derive(&self, image: &str, environment: &str, tool: Tool) -> Option<String> {
-        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-        self.users_of(image).filter_map(|usage| usage.version(tool)).for_each(|it| *counts.entry(it).or_default() += 1);
-        self.derive_with(
-            image,
-            environment,
-            tool,
-            counts.into_iter().max_by_key(|(_, count)| *count).map(|(version, _)| version),
-        )
+        let usual = self.versions_of(image, tool).max_by_key(|(_, count)| *count);
+        self.derive_with(image, environment, tool, usual.map(|(version, _)| version.to_owned()))
     }
 
     /// The same, without heeding what other jobs ask of the image.
@@ -246,6 +265,11 @@ impl<'a> Toolchains<'a> {
     }
 }
 
+fn version(setting: Text<'_>) -> Option<String> {
+    let is_altered = setting.pieces.iter().filter_map(|piece| piece.at).any(|at| at.scalar.altered_decimal().is_some());
+    setting.known().filter(|text| !text.is_empty() && !is_altered).map(String::from)
+}
+
 fn usage<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>) -> Option<Usage<'a>> {
     let (_, interface) =
         call.callee.filter(|(_, interface)| takes_toolchain(interface) && cx.is_local(call.leg.job.id.span))?;
@@ -256,13 +280,15 @@ fn usage<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>) -> Option<Usage
     let input = |name| plan.input(call.leg, run.scenario, name).first().map(|case| case.value);
     let name = image_name(image);
     let names_it = |piece: &&Piece<'a>| piece.at.is_some() && !piece.text.ends_with('/') && piece.text != "-";
+    let settings = Tool::ALL.map(|tool| interface.has_input(tool.input()).then(|| input(tool.input())).flatten());
     Some(Usage {
         call: *call,
         run,
         image_piece: image.pieces.iter().filter(names_it).max_by_key(|piece| piece.text.len()).copied(),
         image: name,
         environment: input("build-environment").map(|text| text.to_string()).unwrap_or_default(),
-        settings: Tool::ALL.map(|tool| interface.has_input(tool.input()).then(|| input(tool.input())).flatten()),
+        settings,
+        versions: settings.map(|setting| setting.and_then(version)),
         builds: cx.builds_of(call.leg.frame.workflow, call.leg.job).iter().map(|build| build.id.span).collect(),
     })
 }

@@ -58,7 +58,8 @@ pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
             output::results(&with_report(cx, &outcome, |report| report.render(format, look)), file)?;
         }
         output::status(&with_report(cx, &outcome, summary));
-        Ok(if arguments.exit_zero { Exit::Clean } else { linter.exit(&outcome) })
+        // Freeing the analysis piece by piece would take a twentieth of the run.
+        std::process::exit(if arguments.exit_zero { Exit::Clean } else { linter.exit(&outcome) } as i32)
     })
 }
 

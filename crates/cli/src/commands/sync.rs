@@ -53,7 +53,7 @@ pub fn fetch_all(repository: &Repository, url_pattern: &str, timeout: Duration) 
 /// Every ref that linting would read from the cache.
 fn used(repository: &Repository) -> BTreeSet<Remote> {
     let mut remotes: BTreeSet<Remote> = Context::with(&repository.disk, &repository.setup, |cx| {
-        let named = cx.project.files().iter().flat_map(|file| file.uses()).filter_map(|uses| match &uses.target {
+        let named = cx.project.files().iter().flat_map(|file| file.uses()).filter_map(|uses| match uses.target() {
             Target::Unavailable { remote, .. } | Target::Missing { origin: Origin::Remote(remote), .. } => Some(remote),
             Target::File(file) => match &cx.project.file(*file).origin {
                 Origin::Remote(remote) => Some(remote),

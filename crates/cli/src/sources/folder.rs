@@ -36,6 +36,10 @@ impl Folder {
         }
     }
 
+    fn note_checked(&self, folder: PathBuf) {
+        let _ = self.checked.write().map(|mut checked| checked.insert(folder));
+    }
+
     /// The real place of `path`, and what is there.
     pub fn locate(&self, path: &str) -> io::Result<(PathBuf, Metadata)> {
         let full = self.root.join(path);
@@ -43,7 +47,7 @@ impl Folder {
         let parent = full.parent().filter(|_| !path.is_empty()).unwrap_or(&self.root);
         if !self.checked.read().is_ok_and(|checked| checked.contains(parent)) {
             self.inside(parent)?;
-            let _ = self.checked.write().map(|mut checked| checked.insert(parent.to_owned()));
+            self.note_checked(parent.to_owned());
         }
         if !metadata.is_symlink() {
             return Ok((full, metadata));
@@ -62,7 +66,10 @@ impl Folder {
 
     /// A link counts as a file, so a walk cannot loop and reading it says what is wrong.
     pub fn list(&self, path: &str) -> Vec<(String, Presence)> {
-        let entries = self.locate(path).and_then(|(real, _)| fs::read_dir(real));
+        let entries = self.locate(path).and_then(|(real, _)| {
+            self.note_checked(self.root.join(path));
+            fs::read_dir(real)
+        });
         let describe = |entry: fs::DirEntry| {
             let presence =
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) { Presence::Folder } else { Presence::File };

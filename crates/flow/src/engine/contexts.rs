@@ -39,7 +39,7 @@ impl<'a> Engine<'a> {
                 }
                 Value::array(&self.arena, &items)
             }
-            Node::Mapping(mapping) if mapping.items.iter().any(|entry| entry.key.template.is_some()) => {
+            Node::Mapping(mapping) if mapping.items.iter().any(|entry| entry.key.template().is_some()) => {
                 Value::unknown(Hole::Other)
             }
             Node::Mapping(mapping) => {

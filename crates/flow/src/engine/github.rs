@@ -41,8 +41,8 @@ const FIELDS: [(&str, Field); 13] = [
 ];
 
 fn is(path: &[Name<'_>], dotted: &str) -> bool {
-    let mut names = dotted.split('.');
-    path.iter().all(|name| names.next().is_some_and(|wanted| name.is(wanted))) && names.next().is_none()
+    let length = path.iter().map(|name| name.text.len() + 1).sum::<usize>();
+    length == dotted.len() + 1 && path.iter().zip(dotted.split('.')).all(|(name, wanted)| name.is(wanted))
 }
 
 impl<'a> Engine<'a> {

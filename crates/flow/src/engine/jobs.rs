@@ -125,7 +125,7 @@ impl<'a> Engine<'a> {
             None => job.node.get("outputs").and_then(|outputs| outputs.entry(name)),
         };
         let Some(output) = declared else {
-            let is_remote = job.uses.as_ref().is_some_and(|uses| matches!(uses.target, Target::Unavailable { .. }));
+            let is_remote = job.uses.as_ref().is_some_and(|uses| matches!(uses.target(), Target::Unavailable { .. }));
             return Value::some_text(&self.arena, if is_remote { Hole::Unresolved } else { Hole::Other });
         };
         self.memo(Key::Output { frame: frame.id, job: job.index, name: output.key.span }, |engine| {

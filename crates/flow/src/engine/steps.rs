@@ -117,7 +117,7 @@ impl<'a> Engine<'a> {
         let Some((action, value)) = action.and_then(|it| Some((it, it.interface.output(name)?.value.get("value")?)))
         else {
             let is_remote =
-                path.step.uses.as_ref().is_some_and(|uses| matches!(uses.target, Target::Unavailable { .. }));
+                path.step.uses.as_ref().is_some_and(|uses| matches!(uses.target(), Target::Unavailable { .. }));
             return Value::some_text(&self.arena, if is_remote { Hole::Unresolved } else { Hole::Script });
         };
         let inside = Site { step: None, earlier: &action.steps, parent: Some(self.arena.alloc(path)), ..site };

@@ -18,10 +18,7 @@ pub(crate) fn parse<'a>(arena: &Arena<'a>, value: Value<'a>) -> Option<Value<'a>
         (Data::Text(text), _) => text,
         _ => Value::from(value.data).text(arena),
     };
-    let source = match text.shown() {
-        std::borrow::Cow::Borrowed(source) => source,
-        std::borrow::Cow::Owned(source) => arena.str(&source),
-    };
+    let source = text.shown_in(arena);
     let mut reader = Reader { arena, source, rest: text.pieces, rest_start: 0, offset: 0, scratch: Vec::new() };
     let parsed = reader.value(0).filter(|_| reader.peek().is_none());
     parsed.map(|parsed| parsed.inside(arena, value)).or_else(|| text.holes().next().map(Value::unknown))

@@ -51,7 +51,7 @@ pub struct Evaluator<'s, 'a> {
 impl<'a> Evaluator<'_, 'a> {
     /// The whole scalar. One that is a single expression keeps that expression's type.
     pub fn scalar(&mut self) -> Outcome<'a> {
-        let Some(template) = self.scalar.template else { return Ok(Value::literal(self.scope.arena(), self.scalar)) };
+        let Some(template) = self.scalar.template() else { return Ok(Value::literal(self.scope.arena(), self.scalar)) };
         if let Some(expr) = template.sole() {
             return self.value(expr);
         }

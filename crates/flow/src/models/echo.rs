@@ -45,7 +45,7 @@ impl<'a> Engine<'a> {
                     pieces.push(Piece::new(self.arena.str(text), Source::Echoed, Some(run.scalar.at(*range))));
                 }
                 WordPart::Expression(range) => {
-                    let found = run.scalar.template.and_then(|it| it.expressions().find(|found| found.0 == *range));
+                    let found = run.scalar.template().and_then(|it| it.expressions().find(|found| found.0 == *range));
                     let value = found.map(|(_, expr)| self.evaluate_expr(site, run.scalar, expr));
                     value.unwrap_or(Value::unknown(Hole::Other)).print(&self.arena, &mut pieces);
                 }

@@ -93,7 +93,7 @@ fn image_of<'a>(work: &Work<'a>, step: &Step<'a>, run: &Run<'a>, word: &Word) ->
         _ => None,
     };
     let word = run.script().expand(word);
-    let path = |range: &TextRange| run.scalar.template?.expressions().find(|it| it.0 == *range)?.1.path();
+    let path = |range: &TextRange| run.scalar.template()?.expressions().find(|it| it.0 == *range)?.1.path();
     match (word.parts.as_slice(), word.parts.iter().map(written).collect::<Option<String>>()) {
         (_, Some(text)) => Named::Text(text),
         ([WordPart::Variable(name)], _) => Named::of_variable(work, step, name, 0),
@@ -119,10 +119,7 @@ pub(super) fn unwrap<'a>(work: &mut Work<'a>) -> Progress<Option<Named<'a>>> {
     let (job, knowledge) = (work.job, &work.cx.config.knowledge);
     let mut all = Vec::new();
     for (step, run) in job.steps.iter().filter_map(|step| Some((step, step.run.as_ref()?))) {
-        let commands = run.script_mentioning(knowledge.docker_programs()).into_iter().flat_map(|it| &it.commands);
-        all.extend(
-            commands.filter_map(|command| Some(Found { step, run, command, phrase: knowledge.needs_daemon(command)? })),
-        );
+        all.extend(knowledge.daemon_commands(run).map(|(command, phrase)| Found { step, run, command, phrase }));
     }
     let mut unwrapper = Unwrapper { all: &all, images: Vec::new(), mounts: Vec::new() };
     for found in &all {

@@ -48,7 +48,7 @@ impl<'a> Named<'a> {
         {
             return Named::Scalar(scalar);
         }
-        match scalar.template.and_then(|it| it.sole()?.path()).filter(|_| depth < 4) {
+        match scalar.template().and_then(|it| it.sole()?.path()).filter(|_| depth < 4) {
             Some([env, name]) if env.is("env") => Self::of_variable(work, step, name.text, depth + 1),
             Some([steps, id, _, output]) if steps.is("steps") && output.is("docker-image") => {
                 Self::of_calculation(work, id.text, depth + 1)

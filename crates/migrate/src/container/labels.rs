@@ -113,7 +113,8 @@ impl<'a> Asked<'a> {
         for site in &sites {
             work.relabel(site.name, site.with_prefix(), &renamed[site.name])?;
         }
-        if let Some(scalar) = entry.value.scalar().filter(|scalar| scalar.template.is_some_and(|it| it.parts.len() > 1))
+        if let Some(scalar) =
+            entry.value.scalar().filter(|scalar| scalar.template().is_some_and(|it| it.parts.len() > 1))
         {
             let prefix = prefixes_in(scalar)
                 .map(|range| scalar.at(range))

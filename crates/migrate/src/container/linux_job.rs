@@ -59,10 +59,7 @@ pub(super) fn migrate<'a>(
         ));
     }
     let knowledge = &work.cx.config.knowledge;
-    let script = job.script.as_ref().and_then(|script| script.script_mentioning(knowledge.docker_programs()));
-    if let Some(phrase) =
-        script.and_then(|script| script.commands.iter().find_map(|command| knowledge.needs_daemon(command)))
-    {
+    if let Some((_, phrase)) = job.script.as_ref().and_then(|script| knowledge.daemon_commands(script).next()) {
         return hold(format!("its script runs `{phrase}`, and a pod has no Docker daemon"));
     }
     if let Some(start) = uses.scalar.text.find(V2) {

@@ -101,7 +101,7 @@ fn replace_lost_outputs(work: &mut Work<'_>, image: &str) -> Progress {
         if !is_removed || work.has_replaced(read.span()) {
             continue;
         }
-        let mut expressions = read.scalar.template.into_iter().flat_map(|template| template.expressions());
+        let mut expressions = read.scalar.template().into_iter().flat_map(|template| template.expressions());
         let whole = expressions.find(|(_, expr)| expr.path().is_some_and(|path| std::ptr::eq(path, read.path)));
         match whole.filter(|_| read.path.last().is_some_and(|name| name.is("docker-image"))) {
             Some((range, _)) => work.change(

@@ -7,7 +7,8 @@ use miette::{
     SourceSpan, SpanContents,
 };
 use osdc_syntax::edit::{self, Edit};
-use osdc_syntax::{FileId, Span};
+use osdc_syntax::{FileId, Memo, Span};
+use rayon::prelude::*;
 use similar::{ChangeTag, TextDiff};
 
 use super::{Look, Report};
@@ -21,14 +22,20 @@ const GREEN: &str = "32";
 const MAX_LINE_BYTES: usize = 2000;
 
 pub(super) fn render(report: &Report<'_>, look: Look) -> String {
-    let mut printer = Printer { report, look, output: String::new() };
-    report.findings.iter().for_each(|finding| printer.finding(finding));
-    printer.output
+    let snippets = Memo::default();
+    let print = |finding: &Finding| {
+        let mut printer = Printer { report, look, snippets: &snippets, output: String::with_capacity(2048) };
+        printer.finding(finding);
+        printer.output
+    };
+    report.findings.par_iter().map(print).collect::<Vec<_>>().concat()
 }
 
 struct Printer<'p> {
     report: &'p Report<'p>,
     look: Look,
+    /// Many findings show the same lines of a shared workflow.
+    snippets: &'p Memo<String>,
     output: String,
 }
 
@@ -48,7 +55,9 @@ impl Printer<'_> {
         let mut labels: Vec<&Label> = std::iter::once(&finding.primary).chain(&finding.related).collect();
         while let Some(file) = labels.first().map(|label| label.span.file) {
             let here: Vec<&Label> = labels.extract_if(.., |label| label.span.file == file).collect();
-            self.snippet(file, &here);
+            let key: String =
+                here.iter().map(|it| format!("{} {} {} {}\0", file.0, it.span.start, it.span.end, it.text)).collect();
+            self.output += &self.snippets.get(&key, || self.snippet(file, &here));
         }
         for (heading, text) in finding.notes() {
             self.note(heading, text);
@@ -59,37 +68,40 @@ impl Printer<'_> {
         self.output.push('\n');
     }
 
-    fn snippet(&mut self, file: FileId, labels: &[&Label]) {
+    fn snippet(&self, file: FileId, labels: &[&Label]) -> String {
         let source = self.report.files.get(file);
         let snippet = Snippet::new(source, labels);
         let theme = if self.look.color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-        let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_links(false);
-        let mut drawn = String::new();
+        let handler =
+            GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_links(false).with_wrap_lines(false);
+        let (mut drawn, mut output) = (String::with_capacity(2048), String::with_capacity(1024));
         if snippet.is_drawable() && handler.render_report(&mut drawn, &snippet).is_ok() {
             // The heading is ours, so miette's is dropped.
-            for line in drawn.lines().skip_while(|line| !line.contains('╭')) {
-                self.output += &format!("{}\n", line.trim_end());
-            }
-            return;
+            drawn
+                .lines()
+                .skip_while(|line| !line.contains('╭'))
+                .for_each(|line| output.extend([line.trim_end(), "\n"]));
+            return output;
         }
         for label in labels {
             let at = source.point(label.span.start);
             let line = format!("  ─▶ {}:{}:{} {}", source.name(), at.line, at.column, label.text);
-            self.output += &format!("{}\n", escape::line(line.trim_end()));
+            output.extend([&escape::line(line.trim_end()), "\n"]);
         }
+        output
     }
 
     fn note(&mut self, heading: &str, text: &str) {
         const INDENT: usize = 8;
         self.output += &self.paint("1;34", &format!("{heading:>6}:"));
         let mut column = INDENT - 1;
-        for word in escape::line(text).split(' ') {
+        for word in escape::line(text).split_ascii_whitespace() {
             let width = word.chars().count() + 1;
             if column + width > self.look.width && column > INDENT && !word.starts_with("::") {
                 self.output += &format!("\n{}", " ".repeat(INDENT - 1));
                 column = INDENT - 1;
             }
-            self.output += &format!(" {word}");
+            self.output.extend([" ", word]);
             column += width;
         }
         self.output.push('\n');
@@ -154,6 +166,11 @@ impl<'s> Snippet<'s> {
 
 /// Overwrites what a terminal or the Actions runner would obey, keeping every offset.
 fn harmless(text: &str) -> String {
+    if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n' | b'\t'))
+        && !text.contains("##[")
+    {
+        return text.to_owned();
+    }
     let mut result = String::with_capacity(text.len());
     for (offset, character) in text.char_indices() {
         let is_layout = matches!(character, '\n' | '\t') || text[offset..].starts_with("\r\n");

@@ -18,6 +18,7 @@ pub(super) enum Token {
     End,
 }
 
+#[derive(Clone)]
 pub(super) struct Lexer<'a> {
     text: &'a str,
     offset: usize,
@@ -52,9 +53,9 @@ impl<'a> Lexer<'a> {
                 (number::parse_in_expression(&rest[..length]).map_or(Token::Invalid, Token::Number), length)
             }
             _ => {
-                let length = run_length(rest, ends_word);
-                let valid = rest[..length].bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-'));
-                (if valid { Token::Word } else { Token::Invalid }, length)
+                let valid = rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-')).count();
+                let invalid = run_length(&rest[valid..], ends_word);
+                (if invalid == 0 { Token::Word } else { Token::Invalid }, valid + invalid)
             }
         };
         self.offset = start + length;

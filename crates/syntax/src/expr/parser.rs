@@ -144,6 +144,9 @@ impl<'a> Parser<'a, '_> {
 
     fn postfix(&mut self) -> Outcome<'a> {
         let mut base = self.primary()?;
+        if let ExprKind::Path(&[context]) = base.expr.kind {
+            base = self.dotted_path(context, base)?;
+        }
         loop {
             let (index, end) = if self.eat(b'.').is_some() {
                 let at = self.at;
@@ -170,6 +173,26 @@ impl<'a> Parser<'a, '_> {
             };
             base = self.node(kind, base.expr.range.to(end), base.depth.max(index.map_or(0, |index| index.depth)))?;
         }
+    }
+
+    /// Takes the names that follow a context all at once, which most references consist of.
+    fn dotted_path(&mut self, context: Name<'a>, start: Parsed<'a>) -> Outcome<'a> {
+        let (mut names, mut count) = ([context; 6], 1);
+        while count < names.len() && self.token == Token::Punctuation(b'.') {
+            let mut ahead = self.lexer.clone();
+            let (Token::Word, range) = ahead.next() else { break };
+            (names[count], self.lexer) = (Name { text: range.of(self.text), range }, ahead);
+            count += 1;
+            self.advance();
+        }
+        if count == 1 {
+            return Ok(start);
+        }
+        self.node(
+            ExprKind::Path(self.arena.slice(&names[..count])),
+            start.expr.range.to(names[count - 1].range),
+            count - 1,
+        )
     }
 
     fn primary(&mut self) -> Outcome<'a> {

@@ -1,5 +1,7 @@
 //! A scalar as literal text and the expressions in it.
 
+use smallvec::SmallVec;
+
 use super::{Error, Expr, parse};
 use crate::{Arena, TextRange};
 
@@ -18,9 +20,14 @@ pub enum Part<'a> {
 
 impl<'a> Template<'a> {
     /// Gives nothing for text without `${{`.
+    #[inline]
     pub fn parse(arena: &Arena<'a>, text: &'a str) -> Option<Self> {
-        let mut open = Some(find_open(text, 0)?);
-        let (mut parts, mut offset) = (Vec::new(), 0);
+        find_open(text, 0).map(|first| Self::parse_from(arena, text, first))
+    }
+
+    fn parse_from(arena: &Arena<'a>, text: &'a str, first: usize) -> Self {
+        let mut open = Some(first);
+        let (mut parts, mut offset) = (SmallVec::<[_; 8]>::new(), 0);
         while let Some(start) = open {
             if start > offset {
                 parts.push(Part::Text((offset..start).into()));
@@ -41,7 +48,7 @@ impl<'a> Template<'a> {
         if offset < text.len() {
             parts.push(Part::Text((offset..text.len()).into()));
         }
-        Some(Self { parts: arena.slice(&parts) })
+        Self { parts: arena.slice(&parts) }
     }
 
     /// The expression, if there is nothing else. Only then does the scalar keep the expression's type.

@@ -79,7 +79,7 @@ pub enum WordPart {
 impl Script {
     /// Parses a scalar as bash. A script with errors gives whatever could be read.
     pub fn parse(scalar: &Scalar<'_>) -> Self {
-        let parts = scalar.template.map(|template| template.parts).unwrap_or_default();
+        let parts = scalar.template().map(|template| template.parts).unwrap_or_default();
         let expressions = parts.iter().filter_map(|part| match part {
             Part::Expr(range, _) | Part::Invalid(range, _) => Some(*range),
             Part::Text(_) => None,
@@ -128,6 +128,11 @@ impl Command {
     /// The nth word if it is plain text, else the empty string.
     pub fn word(&self, index: usize) -> &str {
         self.words.get(index).and_then(Word::literal).unwrap_or_default()
+    }
+
+    /// It is neither tried only where the machine has it, nor expected to fail at times.
+    pub fn must_succeed(&self) -> bool {
+        self.guard != Guard::Probe && !self.may_fail
     }
 
     pub fn arguments(&self) -> &[Word] {

@@ -44,14 +44,19 @@ pub enum Style {
 pub struct Scalar<'a> {
     /// The value, with folding and escapes applied.
     pub text: &'a str,
-    /// The source under `span`: with its quotes, without a block scalar's header.
-    pub raw: &'a str,
+
     pub span: Span,
     pub style: Style,
     /// Tagged `!!str`, so a string whatever it looks like.
     tagged_string: bool,
-    /// Present if the text holds `${{`.
-    pub template: Option<&'a Template<'a>>,
+    /// Absent for a plain word, which most scalars are.
+    details: Option<&'a Details<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Details<'a> {
+    raw: &'a str,
+    template: Option<Template<'a>>,
 }
 
 /// A scalar's type under the YAML 1.2 core schema.
@@ -87,6 +92,16 @@ impl PartialEq for Place<'_> {
 }
 
 impl<'a> Scalar<'a> {
+    /// The source under `span`: with its quotes, without a block scalar's header.
+    pub fn raw(&self) -> &'a str {
+        self.details.map_or(self.text, |details| details.raw)
+    }
+
+    /// Present if the text holds `${{`.
+    pub fn template(&self) -> Option<&'a Template<'a>> {
+        self.details?.template.as_ref()
+    }
+
     pub fn typed(&self) -> Typed {
         if self.style != Style::Plain || self.tagged_string {
             return Typed::String;
@@ -111,7 +126,7 @@ impl<'a> Scalar<'a> {
 
     /// The text, unless an expression makes part of it.
     pub fn literal(&self) -> Option<&'a str> {
-        self.template.is_none().then_some(self.text)
+        self.template().is_none().then_some(self.text)
     }
 
     pub fn is(&self, name: &str) -> bool {

@@ -10,11 +10,19 @@ use crate::{Span, TextRange};
 
 pub(super) fn span_of(scalar: &Scalar<'_>, range: TextRange) -> Span {
     let quote = usize::from(matches!(scalar.style, Style::SingleQuoted | Style::DoubleQuoted));
-    let body = scalar.raw.get(quote..scalar.raw.len().saturating_sub(quote)).unwrap_or_default();
+    let body = scalar.raw().get(quote..scalar.raw().len().saturating_sub(quote)).unwrap_or_default();
     let base = scalar.span.start as usize + quote;
     let in_file = |range: Range<usize>| Span::new(scalar.span.file, base + range.start..base + range.end);
     if body == scalar.text && body.get(range.range()).is_some() {
         return if body.is_empty() { scalar.span } else { in_file(range.range()) };
+    }
+    let has_escapes = match scalar.style {
+        Style::SingleQuoted => body.contains('\''),
+        Style::DoubleQuoted => body.contains('\\'),
+        _ => false,
+    };
+    if !has_escapes {
+        return without_escapes(scalar.text, range, body).map_or(scalar.span, in_file);
     }
     let visible = |text: &str| text.chars().filter(|c| !is_blank(*c)).count();
     let before = visible(scalar.text.get(..range.start as usize).unwrap_or_default());
@@ -24,6 +32,30 @@ pub(super) fn span_of(scalar: &Scalar<'_>, range: TextRange) -> Span {
         0 => in_file(first.start..first.start),
         count => in_file(first.start..units.take(count - 1).last().map_or(first.end, |last| last.end)),
     }
+}
+
+/// The usual case, in which bytes can be counted instead of characters.
+fn without_escapes(text: &str, range: TextRange, body: &str) -> Option<Range<usize>> {
+    let before = text.get(..range.start as usize).unwrap_or_default();
+    let start = nth_visible_byte(body.as_bytes(), visible_bytes(before.as_bytes()))?;
+    let Some(last) = visible_bytes(range.of(text).as_bytes()).checked_sub(1) else { return Some(start..start) };
+    Some(start..nth_visible_byte(&body.as_bytes()[start..], last).map_or(body.len(), |last| start + last + 1))
+}
+
+fn visible_bytes(bytes: &[u8]) -> usize {
+    // Counted in bytes, so that the compiler can take many at once.
+    let count = |chunk: &[u8]| chunk.iter().fold(0_u8, |count, byte| count + u8::from(*byte > b' '));
+    bytes.chunks(128).map(|chunk| usize::from(count(chunk))).sum()
+}
+
+fn nth_visible_byte(bytes: &[u8], mut index: usize) -> Option<usize> {
+    let mut skipped = 0;
+    // No stretch of `index` bytes can hold more than `index` visible ones, so it is safe to leap.
+    while index > 16 {
+        let stretch = bytes.get(skipped..skipped + index)?;
+        (skipped, index) = (skipped + index, index - visible_bytes(stretch));
+    }
+    (skipped..bytes.len()).filter(|at| bytes[*at] > b' ').nth(index)
 }
 
 fn is_blank(character: char) -> bool {

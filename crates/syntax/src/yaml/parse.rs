@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
-use super::{Collection, Entry, Node, Scalar, Style};
+use super::{Collection, Details, Entry, Node, Scalar, Style};
 use crate::expr::Template;
 use crate::{Arena, FileId, Span};
 
@@ -54,10 +54,13 @@ pub fn parse<'a>(arena: &Arena<'a>, file: FileId, text: &'a str, comment_marker:
         document: Document::default(),
         open: Vec::new(),
         children: Vec::new(),
+        scratch: Vec::new(),
         anchors: Vec::new(),
         size: Size::default(),
+        marker: comment_marker,
+        scanned_to: 0,
     };
-    builder.read(comment_marker).map_err(|error| conflict_marker(file, text).unwrap_or(error))?;
+    builder.read().map_err(|error| conflict_marker(file, text).unwrap_or(error))?;
     Ok(builder.document)
 }
 
@@ -96,16 +99,18 @@ struct Builder<'a, 'b> {
     document: Document<'a>,
     open: Vec<Open>,
     children: Vec<Child<'a>>,
+    scratch: Vec<Entry<'a>>,
     anchors: Vec<Option<(Child<'a>, Size)>>,
     size: Size,
+    marker: &'b str,
+    /// The end of the last scalar.
+    scanned_to: usize,
 }
 
 impl<'a> Builder<'a, '_> {
-    fn read(&mut self, comment_marker: &str) -> Result<(), Error> {
-        self.document.has_marker = !comment_marker.is_empty() && self.text.contains(comment_marker);
+    fn read(&mut self) -> Result<(), Error> {
+        self.document.has_marker = !self.marker.is_empty() && self.text.contains(self.marker);
         let options = granit_parser::options! {
-            emit_comments: self.document.has_marker,
-            max_buffered_comment_events: usize::MAX,
             block_scalar_eof_without_line_feed: true,
         };
         for event in Parser::new_from_str_with_options(self.text, options) {
@@ -129,17 +134,30 @@ impl<'a> Builder<'a, '_> {
                 Event::SequenceEnd { .. } => self.close(false, range)?,
                 Event::MappingEnd { .. } => self.close(true, range)?,
                 Event::Alias { anchor_id, .. } => self.alias(anchor_id, range)?,
-                Event::Comment { value, .. } if value.contains(comment_marker) => {
-                    self.document.comments.push(Span::new(self.file, range));
-                }
                 _ => {}
             }
         }
+        self.note_comments_before(self.text.len()..self.text.len());
         let mut documents = self.children.iter().map(|child| child.node).filter(|node| !node.is_null());
         self.document.root = documents.next();
         match documents.next().map(|second| second.span().start as usize) {
             Some(start) => Err(self.error(ErrorKind::Syntax, start..start, "the file holds a second YAML document")),
             None => Ok(()),
+        }
+    }
+
+    /// Between two scalars, a `#` can only start a comment. The parser is faster if it need not report them.
+    fn note_comments_before(&mut self, scalar: Range<usize>) {
+        let mut start = self.scanned_to;
+        self.scanned_to = start.max(scalar.end);
+        let gap = self.text.get(start..scalar.start).filter(|_| self.document.has_marker).unwrap_or_default();
+        for line in gap.split_inclusive('\n') {
+            if let Some(hash) = line.find('#').filter(|hash| line[*hash..].contains(self.marker)) {
+                self.document
+                    .comments
+                    .push(Span::new(self.file, start + hash..start + line.trim_end_matches(['\r', '\n']).len()));
+            }
+            start += line.len();
         }
     }
 
@@ -197,7 +215,7 @@ impl<'a> Builder<'a, '_> {
             _ => Style::Plain,
         };
         // A block scalar's span runs on into the next line, and a missing value arrives as `~`.
-        let mut raw = self.text.get(range.clone()).unwrap_or_default().trim_end_matches([' ', '\t', '\r', '\n']);
+        let mut raw = self.text.get(range.clone()).unwrap_or_default().trim_ascii_end();
         let mut start = range.start;
         let missing = style == Style::Plain && (value.is_empty() || value == "~" && raw != "~");
         let text = match value {
@@ -211,11 +229,16 @@ impl<'a> Builder<'a, '_> {
             start = self.end_of_missing_value(start);
         }
         let range = start..start + raw.len();
+        if self.document.has_marker && !raw.is_empty() {
+            self.note_comments_before(range.clone());
+        }
         let size = Size { nodes: 1, bytes: text.len() };
         self.grow(size, &range)?;
-        let template = Template::parse(self.arena, text).map(|template| self.arena.alloc(template));
+        let template = Template::parse(self.arena, text);
+        let details =
+            (template.is_some() || !std::ptr::eq(text, raw)).then(|| self.arena.alloc(Details { raw, template }));
         let span = Span::new(self.file, range.clone());
-        let node = Node::Scalar(self.arena.alloc(Scalar { text, raw, span, style, tagged_string, template }));
+        let node = Node::Scalar(self.arena.alloc(Scalar { text, span, style, tagged_string, details }));
         self.push(Child { node, end: range.end, height: 0 }, anchor, size);
         Ok(())
     }
@@ -268,20 +291,22 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn entries(&mut self, first_child: usize) -> Result<&'a [Entry<'a>], Error> {
-        let mut entries = Vec::with_capacity((self.children.len() - first_child) / 2);
+        let mut entries = std::mem::take(&mut self.scratch);
+        entries.clear();
         for [key, value] in self.children[first_child..].as_chunks().0 {
             let Node::Scalar(name) = key.node else {
                 let message = "a key must be text; `{{ }}` needs a `$` in front to be an expression";
                 return Err(self.error(ErrorKind::Syntax, key.node.span().range(), message));
             };
-            if name.raw == "<<" {
+            if name.raw() == "<<" {
                 self.document.merge_keys.push(name.span);
             }
             let span = Span::new(self.file, name.span.start as usize..value.end.max(key.end));
             entries.push(Entry { key: name, value: value.node, span });
         }
         self.note_duplicates(&entries);
-        Ok(self.arena.slice(&entries))
+        self.scratch = entries;
+        Ok(self.arena.slice(&self.scratch))
     }
 
     fn note_duplicates(&mut self, entries: &[Entry<'a>]) {

@@ -26,9 +26,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
         let roles = group.steps().iter().filter(|path| assumes_role(path.step) && cx.is_local(path.step.head()));
         let roles =
             roles.map(|path| Need { span: path.step.head(), what: "an OIDC token".to_owned(), path: Some(path) });
+        let leg = group.leg();
+        let reads_secrets =
+            leg.job.references.iter().chain(leg.frame.workflow.references).any(|it| secret_name(it).is_some());
         let secrets = group
             .shells()
-            .filter(|shell| cx.is_local(shell.text.scalar.span))
+            .filter(|shell| (reads_secrets || shell.call.is_some()) && cx.is_local(shell.text.scalar.span))
             .filter_map(|shell| secret_argument(&group, shell));
         findings
             .extend(roles.chain(secrets).find_map(|need| group.runs.iter().find_map(|run| report(&group, run, &need))));
@@ -48,7 +51,7 @@ fn secret_name<'a>(reference: &Reference<'a>) -> Option<&'a str> {
 /// The secret that `node` is, with no fallback beside it.
 fn sole_secret<'a>(node: Node<'a>) -> Option<&'a str> {
     let scalar = node.scalar()?;
-    secret_name(&Reference { scalar, path: scalar.template?.sole()?.path()?, position: osdc_graph::Position::Step })
+    secret_name(&Reference { scalar, path: scalar.template()?.sole()?.path()?, position: osdc_graph::Position::Step })
 }
 
 /// The first command that is given a secret whatever happens.
@@ -67,7 +70,7 @@ fn secret_argument<'a>(group: &Group<'_, 'a>, shell: Shell<'a>) -> Option<Need<'
     let for_script = listed.into_iter().flat_map(str::split_whitespace).map(|name| (format!("SECRET_{name}"), name));
     let variables: Vec<(String, &str)> =
         from_env.chain(for_script).filter(|(_, name)| *name != "GITHUB_TOKEN").collect();
-    let inline = scalar.template.into_iter().flat_map(|it| it.expressions()).filter_map(|(range, expr)| {
+    let inline = scalar.template().into_iter().flat_map(|it| it.expressions()).filter_map(|(range, expr)| {
         Some((range, secret_name(&Reference { scalar, path: expr.path()?, position: osdc_graph::Position::Step })?))
     });
     let inline: Vec<_> = inline.collect();
@@ -100,13 +103,15 @@ fn report<'a>(group: &Group<'_, 'a>, run: &Run<'a>, need: &Need<'a>) -> Option<F
     let is_tolerated = need.path.map_or(run.leg.top().job.input("continue-on-error").is_some(), |path| {
         path.upward().any(|it| it.step.continues_on_error())
     });
+    if is_tolerated {
+        return None;
+    }
     let from_fork = |engine: &mut Engine<'a>| {
         engine.event().filter(|event| event.is_pull_request() && event.from_fork)?;
         let runs = need.path.is_none_or(|path| engine.step_runs(run.leg, path) == Truth::Yes);
         (runs && !group.cx.may_be_gated(engine, run.leg)).then_some(())
     };
-    let scenario =
-        group.plan.find(run.scenario, from_fork).filter(|case| !is_tolerated && !case.scenario.is_guessed())?.scenario;
+    let scenario = group.plan.find(run.scenario, from_fork).filter(|case| !case.scenario.is_guessed())?.scenario;
     let finding =
         Finding::warning(need.span, format!("this needs {}, which a pull request from a fork does not get", need.what))
             .related(

@@ -43,7 +43,7 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>, path: &'a StepPa
     let (workflow, job) = (holder.frame.workflow, holder.job);
     let span = job.permissions().map_or(job.id.span, |block| block.0.key.span);
     // An EC2 machine has a role of its own, from which the action may be able to assume this one.
-    let on_ec2 = run.label().known().is_none_or(|label| cx.catalogue.fleet(&label) == Fleet::Ec2);
+    let on_ec2 = run.known_label.is_none_or(|label| cx.catalogue.fleet(label) == Fleet::Ec2);
     let finding = Finding::new(
         if on_ec2 { Severity::Warning } else { Severity::Error },
         span,

@@ -16,7 +16,7 @@ pub(crate) fn check(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     cx.each_plan_of_others(|plan| {
         for run in plan.runs.iter().filter(|run| !run.dormant && !run.scenario.is_speculative()) {
             let place = main_piece(run.label()).and_then(|piece| piece.at).map(|at| at.span());
-            if let Some((label, place)) = run.label().known().zip(place) {
+            if let Some((label, place)) = run.known_label.zip(place) {
                 askers.entry(label.to_lowercase()).or_default().push(place);
             }
         }

@@ -69,7 +69,7 @@ fn report<'a>(
 
 fn repair<'a>(cx: &Context<'a>, call: &Call<'a>, entry: &Entry<'a>, kind: InputType, given: &str) -> Option<Edit> {
     let (scalar, editor) = (entry.value.scalar().filter(|_| given == "a string")?, cx.editor_at(entry.span));
-    match (scalar.template, kind) {
+    match (scalar.template(), kind) {
         (None, InputType::Boolean) => {
             edits::set_input(editor, call.leg.job, entry.key.text, New::Bool(scalar.text.to_lowercase().parse().ok()?))
         }

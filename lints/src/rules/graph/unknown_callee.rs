@@ -13,7 +13,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
 }
 
 fn missing(uses: &Uses<'_>, what: &str) -> Option<Finding> {
-    let Target::Missing { origin, path, near } = &uses.target else { return None };
+    let Target::Missing { origin, path, near } = uses.target() else { return None };
     let place = match origin {
         Origin::Local => "this repository".to_owned(),
         Origin::Remote(remote) => remote.to_string(),

@@ -49,7 +49,7 @@ impl<'a> Callee<'_, 'a> {
     fn undeclared(&self, caller: Node<'a>) -> impl Iterator<Item = &'a Entry<'a>> {
         let passed = caller.get(self.section).map(Node::entries).unwrap_or_default().iter();
         passed.filter(|entry| {
-            entry.key.template.is_none() && !self.declared.iter().any(|input| input.name.is(entry.key.text))
+            entry.key.template().is_none() && !self.declared.iter().any(|input| input.name.is(entry.key.text))
         })
     }
 

@@ -7,7 +7,7 @@ use crate::{Selection, find_rule};
 pub(crate) fn check(file: &File<'_>, selection: &Selection, ignore: &Ignore<'_>) -> Vec<Finding> {
     // The finding may only be out of sight.
     let is_fully_checked =
-        file.problems.is_empty() && !file.uses().any(|it| matches!(it.target, Target::Unavailable { .. }));
+        file.problems.is_empty() && !file.uses().any(|it| matches!(it.target(), Target::Unavailable { .. }));
     let report = |named: &Named<'_>| match find_rule(named.id) {
         Err(message) => Some(Finding::warning(named.span, message)),
         Ok(rule) if is_fully_checked && !named.used && selection.is_on(rule.id, &file.path) => {

@@ -1,4 +1,3 @@
-use osdc_flow::Plan;
 use osdc_report::{Finding, Safety, Severity};
 
 use crate::evidence::Evidence;
@@ -6,8 +5,7 @@ use crate::playbook::USE_ARC;
 use crate::playbook::toolchain::{Tool, Toolchains};
 use crate::{Context, edits};
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
-    let toolchains = Toolchains::collect(cx, plans);
+pub(crate) fn check<'a>(cx: &Context<'a>, toolchains: &Toolchains<'a>, findings: &mut Vec<Finding>) {
     for usage in &toolchains.usages {
         let is_missing = |tool: &Tool| {
             usage.setting(*tool).is_some_and(|it| it.is_empty()) && Toolchains::is_required(&usage.image, *tool)

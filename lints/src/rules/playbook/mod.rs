@@ -20,9 +20,9 @@ rules! {
         "An OSDC job's CI image lacks its hash";
     mixed_pattern: "mixed-pattern", Error, Job, Plan,
         "The runner prefix and `use-arc` can disagree";
-    missing_toolchain: "missing-toolchain", Warning, Job, Repository,
+    missing_toolchain: "missing-toolchain", Warning, Job, Toolchains,
         "An OSDC job does not name its Python, compiler or CUDA";
-    toolchain_mismatch: "toolchain-mismatch", Error, Job, Repository,
+    toolchain_mismatch: "toolchain-mismatch", Error, Job, Toolchains,
         "A toolchain input contradicts the image";
     unquoted_version: "unquoted-version", Error, Job, File,
         "A version such as 3.10 that YAML reads as a number";

@@ -1,4 +1,5 @@
-use osdc_flow::Plan;
+use std::collections::BTreeMap;
+
 use osdc_report::{Finding, Safety};
 use osdc_syntax::Span;
 use osdc_syntax::edit::New;
@@ -7,10 +8,9 @@ use crate::evidence::Evidence;
 use crate::playbook::toolchain::{Tool, Toolchains, Usage};
 use crate::{Context, edits};
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
-    let toolchains = Toolchains::collect(cx, plans);
+pub(crate) fn check<'a>(cx: &Context<'a>, toolchains: &Toolchains<'a>, findings: &mut Vec<Finding>) {
     for (usage, tool) in toolchains.usages.iter().flat_map(|usage| Tool::ALL.map(|tool| (usage, tool))) {
-        let judge = Judge { toolchains: &toolchains, tool };
+        let judge = Judge { toolchains, tool };
         let Some(finding) = judge.verdict(usage) else { continue };
         let is_sound = |other: &Usage<'a>| judge.verdict(other).is_none();
         let value = match tool {
@@ -49,7 +49,7 @@ impl<'a> Judge<'_, 'a> {
     fn against_environment(&self, usage: &Usage<'a>) -> Option<Finding> {
         let (tool, version) = (self.tool, usage.version(self.tool).filter(|_| self.tool == Tool::Python)?);
         let named =
-            tool.named_in(&usage.environment).filter(|named| !named.contains('<') && !tool.agrees(named, &version))?;
+            tool.named_in(&usage.environment).filter(|named| !named.contains('<') && !tool.agrees(named, version))?;
         let is_settled = self.toolchains.facts(&usage.image, tool).iter().any(|fact| fact.version.contains('.'));
         let is_alone = self.toolchains.users_of(&usage.image).all(|other| other.job().id.span == usage.job().id.span);
         let message = format!("`{}` is `{version}`, but `build-environment` says `{named}`", tool.input());
@@ -79,9 +79,9 @@ impl<'a> Judge<'_, 'a> {
         };
         let family = |compiler: &str| compiler.trim_end_matches(|c: char| !c.is_alphabetic()).to_owned();
         // A name tells of one compiler only, while the build script lists them all.
-        let is_listed = facts.iter().any(|fact| fact.proof.is_some() && family(&fact.version) == family(&version));
-        let is_second_compiler = tool == Tool::Compiler && !is_listed && usage.environment_names(tool, &version);
-        if is_second_compiler || facts.iter().any(|fact| tool.agrees(&fact.version, &version)) {
+        let is_listed = facts.iter().any(|fact| fact.proof.is_some() && family(&fact.version) == family(version));
+        let is_second_compiler = tool == Tool::Compiler && !is_listed && usage.environment_names(tool, version);
+        if is_second_compiler || facts.iter().any(|fact| tool.agrees(&fact.version, version)) {
             return None;
         }
         let held = facts.iter().map(|fact| format!("`{}`", fact.version)).collect::<Vec<_>>().join(" and ");
@@ -94,18 +94,21 @@ impl<'a> Judge<'_, 'a> {
     /// Where the image does not settle it, most of its users are taken to be right.
     fn against_others(&self, usage: &Usage<'a>) -> Option<Finding> {
         let (tool, input) = (self.tool, self.tool.input());
-        let version = usage.version(tool).filter(|version| version != "cpu")?;
+        let version = usage.version(tool).filter(|version| *version != "cpu")?;
+        self.toolchains
+            .versions_of(&usage.image, tool)
+            .find(|(other, _)| *other != "cpu" && !tool.agrees(other, version))?;
         // One image can serve two compilers, and a name with a hole can be two images.
         let only_partners = usage.image.contains('<')
             || tool == Tool::Compiler
-                && (tool.named_in(&usage.image).is_some() || usage.environment_names(tool, &version));
+                && (tool.named_in(&usage.image).is_some() || usage.environment_names(tool, version));
         let comparable = self
             .toolchains
             .users_of(&usage.image)
             .filter(|other| !only_partners || other.is_partner(usage) || std::ptr::eq(*other, usage));
-        let votes: Vec<(&Usage<'a>, String)> =
-            comparable.filter_map(|other| Some((other, other.version(tool).filter(|it| it != "cpu")?))).collect();
-        if votes.iter().all(|(_, other)| tool.agrees(other, &version)) {
+        let votes: Vec<(&Usage<'a>, &str)> =
+            comparable.filter_map(|other| Some((other, other.version(tool).filter(|it| *it != "cpu")?))).collect();
+        if votes.iter().all(|(_, other)| tool.agrees(other, version)) {
             return None;
         }
         let votes: Vec<_> = votes.into_iter().filter(|(other, _)| self.against_image(other).is_none()).collect();
@@ -117,9 +120,11 @@ impl<'a> Judge<'_, 'a> {
                 })
                 .sum()
         };
+        let supports: BTreeMap<&str, usize> =
+            self.toolchains.versions_of(&usage.image, tool).map(|(it, _)| (it, support(it))).collect();
         let (witness, expected) =
-            votes.iter().rev().max_by_key(|(other, candidate)| (support(candidate), other.is_partner(usage)))?;
-        if tool.agrees(expected, &version) {
+            votes.iter().rev().max_by_key(|(other, candidate)| (supports.get(candidate), other.is_partner(usage)))?;
+        if tool.agrees(expected, version) {
             return None;
         }
         let finding = if witness.is_partner(usage) {

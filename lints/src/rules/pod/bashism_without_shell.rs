@@ -69,5 +69,5 @@ fn has_free_image(run: &Run<'_>) -> bool {
 }
 
 fn sh_of<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Shell> {
-    cx.config.knowledge.shell(&run.image?.name.shown())
+    cx.config.knowledge.shell(run.image?.shown)
 }

@@ -8,15 +8,14 @@ use crate::steps::pods;
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let knowledge = &cx.config.knowledge;
     for pod in pods(cx, plan) {
-        for (shell, command) in pod.commands(knowledge.docker_programs()) {
+        let commands =
+            pod.shells().flat_map(|shell| knowledge.daemon_commands(shell.text).map(move |found| (shell, found)));
+        for (shell, (command, phrase)) in commands.filter(|(_, (command, _))| command.must_succeed()) {
             let has_other_daemon = || {
                 shell.text.script().assignments.iter().any(|it| it.name == "DOCKER_HOST")
                     || pod.sets_env(shell.path, "DOCKER_HOST")
             };
-            if let Some(phrase) = knowledge
-                .needs_daemon(command)
-                .filter(|_| !has_other_daemon() && !pod.is_inside_known_action(shell.path))
-            {
+            if !has_other_daemon() && !pod.is_inside_known_action(shell.path) {
                 pod.report_command(shell, command, finding(shell.span_of(command), phrase), findings);
             }
         }

@@ -38,7 +38,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 }
 
 fn host_paths<'a>(scalar: &Scalar<'a>) -> impl Iterator<Item = (TextRange, &'static str)> + use<'a> {
-    let expressions = scalar.template.into_iter().flat_map(|template| template.expressions());
+    let expressions = scalar.template().into_iter().flat_map(|template| template.expressions());
     expressions.filter_map(|(range, expr)| Some((range, HOST_PATHS.iter().find(|(path, _)| expr.is_path(path))?.1)))
 }
 

@@ -45,7 +45,10 @@ fn may_have_credentials<'a>(pod: &Group<'_, 'a>, user: &'a StepPath<'a>) -> bool
     let is_unseen = |path: &StepPath<'a>| {
         let is_known =
             |uses| pod.cx.config.knowledge.action_needs_aws(uses) || pod.cx.config.knowledge.ec2_only(uses).is_some();
-        path.step.uses.as_ref().is_some_and(|uses| matches!(uses.target, Target::Unavailable { .. }) && !is_known(uses))
+        path.step
+            .uses
+            .as_ref()
+            .is_some_and(|uses| matches!(uses.target(), Target::Unavailable { .. }) && !is_known(uses))
     };
     steps[..position].iter().chain(own).any(|path| {
         path.step.is(CREDENTIALS_ACTION) && runs(path, Truth::Maybe) || is_unseen(path) && runs(path, Truth::Yes)

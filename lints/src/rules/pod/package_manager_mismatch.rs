@@ -31,7 +31,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 }
 
 fn family<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Family> {
-    cx.config.knowledge.family(&run.image?.name.shown())
+    cx.config.knowledge.family(run.image?.shown)
 }
 
 fn report<'a>(group: &Group<'_, 'a>, shell: Shell<'a>, command: &Command) -> Option<Finding> {

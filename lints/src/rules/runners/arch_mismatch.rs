@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use osdc_fleet::Arch;
 use osdc_flow::{Plan, Run};
 use osdc_report::Finding;
@@ -14,11 +16,11 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 }
 
 fn runner_arch<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Arch> {
-    cx.catalogue.arch(&run.label().known()?)
+    cx.catalogue.arch(run.known_label?)
 }
 
 fn image_arch<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Arch> {
-    cx.config.knowledge.arch(&run.image?.name.shown())
+    cx.config.knowledge.arch(run.image?.shown)
 }
 
 fn against_image<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
@@ -44,16 +46,19 @@ fn against_image<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
 fn against_build<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Finding> {
     let job = run.leg.top().job;
     job.input("docker-image").filter(|_| image_arch(cx, run).is_none())?;
-    let (arch, image) = (runner_arch(cx, run)?, image_name(run.image?.name));
+    let (arch, image) = (runner_arch(cx, run)?, run.image?.name);
     let builds = cx
         .builds_of(plan.workflow, job)
         .into_iter()
         .filter(|build| build.matrix.is_none())
         .flat_map(|build| plan.runs_of_job(build));
+    let name = LazyCell::new(|| image_name(image));
     let has_same_image =
-        |build: &&Run<'a>| build.image.is_some_and(|it| image_name(it.name) == image && !image.starts_with('<'));
-    let build = builds.filter(|build| build.scenario.meets(run.scenario)).find(has_same_image)?;
-    let built = runner_arch(cx, build).filter(|built| *built != arch)?;
+        |build: &Run<'a>| build.image.is_some_and(|it| image_name(it.name) == *name && !name.starts_with('<'));
+    let others = builds
+        .filter(|build| build.scenario.meets(run.scenario))
+        .filter_map(|build| Some((build, runner_arch(cx, build)?)));
+    let (build, built) = others.into_iter().find(|(build, built)| *built != arch && has_same_image(build))?;
     let message =
         format!("`{}` is {arch}, but tests what `{}` built on {built}", run.label(), build.leg.top().job.id.text);
     let finding = Finding::error(cx.blame(run.leg, main_piece(run.label())), message)

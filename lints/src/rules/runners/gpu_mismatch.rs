@@ -23,12 +23,12 @@ fn may_detect_gpu<'a>(plan: &Plan<'a>, run: &Run<'a>) -> bool {
 }
 
 fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Finding> {
-    let (label, image) = (run.label().known()?, run.image?);
-    let gpu = cx.catalogue.gpu(&label)?;
-    let at_label = cx.blame(run.leg, main_piece(run.label()));
-    if let Some(platform) = cx.config.knowledge.other_gpu_platform(&image.name.shown()) {
+    let (label, image) = (run.known_label?, run.image?);
+    let gpu = cx.catalogue.gpu(label)?;
+    let at_label = || cx.blame(run.leg, main_piece(run.label()));
+    if let Some(platform) = cx.config.knowledge.other_gpu_platform(image.shown) {
         let finding =
-            Finding::error(at_label, format!("a {platform} image runs on `{label}`, whose GPUs are NVIDIA's"))
+            Finding::error(at_label(), format!("a {platform} image runs on `{label}`, whose GPUs are NVIDIA's"))
                 .related(
                     main_piece(image.name).and_then(|piece| piece.at).map(|at| at.span()),
                     format!("a {platform} image"),
@@ -38,7 +38,7 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Findin
         return Some(finding);
     }
     // A pod gets its GPUs from its label.
-    (cx.catalogue.fleet(&label) == Fleet::Ec2).then_some(())?;
+    (cx.catalogue.fleet(label) == Fleet::Ec2).then_some(())?;
     let consequence = format!("the job pays for {gpu} and silently runs on the CPU");
     let finding = match (image.launch, run.leg.frame.caller) {
         (_, Some(call)) if cx.project.callee(call.job).is_some_and(|(_, it)| it.has_input(GPU_TYPE)) => {
@@ -57,7 +57,7 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Findin
             if may_detect_gpu(plan, run) {
                 let consequence = "the callee looks for a GPU by itself, but the default image is the CPU one";
                 return Some(
-                    finding.related(at_label, "a GPU runner").at_most(Severity::Note).consequence(consequence),
+                    finding.related(at_label(), "a GPU runner").at_most(Severity::Note).consequence(consequence),
                 );
             }
             finding
@@ -67,12 +67,12 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Findin
         {
             let container = key_span(run.leg.job, &["container"]);
             Finding::warning(
-                if cx.is_local(container) { container } else { at_label },
+                if cx.is_local(container) { container } else { at_label() },
                 format!("`{label}` has a GPU, but the container is not given it"),
             )
             .help("add `options: --gpus all`, or use a CPU runner")
         }
         _ => return None,
     };
-    Some(finding.related(at_label, "a GPU runner").consequence(consequence))
+    Some(finding.related(at_label(), "a GPU runner").consequence(consequence))
 }

@@ -10,12 +10,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
 }
 
 fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Finding> {
-    let label = run.label().known().filter(|label| label.contains("rel-"))?;
-    OsdcName::parse(cx.catalogue.split_prefix(&label).1).ok().filter(|name| name.release)?;
+    let label = run.known_label.filter(|label| label.contains("rel-"))?;
+    OsdcName::parse(cx.catalogue.split_prefix(label).1).ok().filter(|name| name.release)?;
     // What a script or an undecidable test chooses may well be chosen by the ref.
     let is_chosen = run.scenario.is_guessed() || run.label().pieces.iter().any(|piece| piece.source == Source::Echoed);
     let is_reported =
-        matches!(cx.catalogue.judge(&label), osdc_fleet::Verdict::Retired { .. } | osdc_fleet::Verdict::MissingPrefix);
+        matches!(cx.catalogue.judge(label), osdc_fleet::Verdict::Retired { .. } | osdc_fleet::Verdict::MissingPrefix);
     let untrusted = |engine: &mut Engine<'a>| {
         let event = engine.event().filter(|event| event.is_pull_request() || event.ciflow_tag().is_some())?;
         (!cx.may_be_gated(engine, run.leg)).then_some(if event.is_pull_request() {

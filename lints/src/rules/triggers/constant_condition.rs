@@ -39,7 +39,7 @@ fn each_operand<'a>(expr: &'a Expr<'a>, visit: &mut impl FnMut(&'a Expr<'a>)) {
 }
 
 fn text_around<'a>(cx: &Context<'a>, owner: Node<'a>, Condition { scalar, .. }: Condition<'a>) -> Option<Finding> {
-    let parts = scalar.template?.parts;
+    let parts = scalar.template()?.parts;
     let source = |part: &Part<'a>| match part {
         Part::Expr(_, expr)
             if parts

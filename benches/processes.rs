@@ -1,0 +1,132 @@
+//! Times whole processes, interleaved, beside actionlint and zizmor. `docs/performance.md` gives the method.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use support::editor::Editor;
+use support::{Sandbox, files_under};
+
+const ROUNDS: usize = 41;
+const WORKFLOWS: &str = ".github/workflows";
+const USAGE: &str = "usage: cargo bench --bench processes -- OWNER/NAME=DIR...";
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn milliseconds(task: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    task();
+    start.elapsed().as_secs_f64() * 1000.0
+}
+
+struct Subject {
+    name: String,
+    sandbox: Sandbox,
+    /// Its longest workflow.
+    largest: String,
+}
+
+impl Subject {
+    fn new(name: &str, folder: &Path) -> Self {
+        let sandbox = Sandbox::copy_of(folder);
+        sandbox.write(".github/osdc-lint.toml", format!("repo = '{name}'"));
+        sandbox.git(&["init", "--quiet"]);
+        let (largest, _) =
+            files_under(&folder.join(WORKFLOWS)).into_iter().max_by_key(|(_, bytes)| bytes.len()).expect(USAGE);
+        let name = folder.file_name().expect(USAGE).to_string_lossy().into_owned();
+        Self { name, sandbox, largest: format!("{WORKFLOWS}/{largest}") }
+    }
+
+    fn command(&self, words: &[&str]) -> Command {
+        let mut command = self.sandbox.program(words[0]);
+        command.args(&words[1..]).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    /// The median of each program's time, with the programs taking turns.
+    fn times(&self, programs: &[&[&str]], rounds: usize) -> Vec<f64> {
+        let mut times = vec![Vec::new(); programs.len()];
+        for (index, words) in programs.iter().enumerate().cycle().take(rounds * programs.len()) {
+            let mut command = self.command(words);
+            times[index].push(milliseconds(|| assert!(command.status().is_ok(), "cannot start {}", words[0])));
+        }
+        times.into_iter().map(median).collect()
+    }
+
+    /// The median peak of resident memory in MiB, as GNU time sees it.
+    fn memory(&self, words: &[&str]) -> f64 {
+        let peak = |_| {
+            self.command(&[&["time", "--quiet", "--format=%M", "--output=../peak"], words].concat())
+                .status()
+                .expect("GNU time");
+            fs::read_to_string(self.sandbox.beside("peak"))
+                .expect("its output")
+                .trim()
+                .parse::<f64>()
+                .expect("a number")
+                / 1024.0
+        };
+        median((0..5).map(peak).collect())
+    }
+
+    /// From sending a change of a workflow to having its diagnostics.
+    fn edit(&self, path: &str) -> f64 {
+        let (mut editor, text) = (Editor::start(self.sandbox.command(&["server"])), self.sandbox.read(path));
+        editor.open(path, &text);
+        editor.diagnostics(path);
+        let edit = |round| {
+            let changed = format!("{text}# {round}\n");
+            milliseconds(|| {
+                editor.change(path, &changed);
+                editor.diagnostics(path);
+            })
+        };
+        let time = median((0..ROUNDS).map(edit).collect());
+        editor.quit();
+        time
+    }
+
+    fn multiply(&self, originals: &[(String, Vec<u8>)], copies: usize) {
+        for (copy, (name, bytes)) in (1..copies).flat_map(|copy| originals.iter().map(move |file| (copy, file))) {
+            self.sandbox.write(&format!("{WORKFLOWS}/{copy}-{name}"), bytes);
+        }
+    }
+}
+
+fn main() {
+    let arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
+    let subject =
+        |argument: String| argument.split_once('=').map(|(name, folder)| Subject::new(name, Path::new(folder)));
+    let subjects: Vec<Subject> = arguments.map(subject).collect::<Option<_>>().expect(USAGE);
+    let Some(first) = subjects.first() else { return eprintln!("{USAGE}") };
+    let ours = [env!("CARGO_BIN_EXE_osdc-lint")];
+    let (actionlint, zizmor) = (["actionlint", "-shellcheck=", "-pyflakes="], ["zizmor", "--offline", "--quiet", "."]);
+
+    println!("| Repository | osdc-lint | actionlint | zizmor | actionlint / osdc-lint | Largest file | Edit of it |");
+    println!("|{}", " --- |".repeat(7));
+    let mut product = 1.0;
+    for it in &subjects {
+        let mut times = it.times(&[&ours, &actionlint, &[ours[0], &it.largest]], ROUNDS);
+        times.insert(2, it.times(&[&zizmor, &ours], 3)[0]);
+        let cell = |index: usize, words| format!("{:.1} ms, {:.1} MiB", times[index], it.memory(words));
+        let (cells, ratio) =
+            ([cell(0, &ours[..]), cell(1, &actionlint), cell(2, &zizmor)].join(" | "), times[1] / times[0]);
+        println!("| {} | {cells} | {ratio:.1} | {:.1} ms | {:.1} ms |", it.name, times[3], it.edit(&it.largest));
+        product *= ratio;
+    }
+    println!("\nGeometric mean: {:.1}\n", f64::powf(product, 1.0 / subjects.len() as f64));
+
+    println!("| Copies of the workflows of {} | Time | Memory |\n| --- | --- | --- |", first.name);
+    let originals = files_under(&first.sandbox.root().join(WORKFLOWS));
+    for copies in [1, 10, 100] {
+        first.multiply(&originals, copies);
+        println!("| {copies} | {:.0} ms | {:.0} MiB |", first.times(&[&ours], 7)[0], first.memory(&ours));
+    }
+}
