@@ -107,8 +107,8 @@ impl Selection {
     }
 
     pub fn is_on(&self, rule: &str, path: &str) -> bool {
-        has(&self.enabled, rule)
-            && !self.paths.matches(path).iter().any(|index| has(&self.ignored_by_path[index / 2], rule))
+        let is_ignored = || self.paths.matches(path).iter().any(|index| has(&self.ignored_by_path[index / 2], rule));
+        has(&self.enabled, rule) && (self.paths.is_empty() || !is_ignored())
     }
 
     pub fn severity(&self, rule: &str) -> Option<Severity> {

@@ -116,15 +116,15 @@ impl<'a> Evidence<'a> for Finding {
 }
 
 /// A question that offers `near`, or else the list of valid names.
-pub(crate) fn choices<'n>(near: Option<&str>, what: &str, names: impl Iterator<Item = &'n str>) -> String {
+pub(crate) fn choices<'n>(near: Option<&str>, what: &str, mut names: impl Iterator<Item = &'n str>) -> String {
     const SHOWN: usize = 12;
     if let Some(near) = near {
         return format!("did you mean `{near}`?");
     }
-    let names: Vec<String> = names.map(|name| format!("`{name}`")).collect();
-    match names.len() {
-        0 => format!("there are no {what}"),
-        count if count > SHOWN => format!("the {what} are {} and {} more", names[..SHOWN].join(", "), count - SHOWN),
-        _ => format!("the {what} are {}", names.join(", ")),
+    let shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| format!("`{name}`")).collect();
+    match (shown.join(", "), names.count()) {
+        (list, _) if list.is_empty() => format!("there are no {what}"),
+        (list, 0) => format!("the {what} are {list}"),
+        (list, more) => format!("the {what} are {list} and {more} more"),
     }
 }

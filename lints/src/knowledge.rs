@@ -263,17 +263,16 @@ impl Knowledge {
         phrase.filter(|_| !command.has_argument("--no-sign-request"))
     }
 
-    /// Text that a script has if one of its commands needs a Docker daemon. Most scripts need only the first check.
-    fn docker_marks(&self, script: &str) -> impl Iterator<Item = &str> + use<'_> {
+    /// Whether a script has the text of a command that needs a Docker daemon.
+    pub fn mentions_daemon(&self, run: &Run<'_>) -> bool {
         let unusual = ["docker -", "docker \\", "docker  ", "--load"];
-        let built_in = script.contains("docker").then(|| DAEMON_COMMANDS.into_iter().chain(unusual));
-        built_in.into_iter().flatten().chain(self.docker_commands.iter().map(|phrase| program_of(phrase)))
+        run.mentions("docker") && DAEMON_COMMANDS.into_iter().chain(unusual).any(|mark| run.mentions(mark))
+            || self.docker_commands.iter().any(|phrase| run.mentions(program_of(phrase)))
     }
 
     /// Each command of a script that needs a Docker daemon, with the phrase by which it does.
     pub fn daemon_commands<'r>(&'r self, run: &'r Run<'_>) -> impl Iterator<Item = (&'r Command, &'r str)> {
-        let commands =
-            run.script_mentioning(self.docker_marks(run.scalar.text)).into_iter().flat_map(|it| &it.commands);
+        let commands = self.mentions_daemon(run).then(|| run.script()).into_iter().flat_map(|it| &it.commands);
         commands.filter_map(|command| Some((command, self.needs_daemon(command)?)))
     }
 

@@ -1,10 +1,10 @@
 //! Runs the rules, and turns what they find into one finding a cause.
 
 use std::cell::LazyCell;
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use osdc_flow::{EventFilter, Mode, Plan};
-use osdc_graph::{File, Job};
+use osdc_graph::{File, Job, MAX_FINDINGS};
 use osdc_report::{Finding, Severity, Summary};
 use rayon::prelude::*;
 
@@ -26,25 +26,18 @@ impl Context<'_> {
         self.with_plans(
             Mode::Intended,
             EventFilter::default(),
-            |cx, plan| {
-                run(rules, |check, found| {
-                    if let Check::Plan(check) = check {
-                        check(cx, plan, found)
-                    }
-                })
-            },
+            |cx, plan| check_plan(cx, plan, rules),
             |cx, plans, in_plans| {
                 let (in_files, overall) = rayon::join(|| check_files(cx, rules), || check_all_plans(cx, plans, rules));
                 let mut findings: Findings =
                     in_files.into_iter().chain(in_plans.into_iter().flatten()).chain(overall).collect();
                 findings.retain(|finding| cx.is_local(finding.primary.span));
                 let mut findings = ignore::apply(cx, selection, findings);
-                findings.retain(|finding| {
-                    let file = cx.file_at(finding.primary.span);
-                    wanted(file) && selection.is_on(finding.rule, &file.path)
-                });
-                findings.iter_mut().for_each(|finding| settle(cx, plans, selection, finding));
-                Outcome { findings: one_per_cause(cx, findings), summary: summarize(cx, plans, wanted) }
+                findings.retain(|finding| wanted(cx.file_at(finding.primary.span)));
+                let mut findings = one_per_cause(cx, findings);
+                findings.retain(|finding| selection.is_on(finding.rule, &cx.file_at(finding.primary.span).path));
+                findings.par_iter_mut().with_min_len(16).for_each(|finding| settle(cx, plans, selection, finding));
+                Outcome { findings: capped(findings), summary: summarize(cx, plans, wanted) }
             },
         )
     }
@@ -62,22 +55,44 @@ fn check_files(cx: &Context<'_>, rules: &[&'static Rule]) -> Findings {
     local.flat_map_iter(check_file).collect()
 }
 
-fn check_all_plans<'a>(cx: &Context<'a>, plans: &[Plan<'a>], rules: &[&'static Rule]) -> Findings {
-    let toolchains = LazyCell::new(|| Toolchains::collect(cx, plans));
-    run(rules, |check, found| match check {
-        Check::Repository(check) => check(cx, plans, found),
-        Check::Toolchains(check) => check(cx, &toolchains, found),
-        Check::Fleet(check) if cx.defines_fleet() => check(cx, found),
+/// A plan that is cut short has one finding, which says so.
+fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, rules: &[&'static Rule]) -> Findings {
+    let pods: Vec<_> = crate::steps::pods(cx, plan).collect();
+    let findings = run(rules, |check, found| match check {
+        Check::Plan(check) => check(cx, plan, found),
+        Check::Pods(check) => check(cx, &pods, found),
         _ => {}
-    })
+    });
+    if plan.is_exhausted() { Vec::new() } else { findings }
+}
+
+fn check_all_plans<'a>(cx: &Context<'a>, plans: &[Plan<'a>], rules: &[&'static Rule]) -> Findings {
+    let of_toolchains = || {
+        let toolchains = LazyCell::new(|| Toolchains::collect(cx, plans));
+        run(rules, |check, found| {
+            if let Check::Toolchains(check) = check {
+                check(cx, &toolchains, found)
+            }
+        })
+    };
+    let others = || {
+        run(rules, |check, found| match check {
+            Check::Repository(check) => check(cx, plans, found),
+            Check::Fleet(check) if cx.defines_fleet() => check(cx, found),
+            _ => {}
+        })
+    };
+    let (mut findings, more) = rayon::join(others, of_toolchains);
+    findings.extend(more);
+    findings
 }
 
 fn run(rules: &[&'static Rule], mut apply: impl FnMut(Check, &mut Findings)) -> Findings {
     let mut findings = Vec::new();
     for rule in rules {
-        let first = findings.len();
-        apply(rule.check, &mut findings);
-        findings[first..].iter_mut().for_each(|finding| finding.rule = rule.id);
+        let mut found = Vec::new();
+        apply(rule.check, &mut found);
+        findings.extend(found.into_iter().map(|finding| Finding { rule: rule.id, ..finding }));
     }
     findings
 }
@@ -96,8 +111,8 @@ fn settle<'a>(cx: &Context<'a>, plans: &[Plan<'a>], selection: &Selection, findi
     let plan = plans.binary_search_by_key(&span.file, |plan| plan.workflow.file).ok().map(|index| &plans[index]);
     let Some((plan, job)) = plan.and_then(|plan| Some((plan, plan.workflow.job_at(span)?))) else { return };
     finding.job = Some(job.id.text.to_owned());
-    let harms_only_the_job = crate::find_rule(finding.rule).is_ok_and(|rule| rule.kind != Kind::Load);
-    if harms_only_the_job && plan.is_dormant(job) {
+    let harms_only_the_job = || crate::find_rule(finding.rule).is_ok_and(|rule| rule.kind != Kind::Load);
+    if plan.is_dormant(job) && harms_only_the_job() {
         finding.severity = Severity::Note;
         let consequence = finding.consequence.take().map(|text| format!("; if it did, {text}")).unwrap_or_default();
         finding.consequence = Some(format!("this job can never run{consequence}"));
@@ -119,6 +134,24 @@ fn one_per_cause(cx: &Context<'_>, mut findings: Findings) -> Findings {
         is_same
     });
     findings
+}
+
+/// Replaces what a file has past the limit with one finding that says so.
+fn capped(findings: Findings) -> Findings {
+    let (mut file, mut count) = (None, 0);
+    let cap = |finding: Finding| {
+        let span = finding.primary.span;
+        count = if file.replace(span.file) == Some(span.file) { count + 1 } else { 0 };
+        match count.cmp(&MAX_FINDINGS) {
+            Ordering::Less => Some(finding),
+            Ordering::Equal => {
+                let limit = Finding::error(span, format!("the file has more than {MAX_FINDINGS} findings"));
+                Some(Finding { rule: "limit-exceeded", ..limit.consequence("those from here on are not shown") })
+            }
+            Ordering::Greater => None,
+        }
+    };
+    findings.into_iter().filter_map(cap).collect()
 }
 
 fn summarize<'a>(cx: &Context<'a>, plans: &[Plan<'a>], wanted: &dyn Fn(&File<'_>) -> bool) -> Summary {

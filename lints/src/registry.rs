@@ -7,6 +7,7 @@ use osdc_syntax::nearest;
 
 use crate::Context;
 use crate::playbook::toolchain::Toolchains;
+use crate::steps::Group;
 
 pub(crate) type Findings = Vec<Finding>;
 
@@ -17,6 +18,8 @@ pub(crate) enum Check {
     File(for<'a> fn(&Context<'a>, &'a File<'a>, &mut Findings)),
     /// The plan of each local workflow.
     Plan(for<'a> fn(&Context<'a>, &Plan<'a>, &mut Findings)),
+    /// The jobs of each plan that run on OSDC.
+    Pods(for<'a> fn(&Context<'a>, &[Group<'_, 'a>], &mut Findings)),
     /// All plans at once.
     Repository(for<'a> fn(&Context<'a>, &[Plan<'a>], &mut Findings)),
     /// Every call that takes a toolchain, with its image.

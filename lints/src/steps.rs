@@ -1,5 +1,7 @@
 //! What the rules about steps share: the runs of a job, the shell that it runs, and where a fault in it belongs.
 
+use std::cell::OnceCell;
+
 use osdc_flow::{Leg, Plan, Run, Scenario, StepPath};
 use osdc_graph::{self as graph, Job, Step};
 use osdc_report::{Finding, Severity};
@@ -50,6 +52,7 @@ pub(crate) struct Group<'p, 'a> {
     pub plan: &'p Plan<'a>,
     /// Never empty.
     pub runs: Vec<&'p Run<'a>>,
+    shells: OnceCell<Vec<Shell<'a>>>,
 }
 
 /// Groups the runs that pass `test`, leaving out those that may not be real.
@@ -60,7 +63,7 @@ pub(crate) fn groups<'p, 'a>(
 ) -> impl Iterator<Item = Group<'p, 'a>> {
     let group = move |runs: &'p [Run<'a>]| {
         let runs: Vec<_> = runs.iter().filter(|run| !run.scenario.is_speculative() && test(run)).collect();
-        (!runs.is_empty()).then_some(Group { cx, plan, runs })
+        (!runs.is_empty()).then_some(Group { cx, plan, runs, shells: OnceCell::new() })
     };
     by_job(plan).filter_map(group)
 }
@@ -75,6 +78,12 @@ pub(crate) fn pods<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>) -> impl Iter
 }
 
 impl<'p, 'a> Group<'p, 'a> {
+    /// Those of its runs that pass `test`, if any do.
+    pub fn only(&self, test: impl Fn(&Run<'a>) -> bool) -> Option<Self> {
+        let runs: Vec<_> = self.runs.iter().copied().filter(|run| test(run)).collect();
+        (!runs.is_empty()).then(|| Self { runs, shells: self.shells.clone(), ..*self })
+    }
+
     pub fn leg(&self) -> Leg<'a> {
         self.runs[0].leg
     }
@@ -109,10 +118,7 @@ impl<'p, 'a> Group<'p, 'a> {
             .map_while(move |leg| leg.frame.caller.filter(|call| call.job.script.is_some() && reads_script(leg.job)));
         let steps = self.steps();
         let runs_it = |path: &&&StepPath<'a>| {
-            path.step
-                .run
-                .as_ref()
-                .is_some_and(|it| it.scalar.text.contains("SCRIPT") || it.scalar.text.contains("inputs.script"))
+            path.step.run.as_ref().is_some_and(|it| it.mentions("SCRIPT") || it.mentions("inputs.script"))
         };
         calls.filter_map(move |call| {
             Some(Shell {
@@ -124,14 +130,21 @@ impl<'p, 'a> Group<'p, 'a> {
     }
 
     /// All POSIX shell that the job runs.
-    pub fn shells(&self) -> impl Iterator<Item = Shell<'a>> + use<'a> {
+    pub fn shells(&self) -> impl Iterator<Item = Shell<'a>> {
+        let batches = self.shells.get_or_init(|| self.find_shells()).chunks(64);
+        batches.take_while(|_| !self.plan.is_exhausted()).flatten().copied()
+    }
+
+    fn find_shells(&self) -> Vec<Shell<'a>> {
         let leg = self.leg();
         let own = self.steps().iter().filter_map(move |path| {
             let text = path.step.run.as_ref()?;
-            let program = shell_of(leg, path.step).and_then(|shell| shell.split(' ').next()?.rsplit('/').next());
+            let program = shell_of(leg, path.step)
+                .filter(|shell| *shell != "bash")
+                .and_then(|shell| shell.split(' ').next()?.rsplit('/').next());
             program.is_none_or(|program| matches!(program, "bash" | "sh")).then_some(Shell { text, path, call: None })
         });
-        own.chain(self.script_inputs())
+        own.chain(self.script_inputs()).collect()
     }
 
     /// The commands that are meant to succeed, in the scripts that mention one of `words`.
@@ -139,10 +152,17 @@ impl<'p, 'a> Group<'p, 'a> {
         &self,
         words: impl Iterator<Item = &'w str> + Clone,
     ) -> impl Iterator<Item = (Shell<'a>, &'a Command)> {
-        let scripts =
-            self.shells().filter_map(move |shell| Some((shell, shell.text.script_mentioning(words.clone())?)));
+        let shells = self
+            .shells()
+            .filter(move |shell| words.clone().any(|word| shell.text.mentions(word)) && self.may_run(shell));
+        let scripts = shells.map(|shell| (shell, shell.text.script()));
         let commands = scripts.flat_map(|(shell, script)| script.commands.iter().map(move |command| (shell, command)));
         commands.filter(|(_, command)| command.must_succeed())
+    }
+
+    /// Asking this is much quicker than parsing a script that no finding could be about.
+    pub fn may_run(&self, shell: &Shell<'a>) -> bool {
+        shell.call.is_some() || self.runs.iter().any(|run| self.plan.step_scenario(run, shell.path).is_some())
     }
 
     /// Each run in which the step surely runs. Rows that have their label from one place count once.

@@ -5,6 +5,8 @@ mod support;
 
 #[cfg(unix)]
 mod action;
+#[cfg(unix)]
+mod bad_input;
 mod config;
 mod formats;
 mod properties;

@@ -4,6 +4,14 @@ use crate::support::{Output, Sandbox, WORKFLOW};
 
 pub const CLEAN: &str = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: make\n";
 
+fn assert_current(name: &str, text: &str) {
+    let path = crate::support::project().join(name);
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(&path, text).expect("a written file");
+    }
+    assert!(std::fs::read_to_string(path).is_ok_and(|it| it == text), "{name} is stale; UPDATE=1 rewrites it");
+}
+
 #[test]
 fn the_exit_status_follows_the_threshold() {
     assert_eq!(Sandbox::with_workflow(CLEAN).run(&[]).code, 0);
@@ -78,13 +86,15 @@ fn no_color_turns_colour_off() {
 }
 
 #[test]
+fn the_picture_in_the_readme_is_current() {
+    let report = Sandbox::example().run(&["--color", "always", "--select", "missing-ci-docker-hash"]);
+    let text = format!("$ osdc-lint\n{}{}", report.stdout, report.stderr);
+    assert_current("docs/report.svg", &anstyle_svg::Term::new().render_svg(&text));
+}
+
+#[test]
 fn the_page_of_all_rules_is_current() {
-    let (path, page) =
-        (crate::support::project().join("docs/rules.md"), Sandbox::new().run(&["rules", "--markdown"]).stdout);
-    if std::env::var_os("UPDATE").is_some() {
-        std::fs::write(&path, &page).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/rules.md is stale; UPDATE=1 rewrites it");
+    assert_current("docs/rules.md", &Sandbox::new().run(&["rules", "--markdown"]).stdout);
 }
 
 #[test]

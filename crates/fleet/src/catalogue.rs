@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use osdc_syntax::Memo;
 use osdc_syntax::yaml::Node;
+use osdc_syntax::{Memo, lower_case};
 use serde::Deserialize;
 
 use crate::definitions::Definitions;
@@ -161,8 +161,4 @@ impl Catalogue {
         let runner = self.ec2.get(former.as_deref().unwrap_or(strip_ec2_prefix(&label)))?;
         Some(self.instances.get(&runner.instance_type)?.hardware.clone())
     }
-}
-
-pub(crate) fn lower_case(label: &str) -> std::borrow::Cow<'_, str> {
-    if label.contains(|c: char| c.is_ascii_uppercase()) { label.to_ascii_lowercase().into() } else { label.into() }
 }

@@ -1,8 +1,7 @@
 //! Whether any runner has a label, and if not, why.
 
-use osdc_syntax::nearest;
+use osdc_syntax::{lower_case, nearest};
 
-use crate::catalogue::lower_case;
 use crate::{Catalogue, Fleet, OsdcName, Provenance, first_generation, is_osdc_name, strip_ec2_prefix};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

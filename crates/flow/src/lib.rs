@@ -20,7 +20,7 @@ pub use event::{Event, EventFilter};
 pub use models::determinator::{Experiments, is_determinator};
 
 pub use plan::{Call, Image, Launch, Limit, Plan, Run};
-pub use scenario::{Case, Scenario};
+pub use scenario::{Case, Cases, Scenario};
 pub use site::{Frame, Leg, StepPath};
 pub use text::{Hole, Piece, Source, Text};
 pub use trail::{Hop, HopKind, Trail};

@@ -6,6 +6,7 @@ use osdc_graph::{Interface, Job, Workflow};
 use osdc_syntax::yaml::Node;
 use osdc_syntax::{Arena, Arenas, Span};
 
+use crate::Cases;
 use crate::models::PULL_IMAGE_ACTION;
 use crate::models::mapper::is_mapper;
 use crate::site::Site;
@@ -109,6 +110,9 @@ impl<'a> Plan<'a> {
                 walk.job(root, job, Scenario::default());
             }
         }
+        if !walk.engine.spend(0) {
+            (walk.runs, walk.calls) = Default::default();
+        }
         Self { workflow, events, runs: walk.runs, calls: walk.calls, dormant, engine: Mutex::new(walk.engine) }
     }
 
@@ -118,8 +122,9 @@ impl<'a> Plan<'a> {
     }
 
     /// Asks a question once for each part of `within` where the answer may differ. Too many parts give no answer.
-    pub fn ask<T>(&self, within: Scenario<'a>, question: impl FnMut(&mut Engine<'a>) -> T) -> Vec<Case<'a, T>> {
-        self.engine().explore(within, question).unwrap_or_default()
+    pub fn ask<T>(&self, within: Scenario<'a>, question: impl FnMut(&mut Engine<'a>) -> T) -> Cases<'a, T> {
+        let mut engine = self.engine();
+        engine.spend(1).then(|| engine.explore(within, question)).flatten().unwrap_or_default()
     }
 
     /// The first answer that `question` has, with the widest scenario in which it has any.
@@ -128,12 +133,14 @@ impl<'a> Plan<'a> {
         within: Scenario<'a>,
         question: impl FnMut(&mut Engine<'a>) -> Option<T>,
     ) -> Option<Case<'a, T>> {
-        let cases = self.engine().split(within, question, |a, b| a.is_some() == b.is_some())?;
+        let mut engine = self.engine();
+        engine.spend(1).then_some(())?;
+        let cases = engine.split(within, question, |a, b| a.is_some() == b.is_some())?;
         cases.into_iter().find_map(|case| Some(Case { scenario: case.scenario, value: case.value? }))
     }
 
     /// Each text that the callee of `call` can see as its input `name`.
-    pub fn input(&self, call: Leg<'a>, within: Scenario<'a>, name: &str) -> Vec<Case<'a, Text<'a>>> {
+    pub fn input(&self, call: Leg<'a>, within: Scenario<'a>, name: &str) -> Cases<'a, Text<'a>> {
         self.ask(within, |engine| {
             let value = engine.input(call, name);
             engine.text(value)
@@ -141,7 +148,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Each text that a part of a job can have.
-    pub fn text_of(&self, leg: Leg<'a>, within: Scenario<'a>, node: Node<'a>) -> Vec<Case<'a, Text<'a>>> {
+    pub fn text_of(&self, leg: Leg<'a>, within: Scenario<'a>, node: Node<'a>) -> Cases<'a, Text<'a>> {
         self.ask(within, |engine| {
             let value = engine.value(leg, None, node);
             engine.text(value)
@@ -167,7 +174,7 @@ impl<'a> Plan<'a> {
 
     /// Describes the runs of all these scenarios with as few as it can.
     pub fn join(&self, scenarios: impl Iterator<Item = Scenario<'a>>) -> Vec<Scenario<'a>> {
-        let mut cases: Vec<_> = scenarios.map(|scenario| Case { scenario, value: () }).collect();
+        let mut cases: Cases<'a, ()> = scenarios.map(|scenario| Case { scenario, value: () }).collect();
         crate::scenario::merge(&self.engine().arena, &mut cases, |_, _| true);
         cases.iter().map(|case| case.scenario).collect()
     }
@@ -195,6 +202,11 @@ impl<'a> Plan<'a> {
         self.dormant.get(job.index).copied().unwrap_or_default()
     }
 
+    /// Whether the workflow has had all the work that one is allowed. From then on, every value is unknown.
+    pub fn is_exhausted(&self) -> bool {
+        !self.engine().spend(0)
+    }
+
     pub fn limit(&self) -> Option<Limit> {
         self.engine().limit.clone()
     }
@@ -214,7 +226,10 @@ impl<'a> Walk<'a> {
             if forced || engine.reach(frame, job) != Truth::No { engine.rows(frame, job).len() } else { 0 }
         };
         // With too many scenarios to tell when it runs, a job is taken to run in all of them.
-        let cases = self.engine.split(within, rows, |a, b| a == b).unwrap_or(vec![Case { scenario: within, value: 1 }]);
+        let cases = self
+            .engine
+            .split(within, rows, |a, b| a == b)
+            .unwrap_or_else(|| smallvec::smallvec![Case { scenario: within, value: 1 }]);
         for Case { scenario, value: rows } in cases {
             for row in 0..rows as u32 {
                 if !self.engine.spend(16) {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use osdc_syntax::Arena;
+use smallvec::SmallVec;
 
 /// The most options that a variable can have: one bit each.
 pub(crate) const MAX_OPTIONS: usize = 128;
@@ -61,6 +62,9 @@ pub struct Case<'a, T> {
     pub value: T,
 }
 
+/// Most questions have one or two answers.
+pub type Cases<'a, T> = SmallVec<[Case<'a, T>; 2]>;
+
 impl<'a> Scenario<'a> {
     fn options_of(self, variable: &Variable<'a>) -> u128 {
         self.0.iter().find(|it| it.variable.id == variable.id).map_or(variable.all(), |it| it.options)
@@ -76,7 +80,8 @@ impl<'a> Scenario<'a> {
         if self.options_of(variable) == options {
             return self;
         }
-        let mut constraints: Vec<_> = self.0.iter().copied().filter(|it| it.variable.id != variable.id).collect();
+        let mut constraints: SmallVec<[_; 8]> =
+            self.0.iter().copied().filter(|it| it.variable.id != variable.id).collect();
         if options != variable.all() {
             let position = constraints.partition_point(|it| it.variable.id < variable.id);
             constraints.insert(position, Constraint { variable, options });
@@ -156,8 +161,8 @@ impl fmt::Display for Scenario<'_> {
 }
 
 /// Joins cases with the same value, so that a scenario names only what made a difference.
-pub(crate) fn merge<'a, T: Copy>(arena: &Arena<'a>, cases: &mut Vec<Case<'a, T>>, same: impl Fn(&T, &T) -> bool) {
-    let mut merged: Vec<Case<'a, T>> = Vec::with_capacity(cases.len());
+pub(crate) fn merge<'a, T: Copy>(arena: &Arena<'a>, cases: &mut Cases<'a, T>, same: impl Fn(&T, &T) -> bool) {
+    let mut merged = Cases::new();
     for mut case in cases.drain(..) {
         let mut position = merged.len();
         while let Some((index, scenario)) = merged.iter().enumerate().rev().find_map(|(index, earlier)| {

@@ -102,6 +102,9 @@ impl<'a> Piece<'a> {
     }
 }
 
+/// A text while it is put together.
+pub(crate) type Pieces<'a> = smallvec::SmallVec<[Piece<'a>; 6]>;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Text<'a> {
     pub pieces: &'a [Piece<'a>],

@@ -3,6 +3,7 @@
 use osdc_syntax::yaml::{Place, Scalar, Typed};
 use osdc_syntax::{Arena, number};
 
+use crate::text::Pieces;
 use crate::{Hole, Hop, Piece, Source, Text, Trail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -182,21 +183,21 @@ impl<'a> Value<'a> {
                 Text { pieces: arena.collect(text.pieces.iter().map(followed)) }
             }
             _ => {
-                let mut pieces = Vec::new();
+                let mut pieces = Pieces::new();
                 self.print(arena, &mut pieces);
                 Text::new(arena, &pieces)
             }
         }
     }
 
-    pub(crate) fn print(self, arena: &Arena<'a>, pieces: &mut Vec<Piece<'a>>) {
+    pub(crate) fn print(self, arena: &Arena<'a>, pieces: &mut Pieces<'a>) {
         let first = pieces.len();
         let written = |text| Piece::new(text, Source::Written, self.at);
         match self.data {
             Data::Null => {}
             Data::Bool(value) => pieces.push(written(if value { "true" } else { "false" })),
             Data::Number(value) => pieces.push(written(arena.str(&number::print(value)))),
-            Data::Text(text) => pieces.extend(text.pieces),
+            Data::Text(text) => pieces.extend_from_slice(text.pieces),
             Data::Json(value) => crate::eval::json::print(arena, *value, pieces),
             Data::Array(_) | Data::Filtered(_) => pieces.push(Piece::computed("Array")),
             Data::Object(_) => pieces.push(Piece::computed("Object")),

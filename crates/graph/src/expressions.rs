@@ -168,8 +168,10 @@ impl<'a, 'b> Collector<'a, 'b> {
             for part in scalar.template().map(|template| template.parts).unwrap_or_default() {
                 match part {
                     Part::Expr(_, expr) => self.add(scalar, expr, position),
-                    Part::Invalid(_, error) => self.problem(scalar.at(error.range).span(), error.message),
-                    Part::Text(_) => {}
+                    Part::Invalid(_, error) if self.problems.len() <= crate::MAX_FINDINGS => {
+                        self.problem(scalar.at(error.range).span(), error.message)
+                    }
+                    Part::Invalid(..) | Part::Text(_) => {}
                 }
             }
         });

@@ -10,8 +10,10 @@ pub(crate) fn admits<'p>(patterns: impl Iterator<Item = &'p str>, name: &str) ->
 
 /// Tracks the set of name prefixes that the pattern so far can match, so time stays quadratic.
 fn matches(pattern: &str, name: &str) -> bool {
-    let (start, rest) = pattern.split_at(pattern.find(['*', '[', '\\', '?', '+']).unwrap_or(pattern.len()));
-    if !rest.starts_with('?') && !name.starts_with(start) {
+    let shared = pattern.bytes().zip(name.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
+    let is_special = |byte: &u8| b"*[\\?+".contains(byte);
+    // Most patterns part from the name at a plain character, before any special one.
+    if pattern.as_bytes().get(..shared + 2).is_some_and(|start| start.is_ascii() && !start.iter().any(is_special)) {
         return false;
     }
     let name: Vec<char> = name.chars().collect();

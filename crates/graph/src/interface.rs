@@ -22,6 +22,8 @@ pub struct Input<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Interface<'a> {
     pub inputs: Vec<Input<'a>>,
+    /// The length of each input's name. Every call looks its inputs up, and this rules most of them out.
+    lengths: Vec<usize>,
     pub secrets: Vec<Input<'a>>,
     pub outputs: &'a [Entry<'a>],
 }
@@ -61,13 +63,15 @@ impl<'a> Interface<'a> {
         };
         Self {
             inputs: section("inputs").iter().map(input).collect(),
+            lengths: section("inputs").iter().map(|entry| entry.key.text.len()).collect(),
             secrets: section("secrets").iter().map(input).collect(),
             outputs: section("outputs"),
         }
     }
 
     pub fn input(&self, name: &str) -> Option<&Input<'a>> {
-        self.inputs.iter().find(|input| input.name.is(name))
+        let alike = self.lengths.iter().zip(&self.inputs).filter(|(length, _)| **length == name.len());
+        alike.map(|(_, input)| input).find(|input| input.name.is(name))
     }
 
     pub fn has_input(&self, name: &str) -> bool {

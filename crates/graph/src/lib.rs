@@ -24,7 +24,7 @@ pub use expressions::{Condition, Expression, Position, Reference, Test};
 pub use interface::{Input, InputType, Interface};
 pub use load::{IGNORE_MARKER, MAX_FILE_BYTES, Request, Role, WORKFLOW_FOLDER};
 pub use permissions::{Level, Permissions};
-pub use problem::{Problem, ProblemKind};
+pub use problem::{MAX_FINDINGS, Problem, ProblemKind};
 pub use project::{Content, File, Project};
 pub use sources::{MemorySources, Origin, Overlay, Presence, Remote, RepoName, Sources};
 pub use step::{Run, Step};

@@ -16,6 +16,8 @@ pub const IGNORE_MARKER: &str = "osdc-lint:";
 /// GitHub allows 1,048,576 characters, which UTF-8 can spell in no more than this.
 pub const MAX_FILE_BYTES: usize = 4 << 20;
 pub(crate) const ACTION_FILES: [&str; 2] = ["action.yml", "action.yaml"];
+/// Inputs, secrets or outputs of one workflow or action.
+const MAX_DECLARED: usize = 1000;
 const MAX_ACTION_FOLDER_DEPTH: usize = 4;
 
 /// How a file is read.
@@ -40,35 +42,47 @@ impl<'a> Project<'a> {
                 resolver.request((Origin::Local, format!("{WORKFLOW_FOLDER}/{name}"), Role::Workflow));
             }
         }
-        let mut actions: Vec<String> = ACTION_FILES.map(String::from).into();
-        actions.retain(|path| sources.presence(&Origin::Local, path) == Presence::File);
-        find_actions(sources, ".github/actions", 0, &mut actions);
+        let (mut files, actions) =
+            rayon::join(|| load_wave(arenas, sources, 0, &resolver.take_pending()), || local_actions(sources));
         for request in actions.into_iter().map(|path| (Origin::Local, path, Role::Action)).chain(extra) {
             resolver.request(request);
         }
-        let mut files: Vec<File<'a>> = Vec::new();
-        while let wave @ [_, ..] = resolver.take_pending().as_slice() {
-            let first = files.len();
-            let read = |arena: &mut Arena<'a>, (offset, request)| {
-                read(arena, sources, FileId((first + offset) as u32), request)
-            };
-            files.par_extend(wave.par_iter().enumerate().map_init(|| arenas.get(), read));
-            // The largest go first, so that no thread is left with one at the end.
-            let mut unparsed: Vec<&mut File<'a>> =
-                files[first..].iter_mut().filter(|file| file.problems.is_empty()).collect();
-            unparsed.sort_by_key(|file| Reverse(file.text.len()));
-            unparsed.into_iter().par_bridge().for_each_init(
-                || arenas.get(),
-                |arena, file| {
-                    if let Err(problem) = parse(file, arena) {
-                        file.problems = vec![problem];
-                    }
-                },
-            );
-            files[first..].iter_mut().for_each(|file| resolver.resolve(file));
+        let mut resolved = 0;
+        loop {
+            files[resolved..].iter_mut().for_each(|file| resolver.resolve(file));
+            resolved = files.len();
+            match resolver.take_pending().as_slice() {
+                [] => return Self { name, files, ids: resolver.into_ids() },
+                wave => files.extend(load_wave(arenas, sources, resolved, wave)),
+            }
         }
-        Self { name, files, ids: resolver.into_ids() }
     }
+}
+
+/// Reads and parses files, whose ids count up from `first`.
+fn load_wave<'a>(arenas: &'a Arenas, sources: &dyn Sources, first: usize, wave: &[Request]) -> Vec<File<'a>> {
+    let read =
+        |arena: &mut Arena<'a>, (offset, request)| read(arena, sources, FileId((first + offset) as u32), request);
+    let mut files: Vec<File<'a>> = wave.par_iter().enumerate().map_init(|| arenas.get(), read).collect();
+    // The largest go first, so that no thread is left with one at the end.
+    let mut unparsed: Vec<&mut File<'a>> = files.iter_mut().filter(|file| file.problems.is_empty()).collect();
+    unparsed.sort_by_key(|file| Reverse(file.text.len()));
+    unparsed.into_iter().par_bridge().for_each_init(
+        || arenas.get(),
+        |arena, file| {
+            if let Err(problem) = parse(file, arena) {
+                file.problems = vec![problem];
+            }
+        },
+    );
+    files
+}
+
+fn local_actions(sources: &dyn Sources) -> Vec<String> {
+    let mut actions: Vec<String> = ACTION_FILES.map(String::from).into();
+    actions.retain(|path| sources.presence(&Origin::Local, path) == Presence::File);
+    find_actions(sources, ".github/actions", 0, &mut actions);
+    actions
 }
 
 fn sorted_list(sources: &dyn Sources, folder: &str) -> Vec<(String, Presence)> {
@@ -144,6 +158,13 @@ fn parse<'a>(file: &mut File<'a>, arena: &Arena<'a>) -> Result<(), Problem> {
     };
     if let Some(merge) = file.document.merge_keys.first().filter(|_| file.role != Role::Data) {
         return Err(Problem::syntax(*merge, "GitHub does not support the merge key `<<`"));
+    }
+    let interfaces =
+        root.get("on").map(Node::entries).unwrap_or_default().iter().map(|trigger| trigger.value).chain([root]);
+    let mut sections = interfaces.flat_map(|it| ["inputs", "secrets", "outputs"].map(|name| it.entry(name))).flatten();
+    if let Some(section) = sections.find(|it| it.value.entries().len() > MAX_DECLARED && file.role != Role::Data) {
+        let message = format!("the file declares more than {MAX_DECLARED} {}", section.key.text);
+        return Err(Problem { kind: ProblemKind::Limit, span: section.key.span, message });
     }
     let mut collector = Collector::new(arena, &mut file.problems);
     file.content = match file.role {

@@ -15,6 +15,9 @@ pub struct Problem {
     pub message: String,
 }
 
+/// No more than this is reported of one file, and a rule may stop looking once it has found more.
+pub const MAX_FINDINGS: usize = 1000;
+
 impl Problem {
     pub(crate) fn syntax(span: Span, message: impl Into<String>) -> Self {
         Self { kind: ProblemKind::Syntax, span, message: message.into() }

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use osdc_syntax::Span;
 use osdc_syntax::shell::Script;
 use osdc_syntax::yaml::{Entry, Node, Scalar};
+use osdc_syntax::{Span, Trigrams};
 
 use crate::expressions::Collector;
 use crate::uses::Address;
@@ -27,20 +27,28 @@ pub struct Step<'a> {
 pub struct Run<'a> {
     pub scalar: &'a Scalar<'a>,
     script: OnceLock<Box<Script>>,
+    trigrams: OnceLock<Box<Trigrams>>,
 }
 
 impl<'a> Run<'a> {
     pub(crate) fn new(scalar: &'a Scalar<'a>) -> Self {
-        Self { scalar, script: OnceLock::new() }
+        Self { scalar, script: OnceLock::new(), trigrams: OnceLock::new() }
     }
 
     pub fn script(&self) -> &Script {
         self.script.get_or_init(|| Box::new(Script::parse(self.scalar)))
     }
 
+    pub fn mentions(&self, word: &str) -> bool {
+        let text = self.scalar.text;
+        let is_ruled_out =
+            text.len() > 64 && !self.trigrams.get_or_init(|| Box::new(Trigrams::of(text))).may_hold(word);
+        !is_ruled_out && text.contains(word)
+    }
+
     /// The script, unless none of `words` is in its text. That spares most scripts the parser.
     pub fn script_mentioning<W: AsRef<str>>(&self, words: impl IntoIterator<Item = W>) -> Option<&Script> {
-        words.into_iter().any(|word| self.scalar.text.contains(word.as_ref())).then(|| self.script())
+        words.into_iter().any(|word| self.mentions(word.as_ref())).then(|| self.script())
     }
 }
 

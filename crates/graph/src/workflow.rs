@@ -1,7 +1,9 @@
 //! Workflows and their jobs.
 
 use osdc_syntax::yaml::{Entry, Node, Scalar};
-use osdc_syntax::{FileId, Span};
+use std::borrow::Cow;
+
+use osdc_syntax::{FileId, Span, lower_case};
 use rustc_hash::FxHashMap;
 
 use crate::expressions::Collector;
@@ -20,7 +22,8 @@ pub struct Workflow<'a> {
     /// Those outside its jobs.
     pub expressions: &'a [Expression<'a>],
     pub references: &'a [Reference<'a>],
-    job_indices: FxHashMap<&'a str, usize>,
+    /// By id, in lower case.
+    job_indices: FxHashMap<Cow<'a, str>, usize>,
 }
 
 #[derive(Debug)]
@@ -82,7 +85,7 @@ impl<'a> Workflow<'a> {
         let (expressions, references) = collector.take();
         let jobs: Vec<Job<'a>> =
             entries.iter().enumerate().map(|(index, entry)| Job::read(index, entry, root, collector)).collect();
-        let job_indices = jobs.iter().rev().map(|job| (job.id.text, job.index)).collect();
+        let job_indices = jobs.iter().rev().map(|job| (lower_case(job.id.text), job.index)).collect();
         let mut workflow =
             Self { file, root, triggers, interface, dispatch, jobs, expressions, references, job_indices };
         for index in 0..workflow.jobs.len() {
@@ -94,8 +97,7 @@ impl<'a> Workflow<'a> {
     }
 
     pub fn job(&self, id: &str) -> Option<&Job<'a>> {
-        let exact = self.job_indices.get(id).map(|index| &self.jobs[*index]);
-        exact.or_else(|| self.jobs.iter().find(|job| job.id.is(id)))
+        self.job_indices.get(id).or_else(|| self.job_indices.get(&*lower_case(id))).map(|index| &self.jobs[*index])
     }
 
     pub fn job_ids(&self) -> impl Iterator<Item = &'a str> {

@@ -23,6 +23,16 @@ pub fn line(text: &str) -> Cow<'_, str> {
     Cow::Owned(if escaped.trim_start().starts_with("::") { escaped.replacen("::", "\\::", 1) } else { escaped })
 }
 
+/// A JSON text with the same meaning, which is safe to print in a terminal or a job's log.
+pub fn json(text: String) -> String {
+    let is_hidden = |c: char| c != '\n' && is_active(c);
+    if !text.contains(is_hidden) && !text.contains("##[") {
+        return text;
+    }
+    let escape = |c: char| if is_hidden(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+    text.chars().map(escape).collect::<String>().replace("##[", "##\\u005b")
+}
+
 /// The message of a workflow command.
 pub fn annotation(text: &str) -> String {
     line(text).replace('%', "%25")

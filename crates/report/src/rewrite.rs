@@ -1,6 +1,6 @@
 //! A whole file before and after its fixes.
 
-use similar::TextDiff;
+use diffy::{DiffOptions, PatchFormatter};
 
 use crate::escape;
 
@@ -15,8 +15,10 @@ pub struct Rewrite {
 impl Rewrite {
     /// A unified diff that `git apply` takes, unless a line in it had to be made harmless.
     pub fn diff(&self, color: bool) -> String {
-        let (diff, path) = (TextDiff::from_lines(&self.before, &self.after), escape::line(&self.path));
-        let patch = diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string();
+        let (mut options, path) = (DiffOptions::new(), escape::line(&self.path));
+        options.set_original_filename(format!("a/{path}")).set_modified_filename(format!("b/{path}"));
+        let patch = options.create_patch(&self.before, &self.after);
+        let patch = PatchFormatter::new().suppress_blank_empty(false).fmt_patch(&patch).to_string();
         let line = |line: &str| {
             let body = line.trim_end_matches(['\r', '\n']);
             let text = body.split('\t').map(escape::line).collect::<Vec<_>>().join("\t");

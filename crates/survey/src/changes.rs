@@ -122,6 +122,6 @@ impl Changes {
     }
 
     pub fn json(&self) -> String {
-        format!("{:#}\n", serde_json::json!({ "version": 1, "changes": self.0 }))
+        osdc_report::escape::json(format!("{:#}\n", serde_json::json!({ "version": 1, "changes": self.0 })))
     }
 }

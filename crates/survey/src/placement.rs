@@ -83,7 +83,10 @@ impl Survey {
         let jobs =
             self.jobs().flat_map(|(path, job)| job.placements.iter().map(move |placement| placement.json(path, job)));
         let workflows: Value = self.workflows.iter().map(|workflow| workflow.path.as_str()).collect();
-        format!("{:#}\n", json!({ "version": VERSION, "workflows": workflows, "jobs": jobs.collect::<Value>() }))
+        osdc_report::escape::json(format!(
+            "{:#}\n",
+            json!({ "version": VERSION, "workflows": workflows, "jobs": jobs.collect::<Value>() })
+        ))
     }
 }
 

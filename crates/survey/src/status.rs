@@ -82,7 +82,7 @@ impl Status {
     pub fn json(&self) -> String {
         let totals: Value =
             STAGES.iter().zip(Self::counts(&self.0)).map(|((_, name), count)| (name.to_lowercase(), count)).collect();
-        format!("{:#}\n", json!({ "version": 1, "totals": totals, "jobs": self.0 }))
+        osdc_report::escape::json(format!("{:#}\n", json!({ "version": 1, "totals": totals, "jobs": self.0 })))
     }
 }
 

@@ -42,6 +42,7 @@ impl Tool {
             Tool::Cuda => &["cuda"],
         };
         let mut depth = 0;
+
         // A dash inside `${{ }}` does not end the part.
         let is_separator = |c: char| {
             depth += i32::from(c == '{') - i32::from(c == '}');
@@ -74,7 +75,7 @@ pub fn takes_toolchain(interface: &Interface<'_>) -> bool {
 /// The name of a CI image without its registry and hash.
 pub fn image_name(image: Text<'_>) -> String {
     let pieces = image.pieces.iter().take_while(|piece| piece.source != osdc_flow::Source::Hole(Hole::Hash));
-    let text: String = pieces.map(|piece| piece.text).collect();
+    let text = pieces.fold(String::with_capacity(image.len()), |text, piece| text + piece.text);
     let name = text.rsplit('/').next().unwrap_or_default();
     name.strip_prefix("ci-image:").unwrap_or(name).trim_end_matches(['-', ':']).to_owned()
 }

@@ -83,8 +83,10 @@ impl Folder {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let mut bytes = Vec::with_capacity(limit.min(metadata.len() as usize) + 1);
-        File::open(real)?.take(limit as u64).read_to_end(&mut bytes)?;
+        // Stopping at the known length spares the call that finds the end.
+        let length = metadata.len().min(limit as u64);
+        let mut bytes = Vec::with_capacity(length as usize);
+        File::open(real)?.take(length).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 }

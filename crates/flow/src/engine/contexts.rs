@@ -45,7 +45,7 @@ impl<'a> Engine<'a> {
             Node::Mapping(mapping) => {
                 let members =
                     mapping.items.iter().map(|it| Member { name: it.key.text, value: self.evaluate(site, it.value) });
-                let members: Vec<_> = members.collect();
+                let members: smallvec::SmallVec<[_; 8]> = members.collect();
                 Value::object(&self.arena, &members)
             }
         }

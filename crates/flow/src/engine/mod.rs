@@ -15,6 +15,7 @@ use osdc_graph::{Project, Workflow};
 use osdc_syntax::{Arena, Span};
 use rustc_hash::FxHashMap;
 
+use crate::Cases;
 use crate::scenario::{self, Variable, VariableKind};
 use crate::{Case, Contract, Event, EventFilter, Frame, Hole, Leg, Limit, Scenario, StepPath, Value};
 
@@ -146,9 +147,9 @@ impl<'a> Engine<'a> {
         &mut self,
         within: Scenario<'a>,
         mut compute: impl FnMut(&mut Self) -> T,
-    ) -> Option<Vec<Case<'a, T>>> {
+    ) -> Option<Cases<'a, T>> {
         let (outer_scenario, outer_next, floor) = (self.scenario, self.next_choice, self.choices.len());
-        let mut cases = Vec::new();
+        let mut cases = Cases::new();
         let complete = loop {
             (self.scenario, self.next_choice) = (within, floor);
             let value = compute(self);
@@ -173,7 +174,7 @@ impl<'a> Engine<'a> {
         within: Scenario<'a>,
         compute: impl FnMut(&mut Self) -> T,
         same: impl Fn(&T, &T) -> bool,
-    ) -> Option<Vec<Case<'a, T>>> {
+    ) -> Option<Cases<'a, T>> {
         let mut cases = self.explore(within, compute)?;
         if cases.len() > 1 {
             self.spend(cases.len() * cases.len() / 8).then_some(())?;

@@ -73,6 +73,7 @@ impl<'a> Engine<'a> {
 
     pub(crate) fn env_at(&mut self, site: Site<'a>, name: &str) -> Value<'a> {
         let find = |env: Option<Node<'a>>| env?.entries().iter().find(|entry| entry.key.text == name);
+        self.spend(site.earlier.len());
         // Each `env` block is evaluated without itself in sight.
         let (entry, outer) = if let Some(entry) = find(site.step.and_then(|step| step.env)) {
             (entry, Site { step: None, ..site })
@@ -97,6 +98,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn step_output(&mut self, site: Site<'a>, id: &str, name: &'a str) -> Value<'a> {
+        self.spend(site.earlier.len() / 8);
         let index = site.earlier.iter().rposition(|step| step.id.is_some_and(|own| own.is(id)));
         let Some(index) = index.filter(|_| self.pending < super::MAX_PENDING) else {
             return Value::some_text(&self.arena, Hole::Other);

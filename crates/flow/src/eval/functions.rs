@@ -3,6 +3,7 @@
 use osdc_syntax::expr::{Expr, Function};
 
 use super::{Evaluator, Failure, Outcome, compare, json};
+use crate::text::Pieces;
 use crate::{Data, Hole, Piece, Truth, Value};
 
 pub(super) fn is_test(function: Function) -> bool {
@@ -47,7 +48,7 @@ impl<'a> Evaluator<'_, 'a> {
             return Ok(Data::Json(self.scope.arena().alloc(value)).into());
         }
         // Printed at once, so that strings inside strings cannot grow unchecked.
-        let mut pieces = Vec::new();
+        let mut pieces = Pieces::new();
         json::print(self.scope.arena(), value, &mut pieces);
         self.finish(&pieces)
     }
@@ -71,7 +72,7 @@ impl<'a> Evaluator<'_, 'a> {
     fn format(&mut self, pattern: &'a Expr<'a>, arguments: &'a [Expr<'a>]) -> Outcome<'a> {
         let pattern = self.value(pattern)?.text(self.scope.arena());
         let Some(text) = pattern.known() else { return Ok(Value::some_text(self.scope.arena(), Hole::Other)) };
-        let (mut pieces, mut offset) = (Vec::new(), 0);
+        let (mut pieces, mut offset) = (Pieces::new(), 0);
         let mut values = vec![None; arguments.len()];
         while let Some(brace) = text[offset..].find(['{', '}']).map(|at| offset + at) {
             let rest = &text[brace..];
@@ -103,7 +104,7 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let separator = separator.map(|separator| self.value(separator)).transpose()?;
         let separator = separator.filter(|separator| !separator.is_collection());
-        let mut pieces = Vec::new();
+        let mut pieces = Pieces::new();
         for (index, item) in items.iter().enumerate() {
             match separator {
                 _ if index == 0 => {}

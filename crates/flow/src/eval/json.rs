@@ -5,7 +5,9 @@
 use std::ops::Range;
 
 use osdc_syntax::{Arena, number};
+use smallvec::SmallVec;
 
+use crate::text::Pieces;
 use crate::{Data, Hole, Member, Piece, Text, Value};
 
 const MAX_DEPTH: usize = 64;
@@ -82,8 +84,8 @@ impl<'a> Reader<'_, 'a> {
         Some(data.into())
     }
 
-    fn list<T>(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
-        let mut items = Vec::new();
+    fn list<T>(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<SmallVec<[T; 6]>> {
+        let mut items = SmallVec::new();
         while !self.eat(close) {
             items.push(item(self)?);
             if !self.eat(b',') && self.peek() != Some(close) {
@@ -149,11 +151,11 @@ impl<'a> Reader<'_, 'a> {
 }
 
 /// Prints as `toJSON` does, with two spaces a level.
-pub(crate) fn print<'a>(arena: &Arena<'a>, value: Value<'a>, pieces: &mut Vec<Piece<'a>>) {
+pub(crate) fn print<'a>(arena: &Arena<'a>, value: Value<'a>, pieces: &mut Pieces<'a>) {
     print_at(arena, value, 0, pieces);
 }
 
-fn print_at<'a>(arena: &Arena<'a>, value: Value<'a>, depth: usize, pieces: &mut Vec<Piece<'a>>) {
+fn print_at<'a>(arena: &Arena<'a>, value: Value<'a>, depth: usize, pieces: &mut Pieces<'a>) {
     if depth > MAX_DEPTH || pieces.len() > super::MAX_PIECES {
         return pieces.push(Piece::hole(Hole::Other));
     }

@@ -9,6 +9,7 @@ use osdc_syntax::Arena;
 use osdc_syntax::expr::{Expr, ExprKind, Name, Part, Status};
 use osdc_syntax::yaml::Scalar;
 
+use crate::text::Pieces;
 use crate::{Data, Hole, Piece, Source, Truth, Value};
 
 /// The longest string that an expression may build.
@@ -55,7 +56,7 @@ impl<'a> Evaluator<'_, 'a> {
         if let Some(expr) = template.sole() {
             return self.value(expr);
         }
-        let mut pieces = Vec::with_capacity(template.parts.len());
+        let mut pieces = Pieces::new();
         for part in template.parts {
             match *part {
                 Part::Text(range) => {
@@ -71,7 +72,7 @@ impl<'a> Evaluator<'_, 'a> {
         self.finish(&pieces)
     }
 
-    fn append(&mut self, value: Value<'a>, pieces: &mut Vec<Piece<'a>>) -> Result<(), Failure> {
+    fn append(&mut self, value: Value<'a>, pieces: &mut Pieces<'a>) -> Result<(), Failure> {
         let before = pieces.len();
         value.print(self.scope.arena(), pieces);
         let allowed = self.scope.spend(pieces.len() - before) && pieces.len() <= MAX_PIECES;

@@ -6,6 +6,7 @@ use osdc_syntax::shell::{Command, Guard, Script, Word, WordPart};
 use crate::engine::VariableKey;
 use crate::scenario::{MAX_OPTIONS, VariableKind};
 use crate::site::Site;
+use crate::text::Pieces;
 use crate::{Engine, Hole, Leg, Piece, Source, StepPath, Text, Value};
 
 impl<'a> Engine<'a> {
@@ -37,8 +38,8 @@ impl<'a> Engine<'a> {
         Text::new(&self.arena, &pieces)
     }
 
-    fn shell_text(&mut self, site: Site<'a>, run: &'a Run<'a>, parts: &[WordPart]) -> Vec<Piece<'a>> {
-        let mut pieces = Vec::new();
+    fn shell_text(&mut self, site: Site<'a>, run: &'a Run<'a>, parts: &[WordPart]) -> Pieces<'a> {
+        let mut pieces = Pieces::new();
         for part in parts {
             match part {
                 WordPart::Literal(text, range) if !text.contains('\\') => {

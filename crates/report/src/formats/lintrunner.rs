@@ -30,7 +30,7 @@ impl Report<'_> {
                 "original": rewrite.map(|it| &it.before),
                 "replacement": rewrite.map(|it| &it.after),
             });
-            format!("{message}\n")
+            escape::json(format!("{message}\n"))
         };
         self.findings.iter().map(line).collect()
     }

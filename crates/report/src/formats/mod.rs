@@ -60,8 +60,8 @@ impl Report<'_> {
             Format::Pretty => pretty::render(self, look),
             Format::Short => short::render(self),
             Format::Github => github::render(self),
-            Format::Sarif => format!("{:#}\n", sarif::render(self)),
-            Format::Json => format!("{:#}\n", json::render(self)),
+            Format::Sarif => crate::escape::json(format!("{:#}\n", sarif::render(self))),
+            Format::Json => crate::escape::json(format!("{:#}\n", json::render(self))),
         }
     }
 

@@ -9,7 +9,6 @@ use miette::{
 use osdc_syntax::edit::{self, Edit};
 use osdc_syntax::{FileId, Memo, Span};
 use rayon::prelude::*;
-use similar::{ChangeTag, TextDiff};
 
 use super::{Look, Report};
 use crate::{Finding, Fix, Label, Safety, Severity, SourceFile, escape};
@@ -18,8 +17,8 @@ const BOLD: &str = "1";
 const DIM: &str = "2";
 const RED: &str = "31";
 const GREEN: &str = "32";
-/// Longer lines are not drawn.
-const MAX_LINE_BYTES: usize = 2000;
+/// Lines may be this long and still be drawn.
+const MAX_LINE_BYTES: usize = 1000;
 
 pub(super) fn render(report: &Report<'_>, look: Look) -> String {
     let snippets = Memo::default();
@@ -77,10 +76,8 @@ impl Printer<'_> {
         let (mut drawn, mut output) = (String::with_capacity(2048), String::with_capacity(1024));
         if snippet.is_drawable() && handler.render_report(&mut drawn, &snippet).is_ok() {
             // The heading is ours, so miette's is dropped.
-            drawn
-                .lines()
-                .skip_while(|line| !line.contains('╭'))
-                .for_each(|line| output.extend([line.trim_end(), "\n"]));
+            let start = drawn.find('╭').and_then(|corner| drawn[..corner].rfind('\n')).map_or(0, |newline| newline + 1);
+            drawn[start..].lines().for_each(|line| output.extend([line.trim_end(), "\n"]));
             return output;
         }
         for label in labels {
@@ -119,14 +116,17 @@ impl Printer<'_> {
             Edit { span: Span::new(file, range), text: edit.text.clone() }
         };
         let before = &source.text[window.clone()];
+        if has_long_line(before) {
+            return;
+        }
         let after = edit::apply(before, &fix.edits.iter().map(shift).collect::<Vec<_>>()).unwrap_or_default();
-        for change in TextDiff::from_lines(before, &after).iter_all_changes() {
-            let (style, sign) = match change.tag() {
-                ChangeTag::Delete => (RED, '-'),
-                ChangeTag::Insert => (GREEN, '+'),
-                ChangeTag::Equal => continue,
+        for change in diffy::create_patch(before, &after).hunks().iter().flat_map(|hunk| hunk.lines()) {
+            let (style, sign, text) = match change {
+                diffy::Line::Delete(text) => (RED, '-', text),
+                diffy::Line::Insert(text) => (GREEN, '+', text),
+                diffy::Line::Context(_) => continue,
             };
-            let line = self.paint(style, &escape::line(&format!("{sign} {}", change.value().trim_end())));
+            let line = self.paint(style, &escape::line(&format!("{sign} {}", text.trim_end())));
             self.output += &format!("      {} {line}\n", self.paint(DIM, "│"));
         }
     }
@@ -136,7 +136,7 @@ impl Printer<'_> {
 struct Snippet<'s> {
     source: &'s SourceFile<'s>,
     labels: Vec<LabeledSpan>,
-    /// The lines that may be drawn, made harmless, and their offset in the file.
+    /// The offset of the lines that may be drawn, and those lines made harmless. Empty if one is too long.
     window: (usize, String),
 }
 
@@ -154,14 +154,19 @@ impl<'s> Snippet<'s> {
                 LabeledSpan::new_with_span(text, span)
             }
         };
-        let window = (range.start, harmless(&source.text[range]));
+        let lines = Some(&source.text[range.clone()]).filter(|lines| !has_long_line(lines));
+        let window = (range.start, lines.map(harmless).unwrap_or_default());
         Self { source, labels: labels.iter().enumerate().map(label).collect(), window }
     }
 
     fn is_drawable(&self) -> bool {
         let is_inside = |label: &LabeledSpan| label.offset() < self.source.text.len();
-        self.labels.iter().all(is_inside) && self.window.1.lines().all(|line| line.len() <= MAX_LINE_BYTES)
+        self.labels.iter().all(is_inside) && !self.window.1.is_empty()
     }
+}
+
+fn has_long_line(text: &str) -> bool {
+    text.as_bytes().chunks(MAX_LINE_BYTES).any(|chunk| chunk.len() == MAX_LINE_BYTES && !chunk.contains(&b'\n'))
 }
 
 /// Overwrites what a terminal or the Actions runner would obey, keeping every offset.

@@ -19,14 +19,18 @@ pub enum Part<'a> {
 }
 
 impl<'a> Template<'a> {
-    /// Gives nothing for text without `${{`.
-    #[inline]
-    pub fn parse(arena: &Arena<'a>, text: &'a str) -> Option<Self> {
-        find_open(text, 0).map(|first| Self::parse_from(arena, text, first))
+    pub(crate) fn is_in(text: &str) -> bool {
+        // Most scalars are shorter than a search takes to start.
+        if text.len() < 16 {
+            text.bytes().any(|byte| byte == b'$') && find_open(text, 0).is_some()
+        } else {
+            find_open(text, 0).is_some()
+        }
     }
 
-    fn parse_from(arena: &Arena<'a>, text: &'a str, first: usize) -> Self {
-        let mut open = Some(first);
+    /// Gives nothing for text without `${{`.
+    pub fn parse(arena: &Arena<'a>, text: &'a str) -> Option<Self> {
+        let mut open = Some(find_open(text, 0)?);
         let (mut parts, mut offset) = (SmallVec::<[_; 8]>::new(), 0);
         while let Some(start) = open {
             if start > offset {
@@ -48,7 +52,7 @@ impl<'a> Template<'a> {
         if offset < text.len() {
             parts.push(Part::Text((offset..text.len()).into()));
         }
-        Self { parts: arena.slice(&parts) }
+        Some(Self { parts: arena.slice(&parts) })
     }
 
     /// The expression, if there is nothing else. Only then does the scalar keep the expression's type.

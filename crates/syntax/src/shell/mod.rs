@@ -91,7 +91,11 @@ impl Script {
     pub fn expand(&self, word: &Word) -> Word {
         const MAX_PARTS: usize = 64;
         let mut parts = word.parts.clone();
+        let is_assigned = |part: &WordPart| matches!(part, WordPart::Variable(name) if self.assignments.iter().any(|it| it.name == *name));
         for _ in 0..3 {
+            if !parts.iter().any(is_assigned) {
+                break;
+            }
             let replace = |part: &WordPart| match part {
                 WordPart::Variable(name) if parts.len() < MAX_PARTS => {
                     let mut assigned = self.assignments.iter().filter(|assignment| assignment.name == *name);

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
+use rustc_hash::FxHashMap;
+
 use super::{Collection, Details, Entry, Node, Scalar, Style};
 use crate::expr::Template;
 use crate::{Arena, FileId, Span};
@@ -53,8 +55,9 @@ pub fn parse<'a>(arena: &Arena<'a>, file: FileId, text: &'a str, comment_marker:
         text,
         document: Document::default(),
         open: Vec::new(),
-        children: Vec::new(),
+        children: Vec::with_capacity(128),
         scratch: Vec::new(),
+        templates: FxHashMap::with_capacity_and_hasher(64, Default::default()),
         anchors: Vec::new(),
         size: Size::default(),
         marker: comment_marker,
@@ -100,6 +103,8 @@ struct Builder<'a, 'b> {
     open: Vec<Open>,
     children: Vec<Child<'a>>,
     scratch: Vec<Entry<'a>>,
+    /// By text and source.
+    templates: FxHashMap<(&'a str, &'a str), &'a Details<'a>>,
     anchors: Vec<Option<(Child<'a>, Size)>>,
     size: Size,
     marker: &'b str,
@@ -234,13 +239,20 @@ impl<'a> Builder<'a, '_> {
         }
         let size = Size { nodes: 1, bytes: text.len() };
         self.grow(size, &range)?;
-        let template = Template::parse(self.arena, text);
-        let details =
-            (template.is_some() || !std::ptr::eq(text, raw)).then(|| self.arena.alloc(Details { raw, template }));
+        let details = self.details(text, raw);
         let span = Span::new(self.file, range.clone());
         let node = Node::Scalar(self.arena.alloc(Scalar { text, span, style, tagged_string, details }));
         self.push(Child { node, end: range.end, height: 0 }, anchor, size);
         Ok(())
+    }
+
+    /// A file repeats most of its expressions, so each is parsed once.
+    fn details(&mut self, text: &'a str, raw: &'a str) -> Option<&'a Details<'a>> {
+        if !Template::is_in(text) {
+            return (!std::ptr::eq(text, raw)).then(|| self.arena.alloc(Details { raw, template: None }));
+        }
+        let parse = || self.arena.alloc(Details { raw, template: Template::parse(self.arena, text) });
+        Some(self.templates.entry((text, raw)).or_insert_with(parse))
     }
 
     /// Just after the colon of the key before, so that the entry does not reach into the next line.

@@ -1,4 +1,4 @@
-use osdc_graph::{File, Position};
+use osdc_graph::{File, MAX_FINDINGS, Position};
 use osdc_report::Finding;
 use osdc_syntax::expr::ExprKind;
 use osdc_syntax::nearest;
@@ -8,7 +8,7 @@ use crate::evidence::choices;
 
 pub(crate) fn check<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     let consequence = "GitHub refuses the whole file";
-    for reference in file.references().filter(|reference| !reference.is_available()) {
+    for reference in file.references().filter(|reference| !reference.is_available()).take(MAX_FINDINGS + 1) {
         let (name, available) = (&reference.path[0], reference.position.contexts());
         let (message, near) = match Position::ALL_CONTEXTS.iter().any(|context| name.is(context)) {
             true => (format!("the `{}` context is not available here", name.text), None),

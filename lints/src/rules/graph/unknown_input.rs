@@ -1,4 +1,4 @@
-use osdc_graph::{File, Input};
+use osdc_graph::{File, Input, MAX_FINDINGS};
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::nearest;
 use osdc_syntax::yaml::{Entry, Node};
@@ -11,7 +11,8 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
         let Some((callee, interface)) = cx.project.callee(job) else { continue };
         for (section, declared) in [("with", &interface.inputs), ("secrets", &interface.secrets)] {
             let callee = Callee { file: cx.project.file(callee.file), declared, section };
-            let reports = callee.undeclared(job.node).map(|entry| callee.report(cx, job.node, entry));
+            let reports =
+                callee.undeclared(job.node).take(MAX_FINDINGS + 1).map(|entry| callee.report(cx, job.node, entry));
             findings.extend(reports.map(|finding| finding.consequence("GitHub refuses the whole workflow")));
         }
     }

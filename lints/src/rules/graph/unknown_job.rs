@@ -1,4 +1,4 @@
-use osdc_graph::File;
+use osdc_graph::{File, MAX_FINDINGS};
 use osdc_report::{Finding, Safety};
 use osdc_syntax::nearest;
 use osdc_syntax::yaml::Place;
@@ -24,7 +24,7 @@ pub(crate) fn check<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<
         let listed = job.needs.iter().map(|need| need.name.place());
         let read = job.references.iter().filter_map(|it| Some(it.place_of(it.member_of("needs")?)));
         let mut places: Vec<Place<'a>> = listed.chain(read).filter(is_unknown).collect();
-        while let Some(name) = places.first().map(|place| place.text()) {
+        while let Some(name) = places.first().map(|place| place.text()).filter(|_| findings.len() <= MAX_FINDINGS) {
             let same: Vec<_> = places.extract_if(.., |place| place.text() == name).collect();
             let is_listed = job.needs.iter().any(|need| need.name.text == name);
             findings.push(report(

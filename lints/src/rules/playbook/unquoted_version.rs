@@ -1,11 +1,13 @@
-use osdc_graph::{File, InputType, Job};
+use osdc_graph::{File, InputType, Job, MAX_FINDINGS};
 use osdc_report::{Finding, Safety};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use crate::Context;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
-    let mut report = |scalar: &'a Scalar<'a>| findings.extend(finding(file, scalar));
+    let mut report = |scalar: &'a Scalar<'a>| {
+        findings.extend((findings.len() <= MAX_FINDINGS).then(|| finding(file, scalar)).flatten())
+    };
     let interfaces = file.interface().into_iter().chain(file.workflow().and_then(|it| it.dispatch.as_ref()));
     for input in
         interfaces.flat_map(|it| &it.inputs).filter(|it| it.kind != InputType::Number && is_version(it.name.text))

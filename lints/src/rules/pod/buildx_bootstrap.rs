@@ -1,12 +1,11 @@
-use osdc_flow::Plan;
 use osdc_report::Finding;
 use osdc_syntax::Span;
 
 use crate::Context;
-use crate::steps::pods;
+use crate::steps::Group;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in pods(cx, plan) {
+pub(crate) fn check<'a>(_cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    for pod in pods {
         for path in pod
             .steps()
             .iter()

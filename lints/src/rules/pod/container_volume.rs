@@ -1,12 +1,12 @@
-use osdc_flow::{Launch, Plan, Text};
+use osdc_flow::{Launch, Text};
 use osdc_report::Finding;
 
 use crate::Context;
 use crate::evidence::{Evidence, main_piece};
-use crate::steps::pods;
+use crate::steps::Group;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for run in pods(cx, plan).flat_map(|pod| pod.runs) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    for (plan, run) in pods.iter().flat_map(|pod| pod.runs.iter().map(|run| (pod.plan, run))) {
         let Some(Launch::Container(options)) = run.image.map(|image| image.launch) else { continue };
         let volumes = run
             .leg

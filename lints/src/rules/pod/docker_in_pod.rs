@@ -1,15 +1,14 @@
-use osdc_flow::Plan;
 use osdc_report::Finding;
 use osdc_syntax::Span;
 
 use crate::Context;
-use crate::steps::pods;
+use crate::steps::Group;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
     let knowledge = &cx.config.knowledge;
-    for pod in pods(cx, plan) {
-        let commands =
-            pod.shells().flat_map(|shell| knowledge.daemon_commands(shell.text).map(move |found| (shell, found)));
+    for pod in pods {
+        let shells = pod.shells().filter(|shell| knowledge.mentions_daemon(shell.text) && pod.may_run(shell));
+        let commands = shells.flat_map(|shell| knowledge.daemon_commands(shell.text).map(move |found| (shell, found)));
         for (shell, (command, phrase)) in commands.filter(|(_, (command, _))| command.must_succeed()) {
             let has_other_daemon = || {
                 shell.text.script().assignments.iter().any(|it| it.name == "DOCKER_HOST")

@@ -1,12 +1,11 @@
-use osdc_flow::Plan;
 use osdc_report::{Finding, Safety};
 
 use crate::Context;
 use crate::knowledge::INSTANCE_METADATA_MARKS;
-use crate::steps::pods;
+use crate::steps::Group;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in pods(cx, plan) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    for pod in pods {
         let job = pod.leg().job;
         for (path, uses) in pod.steps().iter().filter_map(|path| Some((path, path.step.uses.as_ref()?))) {
             let Some(reason) = cx.config.knowledge.ec2_only(uses).filter(|_| !pod.is_inside_known_action(path)) else {
@@ -15,7 +14,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
             // Other rows, other callers or later steps may still need it.
             let is_unneeded = path.step.id.is_none()
                 && pod.leg().frame.workflow.interface.is_none()
-                && pod.runs.len() == plan.runs_of_job(job).len();
+                && pod.runs.len() == pod.plan.runs_of_job(job).len();
             let list = job.node.get("steps").filter(|_| is_unneeded && path.parent.is_none());
             let index = list.and_then(|list| list.items().iter().position(|item| item.span() == path.step.node.span()));
             let removal = list.zip(index).and_then(|(list, index)| cx.editor_at(job.id.span).remove_item(list, index));

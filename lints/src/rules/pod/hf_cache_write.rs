@@ -1,18 +1,15 @@
-use osdc_flow::Plan;
 use osdc_report::Finding;
 use osdc_syntax::shell::{Command, Guard};
 
 use crate::Context;
 use crate::knowledge::{HF_WRITE_COMMANDS, program_of};
-use crate::steps::{Group, Shell, pods};
+use crate::steps::{Group, Shell};
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for mut pod in pods(cx, plan) {
-        // The Linux Foundation's clusters do not mount the cache.
-        pod.runs.retain(|run| !run.label().shown().starts_with("lf-"));
-        if pod.runs.is_empty() {
-            continue;
-        }
+pub(crate) fn check<'a>(_cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    // The Linux Foundation's clusters do not mount the cache.
+    for pod in
+        pods.iter().filter_map(|pod| pod.only(|run| !run.known_label.is_some_and(|label| label.starts_with("lf-"))))
+    {
         for (shell, command) in pod.commands(HF_WRITE_COMMANDS.into_iter()) {
             let Some(phrase) = HF_WRITE_COMMANDS.into_iter().find(|phrase| command.is(phrase)) else { continue };
             let is_download = phrase.ends_with("download");

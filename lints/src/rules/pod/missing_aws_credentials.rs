@@ -1,21 +1,21 @@
-use osdc_flow::{Plan, StepPath, Truth};
+use osdc_flow::{StepPath, Truth};
 use osdc_graph::Target;
 use osdc_report::Finding;
 use osdc_syntax::Span;
 
 use crate::Context;
 use crate::knowledge::CREDENTIALS_ACTION;
-use crate::steps::{Group, pods};
+use crate::steps::Group;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
     let knowledge = &cx.config.knowledge;
-    for pod in pods(cx, plan) {
+    for pod in pods {
         for (path, uses) in pod.steps().iter().filter_map(|path| Some((path, path.step.uses.as_ref()?))) {
             let is_dry_run = path.step.input("dry-run").is_some_and(|it| it.value.text() == Some("true"));
             if knowledge.action_needs_aws(uses)
                 && !is_dry_run
                 && !pod.is_inside_known_action(path)
-                && !may_have_credentials(&pod, path)
+                && !may_have_credentials(pod, path)
             {
                 pod.report_step(path, &finding(uses.scalar.span, uses.short_name()), findings);
             }
@@ -25,7 +25,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Fi
             let script = shell.text.script();
             let signs_in = script.assignments.iter().any(|it| it.name.starts_with("AWS_"))
                 || script.commands.iter().any(|it| it.is("aws configure"));
-            if !signs_in && !pod.is_inside_known_action(shell.path) && !may_have_credentials(&pod, shell.path) {
+            if !signs_in && !pod.is_inside_known_action(shell.path) && !may_have_credentials(pod, shell.path) {
                 pod.report_command(shell, command, finding(shell.span_of(command), phrase), findings);
             }
         }

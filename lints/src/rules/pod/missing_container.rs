@@ -1,12 +1,11 @@
-use osdc_flow::Plan;
 use osdc_report::Finding;
 
 use crate::Context;
 use crate::evidence::{Evidence, key_span, main_piece};
-use crate::steps::pods;
+use crate::steps::Group;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for run in pods(cx, plan).flat_map(|pod| pod.runs).filter(|run| !run.has_container()) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    for run in pods.iter().flat_map(|pod| &pod.runs).filter(|run| !run.has_container()) {
         let (job, piece) = (run.leg.job, main_piece(run.label()));
         let (label, runs_on) = (cx.blame(run.leg, piece), key_span(job, &["runs-on"]));
         let is_callers_doing = label.file != runs_on.file;

@@ -1,12 +1,12 @@
-use osdc_flow::{Launch, Plan};
+use osdc_flow::Launch;
 use osdc_report::Finding;
 
 use crate::Context;
 use crate::evidence::{Evidence, key_span};
-use crate::steps::pods;
+use crate::steps::Group;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for run in pods(cx, plan).flat_map(|pod| pod.runs) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    for run in pods.iter().flat_map(|pod| &pod.runs) {
         if let Some(Launch::Container(options)) = run.image.map(|image| image.launch)
             && options.known().is_some_and(|options| !options.contains("--gpus"))
             && cx.catalogue.gpu(&run.label().shown()).is_some()

@@ -22,15 +22,15 @@ mod unresolved_placeholder;
 
 rules! {
     pod;
-    missing_container: "missing-container", Error, Job, Plan,
+    missing_container: "missing-container", Error, Job, Pods,
         "An OSDC job with no `container`";
-    docker_in_pod: "docker-in-pod", Error, Job, Plan,
+    docker_in_pod: "docker-in-pod", Error, Job, Pods,
         "A command that needs a Docker daemon, in a pod";
-    ec2_only_step: "ec2-only-step", Error, Job, Plan,
+    ec2_only_step: "ec2-only-step", Error, Job, Pods,
         "A step that works only on an EC2 machine, in a pod";
-    relative_action: "relative-action", Error, Job, Plan,
+    relative_action: "relative-action", Error, Job, Pods,
         "A step's `uses: ./…`, in a pod";
-    buildx_bootstrap: "buildx-bootstrap", Warning, Job, Plan,
+    buildx_bootstrap: "buildx-bootstrap", Warning, Job, Pods,
         "Waiting for a remote builder that may be cold";
     host_path: "host-path", Warning, Job, Plan,
         "A path of the host, used inside a container";
@@ -38,25 +38,25 @@ rules! {
         "Bash syntax in a step that runs under `sh`";
     package_manager_mismatch: "package-manager-mismatch", Error, Job, Plan,
         "A package manager that the image lacks";
-    missing_aws_credentials: "missing-aws-credentials", Error, Job, Plan,
+    missing_aws_credentials: "missing-aws-credentials", Error, Job, Pods,
         "A use of AWS in a pod that has assumed no role";
-    hf_cache_write: "hf-cache-write", Warning, Job, Plan,
+    hf_cache_write: "hf-cache-write", Warning, Job, Pods,
         "A write to the read-only Hugging Face cache";
-    node_cpu_count: "node-cpu-count", Warning, Job, Plan,
+    node_cpu_count: "node-cpu-count", Warning, Job, Pods,
         "A count of the node's CPUs, not the pod's";
-    container_volume: "container-volume", Warning, Job, Plan,
+    container_volume: "container-volume", Warning, Job, Pods,
         "A bind mount of a host path, in a pod";
     unexpanded_image: "unexpanded-image", Error, Job, Plan,
         "A `ci-image:` short name where a full address is needed";
     unresolved_placeholder: "unresolved-placeholder", Error, Job, File,
         "A placeholder that a migration left";
-    job_time_install: "job-time-install", Note, Advice, Plan,
+    job_time_install: "job-time-install", Note, Advice, Pods,
         "System packages installed on every run";
-    sudo_in_pod: "sudo-in-pod", Note, Advice, Plan,
+    sudo_in_pod: "sudo-in-pod", Note, Advice, Pods,
         "`sudo` in a pod";
-    setup_python_in_pod: "setup-python-in-pod", Note, Advice, Plan,
+    setup_python_in_pod: "setup-python-in-pod", Note, Advice, Pods,
         "`setup-python` where `setup-uv` is the custom";
-    missing_gpus_option: "missing-gpus-option", Note, Advice, Plan,
+    missing_gpus_option: "missing-gpus-option", Note, Advice, Pods,
         "A GPU pod whose container does not say `--gpus all`";
     long_role_session: "long-role-session", Note, Advice, File,
         "A session longer than `role/arc` allows";

@@ -1,14 +1,13 @@
-use osdc_flow::Plan;
 use osdc_report::{Finding, Safety};
 use osdc_syntax::shell::{Command, Word};
 
 use crate::Context;
-use crate::steps::pods;
+use crate::steps::Group;
 
 const WORKER_LIMIT: &str = "PYTEST_XDIST_AUTO_NUM_WORKERS";
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in pods(cx, plan) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    for pod in pods {
         for (shell, command) in pod.commands(["pytest", "cpu_count()"].into_iter()) {
             let is_limited = || {
                 shell.text.script().assignments.iter().any(|it| it.name == WORKER_LIMIT)

@@ -1,11 +1,10 @@
-use osdc_flow::Plan;
 use osdc_report::{Finding, Safety};
 
-use crate::steps::pods;
+use crate::steps::Group;
 use crate::{Context, edits};
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in pods(cx, plan) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    for pod in pods {
         for (path, uses) in
             pod.steps().iter().filter_map(|path| Some((path, path.step.uses.as_ref().filter(|it| it.is_relative())?)))
         {

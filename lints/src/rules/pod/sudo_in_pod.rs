@@ -1,11 +1,10 @@
-use osdc_flow::Plan;
 use osdc_report::Finding;
 
 use crate::Context;
-use crate::steps::pods;
+use crate::steps::Group;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in pods(cx, plan) {
+pub(crate) fn check<'a>(cx: &Context<'a>, pods: &[Group<'_, 'a>], findings: &mut Vec<Finding>) {
+    for pod in pods {
         for (shell, command) in
             pod.commands(["sudo"].into_iter()).filter(|(shell, it)| it.sudo && cx.is_local(shell.text.scalar.span))
         {

@@ -9,8 +9,10 @@ use crate::evidence::{Evidence, main_piece};
 use crate::playbook::toolchain::image_name;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    let mut runs = plan.runs.iter().filter(|run| run.image.is_some()).filter_map(|run| runner_arch(cx, run));
+    let has_both = runs.next().is_some_and(|first| runs.any(|other| other != first));
     for run in plan.runs.iter().filter(|run| run.image.is_some() && !run.scenario.is_speculative()) {
-        let finding = against_image(cx, run).or_else(|| against_build(cx, plan, run));
+        let finding = against_image(cx, run).or_else(|| has_both.then(|| against_build(cx, plan, run))?);
         findings.extend(finding.map(|finding| finding.in_run(run, run.scenario)));
     }
 }

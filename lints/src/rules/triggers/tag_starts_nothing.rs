@@ -9,13 +9,12 @@ use crate::evidence::Evidence;
 use crate::steps::{Group, Shell, groups};
 
 pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    let may_push = |run: &Run<'a>| cx.is_local(run.leg.job.id.span) && default_checkout(&run.leg.job.steps).is_some();
-    for group in groups(cx, plan, may_push) {
-        let commands: Vec<_> = group.commands(["git push"].into_iter()).collect();
-        if commands.iter().any(|(_, command)| command.is("git push")) && !has_other_means(&group) {
-            let pushes = commands.iter().filter(|(shell, command)| command.is("git push") && shell.call.is_none());
-            findings.extend(pushes.filter_map(|(shell, command)| report(&group, *shell, command)));
-        }
+    let is_local = |run: &Run<'a>| cx.is_local(run.leg.job.id.span);
+    for group in groups(cx, plan, is_local).filter(|group| default_checkout(&group.leg().job.steps).is_some()) {
+        let pushes =
+            group.commands(["git push"].into_iter()).filter(|(shell, it)| it.is("git push") && shell.call.is_none());
+        let found = pushes.filter_map(|(shell, command)| report(&group, shell, command));
+        findings.extend(found.filter(|_| !has_other_means(&group)));
     }
 }
 

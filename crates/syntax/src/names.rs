@@ -1,8 +1,15 @@
-//! The nearest valid name.
+//! Comparing names.
+
+use std::borrow::Cow;
+
+pub fn lower_case(name: &str) -> Cow<'_, str> {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name.into() }
+}
 
 /// The candidate that `name` is most likely a slip for, if any is close.
 pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     const LONGEST_NAME: usize = 200;
+    const MOST_CANDIDATES: usize = 300;
     if name.len() > LONGEST_NAME {
         return None;
     }
@@ -12,6 +19,7 @@ pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) ->
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
+        .take(MOST_CANDIDATES)
         .map(|candidate| (strsim::osa_distance(&name, &plain(candidate)), candidate))
         .filter(|(distance, _)| *distance <= allowed)
         .min()
