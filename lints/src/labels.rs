@@ -1,6 +1,6 @@
 //! Each run's label with the catalogue's verdict on it, for the rules that each report one kind of verdict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use osdc_fleet::Verdict;
 use osdc_flow::{HopKind, Plan, Run, Source, Text};
@@ -35,6 +35,15 @@ pub(crate) fn bad_labels<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>) -> imp
             && is_new(it)
             && !lanes::is_mixed(cx, plan, it.run.leg.top().job)
     })
+}
+
+/// A label that the mapper rejects may be wrong for EC2 too, and one edit mends both.
+pub(crate) fn keep_one_per_label(findings: &mut Vec<Finding>) {
+    const LESSER: [&str; 3] = ["missing-runner-prefix", "retired-runner-label", "unknown-runner-label"];
+    let unmapped = findings.iter().filter(|finding| finding.rule == "unmapped-runner-label");
+    let unmapped: BTreeMap<Span, _> = unmapped.map(|finding| (finding.primary.span, finding.severity)).collect();
+    let is_covered = |it: &Finding| unmapped.get(&it.primary.span).is_some_and(|severity| *severity >= it.severity);
+    findings.retain(|finding| !(is_covered(finding) && LESSER.contains(&finding.rule)));
 }
 
 impl<'a> BadLabel<'_, 'a> {

@@ -36,6 +36,7 @@ impl Context<'_> {
                 findings.retain(|finding| wanted(cx.file_at(finding.primary.span)));
                 let mut findings = one_per_cause(cx, findings);
                 findings.retain(|finding| selection.is_on(finding.rule, &cx.file_at(finding.primary.span).path));
+                crate::labels::keep_one_per_label(&mut findings);
                 findings.par_iter_mut().with_min_len(16).for_each(|finding| settle(cx, plans, selection, finding));
                 Outcome { findings: capped(findings), summary: summarize(cx, plans, wanted) }
             },
@@ -92,7 +93,9 @@ fn run(rules: &[&'static Rule], mut apply: impl FnMut(Check, &mut Findings)) -> 
     for rule in rules {
         let mut found = Vec::new();
         apply(rule.check, &mut found);
-        findings.extend(found.into_iter().map(|finding| Finding { rule: rule.id, ..finding }));
+        if !found.is_empty() {
+            findings.extend(found.into_iter().map(|finding| Finding { rule: rule.id, ..finding }));
+        }
     }
     findings
 }

@@ -29,6 +29,8 @@ fn stripped(workflow: &str) -> String {
     let is_added = |line: &&str| ADDED_INPUTS.iter().any(|input| line.starts_with(&format!("      {input}:")));
     let jobs: Value = yaml_serde::from_str(workflow).expect("YAML");
     let (mut kept, mut job) = (String::new(), &Value::Null);
+    // The `do` experiment is for ROCm, and no part of the migration.
+    let workflow = workflow.replace("check_experiments: arc,do", "'check_experiments': do");
     for line in workflow.lines().filter(|line| !is_added(line)) {
         if let Some(id) = line.strip_prefix("  ").and_then(|rest| rest.strip_suffix(':')) {
             job = jobs["jobs"].get(id).unwrap_or(job);
@@ -52,7 +54,7 @@ fn migrating_a_stripped_workflow_gives_what_the_engineers_wrote() {
         let output = sandbox.run(&["migrate", name, "--to", "dial-up"]);
         let (ours, theirs) = (essence(&sandbox.read(&path)), essence(&theirs));
         for (id, job) in theirs.as_object().unwrap() {
-            assert_eq!(&ours[id], job, "{id} of {name}: {}", output.stdout);
+            assert_eq!(&ours[id], job, "{id} of {name}: {}", output.stderr);
         }
     }
 }

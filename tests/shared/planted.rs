@@ -219,7 +219,10 @@ fn the_right_rule_catches_every_gotcha_in_the_right_job_with_no_cascade() {
             let is_tie =
                 rule == "toolchain-mismatch" && expected.0.ends_with("torchtitan.yml") && form.contains("python");
             let expected = if is_tie { (expected.0, "test".to_owned(), rule) } else { expected };
-            let others: Vec<_> = after.difference(&before).filter(|place| **place != expected).collect();
+            // The labels that are planted are x86 ones.
+            let is_also_true = |rule: &str| rule == "arch-mismatch" && expected.1.contains("aarch64");
+            let others: Vec<_> =
+                after.difference(&before).filter(|it| **it != expected && !is_also_true(it.2)).collect();
             if !after.contains(&expected) || !others.is_empty() {
                 failures
                     .push(format!("{expected:?}, {form}: caught {}, and also {others:?}", after.contains(&expected)));

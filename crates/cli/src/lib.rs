@@ -30,8 +30,9 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    let exit = in_pool(|| commands::run(arguments)).unwrap_or_else(|error| {
+    // The threads start up while the arguments are parsed.
+    let (pool, arguments) = (thread_pool(), Arguments::parse());
+    let exit = pool.and_then(|pool| pool.install(|| commands::run(arguments))).unwrap_or_else(|error| {
         let lines: Vec<String> =
             format!("error: {error:#}").lines().map(|line| escape::line(line).into_owned()).collect();
         output::status(&lines.join("\n"));
@@ -40,12 +41,12 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn in_pool(task: impl FnOnce() -> anyhow::Result<Exit> + Send) -> anyhow::Result<Exit> {
+fn thread_pool() -> anyhow::Result<rayon::ThreadPool> {
     let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
     let threads =
         asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |it| it.get().min(MAX_THREADS)));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    pool.start_handler(|_| widen_heap()).build()?.install(task)
+    Ok(pool.start_handler(|_| widen_heap()).build()?)
 }
 
 /// glibc grows a thread's heap by one system call a page, unless the heap has once been this large. The first block

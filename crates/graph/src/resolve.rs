@@ -70,9 +70,10 @@ impl<'s> Resolver<'s> {
         steps: &mut [Step<'a>],
         default_of: &impl Fn(&str) -> Option<&'a str>,
     ) {
-        let mut checkouts = Vec::new();
+        let (mut checkouts, has_relative) =
+            (Vec::new(), steps.iter().any(|step| step.uses.as_ref().is_some_and(Uses::is_relative)));
         for step in steps {
-            let checkout = Checkout::of(step, default_of);
+            let checkout = has_relative.then(|| Checkout::of(step, default_of)).flatten();
             if let Some(uses) = &mut step.uses {
                 uses.target = match uses.is_relative() {
                     true => self.in_workspace(holder, &uses.scalar.text[2..], &checkouts).map(Arc::new),

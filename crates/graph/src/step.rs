@@ -7,7 +7,6 @@ use osdc_syntax::yaml::{Entry, Node, Scalar};
 use osdc_syntax::{Span, Trigrams};
 
 use crate::expressions::Collector;
-use crate::uses::Address;
 use crate::{Condition, Position, Uses};
 
 #[derive(Debug)]
@@ -102,7 +101,7 @@ impl<'a> Step<'a> {
             (Some(uses), None) if uses.scalar.template().is_some() => {
                 collector.problem(uses.scalar.span, "`uses` cannot hold an expression");
             }
-            (Some(uses), None) if matches!(uses.address(), Address::Malformed) => {
+            (Some(uses), None) if uses.is_malformed() => {
                 collector.problem(uses.scalar.span, "`uses` must be `owner/repository[/path]@ref` or `./path`");
             }
             (None, None) if node.entries().iter().all(|entry| PLAIN_KEYS.contains(&entry.key.text)) => {

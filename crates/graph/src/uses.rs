@@ -51,8 +51,10 @@ pub(crate) enum Address<'a> {
 
 impl<'a> Uses<'a> {
     pub(crate) fn new(scalar: &'a Scalar<'a>) -> Self {
-        let name = scalar.text.trim().split('@').next().unwrap_or_default().trim_end_matches('/');
-        Self { scalar, name, short_name: name.rsplit('/').next().unwrap_or_default(), target: None }
+        let text = scalar.text.trim();
+        let name = text[..text.bytes().position(|byte| byte == b'@').unwrap_or(text.len())].trim_end_matches('/');
+        let short_name = &name[name.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
+        Self { scalar, name, short_name, target: None }
     }
 
     pub fn target(&self) -> &Target {
@@ -81,6 +83,19 @@ impl<'a> Uses<'a> {
             Target::File(file) => Some(*file),
             _ => None,
         }
+    }
+
+    /// The usual `owner/repository@ref` is told without taking it apart.
+    pub(crate) fn is_malformed(&self) -> bool {
+        let is_usual = self.name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && self.short_name.len() < self.name.len()
+            && self
+                .scalar
+                .text
+                .trim_end()
+                .get(self.name.len()..)
+                .is_some_and(|rest| rest.len() > 1 && rest.starts_with('@'));
+        !is_usual && matches!(self.address(), Address::Malformed)
     }
 
     pub(crate) fn address(&self) -> Address<'a> {

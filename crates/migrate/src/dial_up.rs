@@ -182,9 +182,11 @@ impl<'a> Unit<'_, 'a> {
             {
                 continue;
             }
+            let environment = of_build("build-environment").unwrap_or_default();
             let version = of_build(input)
                 .map(String::from)
-                .or_else(|| self.toolchains.derive(image, of_build("build-environment").unwrap_or_default(), tool));
+                .or_else(|| self.toolchains.derive_alone(image, environment, tool))
+                .or_else(|| self.toolchains.derive(image, environment, tool));
             let has_key = |key: &str| {
                 work.job
                     .matrix

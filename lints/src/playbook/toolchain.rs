@@ -229,7 +229,7 @@ impl<'a> Toolchains<'a> {
         self.derive_with(image, environment, tool, usual.map(|(version, _)| version.to_owned()))
     }
 
-    /// The same, without heeding what other jobs ask of the image.
+    /// The same, from the job's own words alone.
     pub fn derive_alone(&self, image: &str, environment: &str, tool: Tool) -> Option<String> {
         self.derive_with(image, environment, tool, None)
     }

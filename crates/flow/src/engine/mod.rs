@@ -104,7 +104,7 @@ impl<'a> Engine<'a> {
             next_choice: 0,
             effort: 0,
             pending: 0,
-            memo: FxHashMap::default(),
+            memo: FxHashMap::with_capacity_and_hasher(8 * workflow.jobs.len(), Default::default()),
             variables: FxHashMap::default(),
             frames: FxHashMap::default(),
             step_lists: FxHashMap::default(),

@@ -46,7 +46,11 @@ pub(super) fn case_arms(text: &str) -> Vec<CaseArm> {
 }
 
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).collect()
+    // A cursor costs an allocation, and most nodes have one child or none.
+    match node.named_child_count() {
+        0 | 1 => node.named_child(0).into_iter().collect(),
+        _ => node.named_children(&mut node.walk()).collect(),
+    }
 }
 
 fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
@@ -102,8 +106,10 @@ impl Reader<'_> {
             return;
         }
         let mut setting = Setting { depth: outer.depth + 1, top_level: false, ..outer };
-        self.note_bashism(node);
-        match node.kind() {
+        let kind = node.kind();
+        self.note_bashism(node, kind);
+        match kind {
+            "word" | "number" | "raw_string" | "string_content" | "heredoc_content" => return,
             // What the parser could not read is not evidence of anything.
             "ERROR" => return,
             "comment" => self.script.comments.push(node.byte_range().into()),
@@ -175,10 +181,10 @@ impl Reader<'_> {
         self.source(last).starts_with("tee ").then(|| fields(last, "argument").pop()).flatten()
     }
 
-    fn note_bashism(&mut self, node: Node<'_>) {
+    fn note_bashism(&mut self, node: Node<'_>, kind: &str) {
         let start = node.start_byte();
         let opening = |length: usize| start..start + length;
-        let found = match node.kind() {
+        let found = match kind {
             "test_command" if self.source(node).starts_with("[[") => (opening(2), "[[ ]]"),
             "array" => (node.byte_range(), "an array"),
             "process_substitution" => (opening(2), "process substitution"),

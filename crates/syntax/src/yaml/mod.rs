@@ -1,5 +1,6 @@
-//! YAML as GitHub reads it. The parser crate is named only in `parse`.
+//! YAML as GitHub reads it. The parser crate is named only in `parse` and `input`.
 
+mod input;
 mod offsets;
 mod parse;
 

@@ -114,11 +114,12 @@ struct Builder<'a, 'b> {
 
 impl<'a> Builder<'a, '_> {
     fn read(&mut self) -> Result<(), Error> {
-        self.document.has_marker = !self.marker.is_empty() && self.text.contains(self.marker);
+        self.document.has_marker =
+            !self.marker.is_empty() && memchr::memmem::find(self.text.as_bytes(), self.marker.as_bytes()).is_some();
         let options = granit_parser::options! {
             block_scalar_eof_without_line_feed: true,
         };
-        for event in Parser::new_from_str_with_options(self.text, options) {
+        for event in Parser::with_options(super::input::Source::new(self.text), options) {
             let (event, span) = event.map_err(|error| self.scan_error(&error))?;
             let range = span.byte_range().unwrap_or_default();
             match event {

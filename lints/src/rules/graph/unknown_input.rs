@@ -89,7 +89,7 @@ fn misspelt_reads(file: &File<'_>, findings: &mut Vec<Finding>) {
     let declared =
         || workflow.interface.iter().chain(&workflow.dispatch).flat_map(|it| &it.inputs).map(|it| it.name.text);
     for (reference, name) in file.references().filter_map(|it| Some((it, it.member_of("inputs")?))) {
-        if !declared().any(|input| name.is(input))
+        if !workflow.interface.iter().chain(&workflow.dispatch).any(|it| it.has_input(name.text))
             && let Some(near) = nearest(name.text, declared())
         {
             let finding = Finding::warning(

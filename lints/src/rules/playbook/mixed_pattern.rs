@@ -62,6 +62,10 @@ fn report<'a>(cx: &Context<'a>, unit: &Mixed<'a>, odd: &Switch<'a>) -> Option<Fi
     let input = value
         .filter(|_| !unit.switches.iter().any(varies_by_row))
         .and_then(|value| edits::set_input(cx.editor_at(job.id.span), job, odd.input, value));
+    // The rows of its matrix may have the determinator's prefix too.
+    let stays = determinator.filter(|_| unit.intended == Lane::Ec2 && odd.input == PREFIX);
+    let guards = stays.into_iter().flat_map(|it| edits::keep_off_osdc(cx.editor_at(job.id.span), job, it.id.text));
+    let guards = guards.filter(|guard| !guard.as_ref().is_some_and(|edit| place(odd).contains(edit.span)));
     let title = match unit.intended {
         Lane::Dynamic => "follow the determinator",
         Lane::Osdc => "always take the OSDC lane",
@@ -74,6 +78,6 @@ fn report<'a>(cx: &Context<'a>, unit: &Mixed<'a>, odd: &Switch<'a>) -> Option<Fi
         .at_most(if odd.call.dormant { Severity::Note } else { Severity::Error })
         .consequence("a label of one fleet reaches the other's lane, no runner has it, and the job queues for a day")
         .help("a build's `runner_prefix` and `use-arc`, and its tests' `use-arc`, must all follow the determinator or all be fixed alike")
-        .fix(safety, title, std::iter::once(input).chain(edge));
+        .fix(safety, title, std::iter::once(input).chain(edge).chain(guards));
     Some(finding)
 }
