@@ -57,6 +57,7 @@ fn a_file_that_cannot_be_read_is_one_finding_and_the_rest_are_linted() {
         (b"on: push\nname: caf\xe9\n", "line 2 is not UTF-8"),
         (b"on: push\njobs:\n  a: [\n", "invalid YAML"),
         (b"on: push\n<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> b\n", "merge conflict"),
+        (b"on: push\nname:\xc2\xa0a\njobs: {}\n", "no-break space"),
         (b"- a list\n", "mapping"),
     ] {
         let sandbox = Sandbox::example();

@@ -11,14 +11,8 @@ pub struct Edit {
     pub text: String,
 }
 
-impl Edit {
-    /// Two insertions at one offset do not overlap: they are applied in the order given.
-    pub fn overlaps(&self, other: &Edit) -> bool {
-        self.span.file == other.span.file && self.span.start < other.span.end && other.span.start < self.span.end
-    }
-}
-
-/// Applies edits of one file. Gives nothing if two overlap or one is outside the text.
+/// Applies edits of one file. Gives nothing if two overlap or one is outside the text. Insertions at one offset keep
+/// the order given.
 pub fn apply<'e>(text: &str, edits: impl IntoIterator<Item = &'e Edit>) -> Option<String> {
     let mut edits: Vec<&Edit> = edits.into_iter().collect();
     edits.sort_by_key(|edit| edit.span);

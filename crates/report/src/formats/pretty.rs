@@ -90,7 +90,7 @@ impl Printer<'_> {
 
     fn note(&mut self, heading: &str, text: &str) {
         const INDENT: usize = 8;
-        self.output += &self.paint("1;34", &format!("{heading:>6}:"));
+        self.output += &self.paint("1;94", &format!("{heading:>6}:"));
         let mut column = INDENT - 1;
         for word in escape::line(text).split_ascii_whitespace() {
             let width = word.chars().count() + 1;

@@ -63,14 +63,22 @@ pub fn parse<'a>(arena: &Arena<'a>, file: FileId, text: &'a str, comment_marker:
         marker: comment_marker,
         scanned_to: 0,
     };
-    builder.read().map_err(|error| conflict_marker(file, text).unwrap_or(error))?;
+    builder.read().map_err(|error| likely_cause(file, text).unwrap_or(error))?;
     Ok(builder.document)
 }
 
-fn conflict_marker(file: FileId, text: &str) -> Option<Error> {
-    let (start, marker) = text.match_indices("<<<<<<<").find(|(at, _)| *at == 0 || text[..*at].ends_with('\n'))?;
-    let message = "the file holds an unresolved merge conflict".to_owned();
-    Some(Error { kind: ErrorKind::Syntax, span: Span::new(file, start..start + marker.len()), message })
+/// What the parser would only stumble over, some lines later.
+fn likely_cause(file: FileId, text: &str) -> Option<Error> {
+    let conflict = text.match_indices("<<<<<<<").find(|(at, _)| *at == 0 || text[..*at].ends_with('\n'));
+    let conflict = conflict.map(|found| (found, "the file holds an unresolved merge conflict"));
+    let odd_space =
+        || Some((text.match_indices(":\u{a0}").next()?, "a no-break space follows this colon; write a plain one"));
+    let ((start, mark), message) = conflict.or_else(odd_space)?;
+    Some(Error {
+        kind: ErrorKind::Syntax,
+        span: Span::new(file, start..start + mark.len()),
+        message: message.to_owned(),
+    })
 }
 
 #[derive(Clone, Copy, Default)]
