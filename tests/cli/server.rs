@@ -131,6 +131,7 @@ fn completion_works_on_half_typed_lines() {
             "\"slow\", runner: \"linux.2xlarge\"",
             "windows.4xlarge",
         ),
+        (standalone.replace('"', "[self-hosted, "), "linux.2xlarge", "[self-hosted, linux.2xlarge\n", "self-hosted"),
         (standalone.to_owned(), "mt-l-x86iavx512-8-64", "\"mt-l-x86iavx512-8-64\n", "l-x86iavx512-8-64"),
     ] {
         let items = editor.ask("completion", PULL, &marked);

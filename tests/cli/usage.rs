@@ -69,6 +69,15 @@ fn a_call_that_names_this_repository_reads_the_local_file() {
 }
 
 #[test]
+fn a_hook_may_pass_other_yaml_and_deleted_files() {
+    let (example, callee) = (Sandbox::example(), ".github/workflows/_linux-test.yml");
+    example.write(".github/templates/other.yml", "jobs:\n  a: {docker: []}\n");
+    assert_eq!(example.run(&["--with-callers", ".github/templates/other.yml"]).code, 0);
+    std::fs::remove_file(example.root().join(callee)).unwrap();
+    assert!(example.rules_found(&["--with-callers", callee]).contains(&"unknown-callee".to_owned()));
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

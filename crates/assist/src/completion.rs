@@ -43,7 +43,10 @@ pub fn completions(sources: &dyn Sources, setup: &Setup, path: &str, text: &str,
     let word = word_at(text, offset);
     let (before, after) = (&text[..word.start], &text[word.end..]);
     let line = before.rsplit('\n').next().unwrap_or_default();
-    let may_be_key = (line.trim().is_empty() || line.trim_end().ends_with(['{', ','])) && !after.starts_with(':');
+    let follows_runs_on = before.trim_end().ends_with("runs-on:");
+    let is_in_list = line.rfind('[') > line.rfind('{');
+    let starts_entry = line.trim().is_empty() || line.trim_end().ends_with(['{', ',']);
+    let may_be_key = starts_entry && !follows_runs_on && !is_in_list && !after.starts_with(':');
     let endings = may_be_key.then_some(": x").into_iter().chain(ENDINGS);
     let parses = |text: &String| yaml::parse(&Arenas::default().get(), FileId::default(), text, "").is_ok();
     let mut overlay = Overlay::over(sources);
@@ -63,7 +66,9 @@ pub fn completions(sources: &dyn Sources, setup: &Setup, path: &str, text: &str,
         let suggestions = match *cursor.keys.last()? {
             "with" | "secrets" if cursor.is_key => unpassed(cx, &cursor, may_be_key)?,
             "needs" => names(cursor.file.jobs().iter().filter(|job| may_need(&cursor, job)).map(|job| job.id.text)),
-            key if takes_label(key, line) && !cursor.is_key => labels(cx, &cursor, line.ends_with("}}")),
+            key if takes_label(key, line) && !cursor.is_key && !line.ends_with(':') => {
+                labels(cx, &cursor, line.ends_with("}}"))
+            }
             _ => return None,
         };
         Some(Completions { range: word.clone(), suggestions })
@@ -101,12 +106,16 @@ fn may_need<'a>(cursor: &Cursor<'a>, other: &Job<'a>) -> bool {
 /// What can follow `path` and a dot.
 fn members<'a>(cx: &Context<'a>, cursor: &Cursor<'a>, path: &[&str]) -> Option<Vec<Suggestion>> {
     Some(match path {
-        ["inputs"] => {
+        ["inputs"] | ["github", "event", "inputs"] => {
             cursor.own_interfaces().flat_map(|it| &it.inputs).map(|it| input(it, SuggestionKind::Name)).collect()
         }
         ["needs"] => names(cursor.job?.needs.iter().map(|need| need.name.text)),
         ["jobs"] => names(cursor.file.workflow()?.job_ids()),
-        ["steps"] => names(cursor.steps().iter().filter_map(|step| Some(step.id?.text))),
+        ["secrets"] => names(cursor.own_interfaces().flat_map(|it| &it.secrets).map(|secret| secret.name.text)),
+        ["steps"] => {
+            let earlier = cursor.steps().iter().take_while(|step| !step.node.span().contains(cursor.at));
+            names(earlier.filter_map(|step| Some(step.id?.text)))
+        }
         ["matrix"] => names(cursor.job?.matrix_keys().map(|key| key.text)),
         ["needs" | "jobs", _] => names(["outputs", "result"]),
         ["steps", _] => names(["outputs", "outcome", "conclusion"]),
@@ -132,16 +141,20 @@ fn unpassed<'a>(cx: &Context<'a>, cursor: &Cursor<'a>, needs_colon: bool) -> Opt
 fn takes_label(key: &str, line: &str) -> bool {
     let inner = line.rsplit_once(':').and_then(|(before, _)| before.rsplit([' ', '{', ',']).next());
     let is_runner = |key: &str| matches!(key, "runs-on" | "runs_on" | "labels") || key.ends_with("runner");
-    is_runner(key) || inner.is_some_and(|key| is_runner(key.trim_matches(['"', '\''])))
+    is_runner(key) || key.contains("matrix") && inner.is_some_and(|key| is_runner(key.trim_matches(['"', '\''])))
 }
 
 fn labels<'a>(cx: &Context<'a>, cursor: &Cursor<'a>, follows_expression: bool) -> Vec<Suggestion> {
     let (catalogue, callee) = (cx.catalogue, cursor.callee(cx).filter(|_| cursor.step.is_none()));
     let callee_adds_prefix = callee.is_some_and(|it| it.has_input(PREFIX));
     let is_bare = follows_expression || callee_adds_prefix && cursor.is_under("runner");
+    // A callee either runs its jobs in containers, as OSDC needs, or drives the machine's Docker.
+    let callee_jobs = cursor.job.and_then(|job| cx.project.callee(job)).map(|(workflow, _)| &workflow.jobs);
+    let has_no_container = callee_jobs.is_some_and(|jobs| jobs.iter().all(|job| job.container.is_none()));
     let ec2 = catalogue.ec2.keys().cloned();
     let texts: Vec<String> = match cx.contract.mapping.filter(|_| cx.contract.has_mapper && callee_adds_prefix) {
         Some(mapping) => mapping.entries().map(|(label, _)| label.text.to_owned()).collect(),
+        None if has_no_container => ec2.collect(),
         None if is_bare && cx.contract.era == Some(Era::OsdcOnly) => catalogue.osdc.keys().cloned().collect(),
         None if is_bare => catalogue.osdc.keys().cloned().chain(ec2).collect(),
         None => {

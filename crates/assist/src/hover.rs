@@ -123,9 +123,11 @@ fn table<'a>(
     for (plan, mut cases) in found {
         let caller = (plan.workflow.file != cursor.file.id)
             .then(|| format!("from {}", cx.project.file(plan.workflow.file).name()));
+        let is_one_of_several = cases.iter().any(|case| case.value != cases[0].value);
         while let Some(value) = cases.first().map(|case| case.value.clone()) {
             let scenarios = plan.join(cases.extract_if(.., |case| case.value == value).map(|case| case.scenario));
             let whens = scenarios.iter().map(|scenario| match (&caller, scenario.is_every_run()) {
+                (None, true) if is_one_of_several => "in some rows of the matrix".to_owned(),
                 (None, true) => "always".to_owned(),
                 (None, false) => scenario.to_string(),
                 (Some(caller), true) => caller.clone(),

@@ -65,7 +65,7 @@ pub enum Command {
     Migrate(Migrate),
     /// Explain a runner label, or list the smallest that meet a need
     Label(Label),
-    /// Fetch the other repositories that the workflows use; the only command that uses the network
+    /// Fetch the other repositories that the workflows use; linting itself never uses the network
     Sync(Sync),
     /// List the rules
     Rules {

@@ -20,18 +20,20 @@ pub struct Linter<'l> {
 }
 
 pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
-    let mut repository = Repository::open(&expand_lists(&arguments.paths)?, global)?;
+    let is_lintrunner = arguments.format == Some(LintFormat::Lintrunner);
+    if is_lintrunner && (arguments.fix || arguments.diff) {
+        bail!("--format lintrunner hands its fixes to `lintrunner -a`, so it takes neither --fix nor --diff");
+    }
+    let is_hook = arguments.with_callers || is_lintrunner;
+    let paths = expand_lists(&arguments.paths)?;
+    let mut repository = if is_hook { open_for_edits(&paths, global)? } else { Repository::open(&paths, global)? };
     let config = &mut repository.setup.config;
     if !arguments.select.is_empty() {
         (config.select, config.extend_select, config.ignore) = (Some(arguments.select.clone()), Vec::new(), Vec::new());
     }
     config.ignore.extend(arguments.ignore.iter().cloned());
     config.fail_on = arguments.fail_on.map(Severity::from).or(config.fail_on);
-    // lintrunner passes only the edited files.
-    let is_hook = arguments.with_callers || arguments.format == Some(LintFormat::Lintrunner);
-    if is_hook {
-        repository.targets = affected_paths(&repository);
-    }
+
     let linter = Linter::new(&repository, arguments.base.as_deref())?;
     let up_to = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
     let file = arguments.output.as_deref();
@@ -63,14 +65,18 @@ pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
     })
 }
 
-fn affected_paths(repository: &Repository) -> Vec<String> {
-    let is_config_edited = repository.targets.iter().any(|target| target == osdc_lints::Config::PATH);
-    Context::with(&repository.disk, &repository.setup, |cx| {
-        cx.affected_by(&|file| is_config_edited || repository.wants(file))
-            .iter()
-            .map(|file| file.path.clone())
-            .collect()
-    })
+/// Opens the repository for a hook, which passes whichever files were edited, and targets all that they affect.
+fn open_for_edits(paths: &[PathBuf], global: &Global) -> Result<Repository> {
+    let (present, deleted): (Vec<PathBuf>, Vec<_>) =
+        paths.iter().cloned().partition(|it| it.symlink_metadata().is_ok());
+    let mut repository = Repository::open(&present, global)?;
+    // Nobody has asked for other YAML that happens to have `jobs`.
+    repository.setup.extra_files.retain(|(_, role)| *role != osdc_graph::Role::Workflow);
+    let affects_all = !deleted.is_empty() || repository.targets.iter().any(|target| target == osdc_lints::Config::PATH);
+    repository.targets = Context::with(&repository.disk, &repository.setup, |cx| {
+        cx.affected_by(&|file| affects_all || repository.wants(file)).iter().map(|file| file.path.clone()).collect()
+    });
+    Ok(repository)
 }
 
 pub fn check_not_empty(outcome: &Outcome, path: &Path) -> Result<()> {

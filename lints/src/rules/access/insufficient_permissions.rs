@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use osdc_graph::{File, Job, Level, Permissions, Workflow};
-use osdc_report::{Finding, Safety};
+use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::edit::New;
 use osdc_syntax::{FileId, Span};
 
@@ -12,8 +12,7 @@ type Requests<'a> = BTreeMap<&'a str, (Level, Span)>;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     let Some(workflow) = file.workflow() else { return };
-    let is_permissive =
-        cx.project.name.as_ref().is_some_and(|it| cx.config.knowledge.has_permissive_default(it.owner()));
+
     let mut by_callee: BTreeMap<FileId, Requests<'a>> = BTreeMap::new();
     // Jobs that share the workflow's block share its finding.
     let mut by_place: BTreeMap<Span, (&Job<'a>, Requests<'a>)> = BTreeMap::new();
@@ -22,7 +21,7 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
         let is_unmet = |scope: &str, level: Level| match ceiling {
             Some(ceiling) => ceiling.level(scope) < level,
             // The repository's default is not in any file, and the usual one lacks this scope.
-            None => workflow.is_top_level() && !is_permissive && scope == "id-token" && level == Level::Write,
+            None => workflow.is_top_level() && scope == "id-token" && level == Level::Write,
         };
         let asked = by_callee.entry(callee.file).or_insert_with(|| requests(cx, callee));
         for (scope, request) in asked.iter().filter(|(scope, (level, _))| is_unmet(scope, *level)) {
@@ -30,7 +29,17 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
             raise(&mut by_place.entry(place).or_insert((job, Requests::new())).1, scope, *request);
         }
     }
-    findings.extend(by_place.into_iter().map(|(place, (job, unmet))| report(file, workflow, place, job, &unmet)));
+    let is_permissive =
+        cx.project.name.as_ref().is_some_and(|it| cx.config.knowledge.has_permissive_default(it.owner()));
+    for (place, (job, unmet)) in by_place {
+        let finding = report(file, workflow, place, job, &unmet);
+        findings.push(match is_permissive && workflow.permissions_of(job).is_none() {
+            true => finding
+                .at_most(Severity::Note)
+                .consequence("nothing, while this repository keeps its owner's permissive default"),
+            false => finding,
+        });
+    }
 }
 
 fn raise<'a>(requests: &mut Requests<'a>, scope: &'a str, request: (Level, Span)) {

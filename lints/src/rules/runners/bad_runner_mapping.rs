@@ -10,6 +10,13 @@ use crate::Context;
 use crate::evidence::main_piece;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
+    let file = cx.project.find(&osdc_graph::Origin::Local, osdc_flow::Contract::MAPPING_PATH);
+    if let Some(file) =
+        file.filter(|it| it.problems.is_empty() && cx.contract.has_mapper && cx.contract.mapping.is_none())
+    {
+        let finding = Finding::error(Span::start_of(file.id), "the file has no `runner_mapping`");
+        findings.push(finding.consequence("every build that maps its labels fails"));
+    }
     let entries = cx
         .contract
         .mapping
