@@ -45,6 +45,11 @@ fn assert_lints_like_ours(example: &Sandbox, installed: &str) {
 fn clean_example() -> Sandbox {
     let example = Sandbox::example();
     fs::remove_file(example.root().join(".github/workflows/nightly.yml")).expect("a removed file");
+    example.replace(
+        ".github/arc.yaml",
+        "runner_mapping:\n",
+        "runner_mapping:\n  linux.12xlarge: l-x86iavx512-48-384\n",
+    );
     assert_eq!(example.run(&["--fix", "--unsafe-fixes"]).code, 0);
     example
 }
