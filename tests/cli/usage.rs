@@ -97,7 +97,7 @@ fn no_color_turns_colour_off() {
 #[test]
 fn the_picture_in_the_readme_is_current() {
     let report = Sandbox::example().run(&["--color", "always", "--select", "missing-ci-docker-hash"]);
-    let text = format!("$ osdc-lint\n{}{}", report.stdout, report.stderr);
+    let text = format!("$ osdc-lint --select missing-ci-docker-hash\n{}{}", report.stdout, report.stderr);
     assert_current("docs/report.svg", &anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).render_svg(&text));
 }
 
