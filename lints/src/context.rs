@@ -77,19 +77,32 @@ impl<'a> Context<'a> {
         each: impl for<'p> Fn(&Context<'p>, &Plan<'p>) -> Each + Sync,
         task: impl for<'p> FnOnce(&Context<'p>, &[Plan<'p>], Vec<Each>) -> T,
     ) -> T {
-        let world = World { project: self.project, contract: self.contract, mode, filter };
+        let world = self.world(mode, filter);
+        let (plans, results) = self.plan_each(&world, |plan| each(self, plan));
+        task(self, &plans, results)
+    }
+
+    /// The plans in the order of their files, and what `each` made of them.
+    pub(crate) fn plan_each<Each: Send>(
+        &self,
+        world: &'a World<'a>,
+        each: impl Fn(&Plan<'a>) -> Each + Sync,
+    ) -> (Vec<Plan<'a>>, Vec<Each>) {
         let mut workflows: Vec<&Workflow<'_>> = self.project.local_workflows().collect();
         // The largest go first, so that no thread is left with one at the end.
         workflows.sort_by_key(|workflow| Reverse(workflow.jobs.len()));
         let planned = workflows.into_iter().par_bridge().map(|workflow| {
-            let plan = Plan::new(self.arenas, &world, workflow);
-            let result = each(self, &plan);
+            let plan = Box::new(Plan::new(self.arenas, world, workflow));
+            let result = each(&plan);
             (plan, result)
         });
-        let mut planned: Vec<(Plan<'_>, Each)> = planned.collect();
-        planned.sort_by_cached_key(|(plan, _)| plan.workflow.file);
-        let (plans, results): (Vec<_>, Vec<_>) = planned.into_iter().unzip();
-        task(self, &plans, results)
+        let mut planned: Vec<_> = planned.collect();
+        planned.sort_by_key(|(plan, _)| plan.workflow.file);
+        planned.into_iter().map(|(plan, result)| (*plan, result)).unzip()
+    }
+
+    pub(crate) fn world(&self, mode: Mode, filter: EventFilter) -> World<'a> {
+        World { project: self.project, contract: self.contract, mode, filter }
     }
 
     /// The files, as reports want them.

@@ -20,7 +20,7 @@ pub(crate) struct BadLabel<'p, 'a> {
 }
 
 /// The labels that no runner has, unless another mistake accounts for that.
-pub(crate) fn bad_labels<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>) -> impl Iterator<Item = BadLabel<'p, 'a>> {
+pub(crate) fn bad_labels<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<BadLabel<'p, 'a>> {
     let real = plan.runs.iter().filter(|run| !run.scenario.is_assumed() && !run.scenario.is_speculative());
     let judged =
         real.filter_map(|run| Some(BadLabel { run, text: run.label(), verdict: cx.catalogue.judge(run.known_label?) }));
@@ -30,11 +30,12 @@ pub(crate) fn bad_labels<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>) -> imp
         let place = main_piece(it.text).and_then(|piece| piece.at).map(|at| (at.scalar.span, at.range));
         seen.insert((it.run.leg.top().job.index, place, it.text.shown(), it.run.scenario.is_every_run()))
     };
-    judged.filter(move |it| {
+    let bad = judged.filter(move |it| {
         !matches!(it.verdict, Verdict::Exists | Verdict::Unchecked)
             && is_new(it)
             && !lanes::is_mixed(cx, plan, it.run.leg.top().job)
-    })
+    });
+    bad.collect()
 }
 
 /// A label that the mapper rejects may be wrong for EC2 too, and one edit mends both.

@@ -6,11 +6,10 @@ use std::cmp::{Ordering, Reverse};
 use osdc_flow::{EventFilter, Mode, Plan};
 use osdc_graph::{File, Job, MAX_FINDINGS};
 use osdc_report::{Finding, Severity, Summary};
-use rayon::prelude::*;
 
-use crate::playbook::toolchain::Toolchains;
+use crate::playbook::toolchain::{self, Toolchains, Usage};
 use crate::registry::{Check, Findings, Kind};
-use crate::{Context, Rule, Selection, ignore};
+use crate::{Context, Rule, Selection, ignore, labels};
 
 pub struct Outcome {
     /// By path, then position.
@@ -21,55 +20,70 @@ pub struct Outcome {
 impl Context<'_> {
     /// Lints the whole repository and keeps what is in the `wanted` files, so a file gives the same findings alone.
     pub fn lint(&self, selection: &Selection, wanted: &dyn Fn(&File<'_>) -> bool) -> Outcome {
-        let rules = selection.enabled();
-
-        self.with_plans(
-            Mode::Intended,
-            EventFilter::default(),
-            |cx, plan| check_plan(cx, plan, rules),
-            |cx, plans, in_plans| {
-                let (in_files, overall) = rayon::join(|| check_files(cx, rules), || check_all_plans(cx, plans, rules));
-                let mut findings: Findings =
-                    in_files.into_iter().chain(in_plans.into_iter().flatten()).chain(overall).collect();
-                findings.retain(|finding| cx.is_local(finding.primary.span));
-                let mut findings = ignore::apply(cx, selection, findings);
-                findings.retain(|finding| wanted(cx.file_at(finding.primary.span)));
-                let mut findings = one_per_cause(cx, findings);
-                findings.retain(|finding| selection.is_on(finding.rule, &cx.file_at(finding.primary.span).path));
-                crate::labels::keep_one_per_label(&mut findings);
-                findings.par_iter_mut().with_min_len(16).for_each(|finding| settle(cx, plans, selection, finding));
-                Outcome { findings: capped(findings), summary: summarize(cx, plans, wanted) }
-            },
-        )
+        let (cx, rules, world) = (self, selection.enabled(), self.world(Mode::Intended, EventFilter::default()));
+        // All that concerns one workflow is done in one go, while it is in the processor's cache.
+        let check_workflows = || {
+            cx.plan_each(&world, |plan| {
+                let mut findings = check_file(cx, cx.project.file(plan.workflow.file), rules);
+                findings.extend(check_plan(cx, plan, rules));
+                (findings, toolchain::usages(cx, plan))
+            })
+        };
+        let ((plans, results), mut findings) = rayon::join(check_workflows, || check_without_plans(cx, rules));
+        let (in_workflows, usages): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+        let overall = check_all_plans(cx, &plans, usages, rules);
+        findings.extend(in_workflows.into_iter().flatten().chain(overall));
+        findings.retain(|finding| cx.is_local(finding.primary.span));
+        let mut findings = ignore::apply(cx, selection, findings);
+        findings.retain(|finding| wanted(cx.file_at(finding.primary.span)));
+        let mut findings = one_per_cause(cx, findings);
+        findings.retain(|finding| selection.is_on(finding.rule, &cx.file_at(finding.primary.span).path));
+        labels::keep_one_per_label(&mut findings);
+        findings.iter_mut().for_each(|finding| settle(cx, &plans, selection, finding));
+        Outcome { findings: capped(findings), summary: summarize(cx, &plans, wanted) }
     }
 }
 
-fn check_files(cx: &Context<'_>, rules: &[&'static Rule]) -> Findings {
-    let local = cx.project.files().par_iter().filter(|file| file.is_local());
-    let check_file = |file| {
-        run(rules, |check, found| {
-            if let Check::File(check) = check {
-                check(cx, file, found)
-            }
-        })
-    };
-    local.flat_map_iter(check_file).collect()
+fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, rules: &[&'static Rule]) -> Findings {
+    run(rules, |check, found| {
+        if let Check::File(check) = check {
+            check(cx, file, found)
+        }
+    })
+}
+
+fn check_without_plans(cx: &Context<'_>, rules: &[&'static Rule]) -> Findings {
+    let mut findings = run(rules, |check, found| match check {
+        Check::Project(check) => check(cx, found),
+        Check::Fleet(check) if cx.defines_fleet() => check(cx, found),
+        _ => {}
+    });
+    let others = cx.project.local_files().filter(|file| file.workflow().is_none());
+    findings.extend(others.flat_map(|file| check_file(cx, file, rules)));
+    findings
 }
 
 /// A plan that is cut short has one finding, which says so.
 fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, rules: &[&'static Rule]) -> Findings {
     let pods: Vec<_> = crate::steps::pods(cx, plan).collect();
+    let bad_labels = LazyCell::new(|| labels::bad_labels(cx, plan));
     let findings = run(rules, |check, found| match check {
         Check::Plan(check) => check(cx, plan, found),
         Check::Pods(check) => check(cx, &pods, found),
+        Check::Labels(check) => check(cx, plan, &bad_labels, found),
         _ => {}
     });
     if plan.is_exhausted() { Vec::new() } else { findings }
 }
 
-fn check_all_plans<'a>(cx: &Context<'a>, plans: &[Plan<'a>], rules: &[&'static Rule]) -> Findings {
+fn check_all_plans<'a>(
+    cx: &Context<'a>,
+    plans: &[Plan<'a>],
+    usages: Vec<Vec<Usage<'a>>>,
+    rules: &[&'static Rule],
+) -> Findings {
     let of_toolchains = || {
-        let toolchains = LazyCell::new(|| Toolchains::collect(cx, plans));
+        let toolchains = LazyCell::new(|| Toolchains::new(cx, usages.into_iter().flatten().collect()));
         run(rules, |check, found| {
             if let Check::Toolchains(check) = check {
                 check(cx, &toolchains, found)
@@ -77,13 +91,13 @@ fn check_all_plans<'a>(cx: &Context<'a>, plans: &[Plan<'a>], rules: &[&'static R
         })
     };
     let others = || {
-        run(rules, |check, found| match check {
-            Check::Repository(check) => check(cx, plans, found),
-            Check::Fleet(check) if cx.defines_fleet() => check(cx, found),
-            _ => {}
+        run(rules, |check, found| {
+            if let Check::Repository(check) = check {
+                check(cx, plans, found)
+            }
         })
     };
-    let (mut findings, more) = rayon::join(others, of_toolchains);
+    let (mut findings, more) = rayon::join(of_toolchains, others);
     findings.extend(more);
     findings
 }

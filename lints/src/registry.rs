@@ -6,6 +6,7 @@ use osdc_report::{Finding, RuleInfo, Severity};
 use osdc_syntax::nearest;
 
 use crate::Context;
+use crate::labels::BadLabel;
 use crate::playbook::toolchain::Toolchains;
 use crate::steps::Group;
 
@@ -20,6 +21,10 @@ pub(crate) enum Check {
     Plan(for<'a> fn(&Context<'a>, &Plan<'a>, &mut Findings)),
     /// The jobs of each plan that run on OSDC.
     Pods(for<'a> fn(&Context<'a>, &[Group<'_, 'a>], &mut Findings)),
+    /// The labels of each plan that no runner has.
+    Labels(for<'a> fn(&Context<'a>, &Plan<'a>, &[BadLabel<'_, 'a>], &mut Findings)),
+    /// All files at once.
+    Project(for<'a> fn(&Context<'a>, &mut Findings)),
     /// All plans at once.
     Repository(for<'a> fn(&Context<'a>, &[Plan<'a>], &mut Findings)),
     /// Every call that takes a toolchain, with its image.

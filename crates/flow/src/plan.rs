@@ -1,5 +1,6 @@
 //! Every job of a top-level workflow, in each scenario that makes a difference to where it runs.
 
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use osdc_graph::{Interface, Job, Workflow};
@@ -72,8 +73,14 @@ pub struct Plan<'a> {
     pub runs: Vec<Run<'a>>,
     pub calls: Vec<Call<'a>>,
     /// By job index.
-    dormant: Vec<bool>,
+    jobs: Vec<TopJob>,
     engine: Mutex<Engine<'a>>,
+}
+
+struct TopJob {
+    is_dormant: bool,
+    runs: Range<usize>,
+    calls: Range<usize>,
 }
 
 impl<'a> Image<'a> {
@@ -102,18 +109,19 @@ impl<'a> Plan<'a> {
         let engine = Engine::new(arenas.get(), world, workflow);
         let (root, events) = (engine.root, engine.events);
         let mut walk = Walk { engine, runs: Vec::new(), calls: Vec::new(), dormant: false };
-        let mut dormant = Vec::with_capacity(workflow.jobs.len());
+        let mut jobs = Vec::with_capacity(workflow.jobs.len());
         for job in &workflow.jobs {
             walk.dormant = walk.engine.is_dormant(root, job);
-            dormant.push(walk.dormant);
+            let (runs, calls) = (walk.runs.len(), walk.calls.len());
             if !(events.is_empty() && world.filter.is_set()) {
                 walk.job(root, job, Scenario::default());
             }
+            jobs.push(TopJob { is_dormant: walk.dormant, runs: runs..walk.runs.len(), calls: calls..walk.calls.len() });
         }
         if !walk.engine.spend(0) {
             (walk.runs, walk.calls) = Default::default();
         }
-        Self { workflow, events, runs: walk.runs, calls: walk.calls, dormant, engine: Mutex::new(walk.engine) }
+        Self { workflow, events, runs: walk.runs, calls: walk.calls, jobs, engine: Mutex::new(walk.engine) }
     }
 
     /// The order of questions decides how scenarios are worded, so only one thread at a time should ask of a plan.
@@ -188,18 +196,16 @@ impl<'a> Plan<'a> {
 
     /// The runs of a top-level job.
     pub fn runs_of_job(&self, job: &Job<'a>) -> &[Run<'a>] {
-        let first_after = |index| self.runs.partition_point(|run| run.leg.top().job.index < index);
-        &self.runs[first_after(job.index)..first_after(job.index + 1)]
+        self.jobs.get(job.index).and_then(|job| self.runs.get(job.runs.clone())).unwrap_or_default()
     }
 
     /// The calls of a top-level job, at any depth.
     pub fn calls_of_job(&self, job: &Job<'a>) -> &[Call<'a>] {
-        let first_after = |index| self.calls.partition_point(|call| call.leg.top().job.index < index);
-        &self.calls[first_after(job.index)..first_after(job.index + 1)]
+        self.jobs.get(job.index).and_then(|job| self.calls.get(job.calls.clone())).unwrap_or_default()
     }
 
     pub fn is_dormant(&self, job: &Job<'a>) -> bool {
-        self.dormant.get(job.index).copied().unwrap_or_default()
+        self.jobs.get(job.index).is_some_and(|job| job.is_dormant)
     }
 
     /// Whether the workflow has had all the work that one is allowed. From then on, every value is unknown.

@@ -67,7 +67,7 @@ pub type Cases<'a, T> = SmallVec<[Case<'a, T>; 2]>;
 
 impl<'a> Scenario<'a> {
     fn options_of(self, variable: &Variable<'a>) -> u128 {
-        self.0.iter().find(|it| it.variable.id == variable.id).map_or(variable.all(), |it| it.options)
+        self.0.iter().find(|it| it.variable.id == variable.id).map_or_else(|| variable.all(), |it| it.options)
     }
 
     /// The indices of the options of `variable` that are still open.

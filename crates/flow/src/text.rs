@@ -152,7 +152,7 @@ impl<'a> Text<'a> {
     }
 
     /// The stretches of known text between the holes. The first and last may be empty.
-    pub fn stretches(self) -> Vec<Cow<'a, str>> {
+    pub fn stretches(self) -> smallvec::SmallVec<[Cow<'a, str>; 2]> {
         self.pieces.split(Piece::is_hole).map(|pieces| Text { pieces }.shown()).collect()
     }
 

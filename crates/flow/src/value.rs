@@ -190,6 +190,11 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Its text without the way that it came, which a comparison does not need and would have to copy.
+    pub(crate) fn bare_text(self, arena: &Arena<'a>) -> Text<'a> {
+        Self::from(self.data).text(arena)
+    }
+
     pub(crate) fn print(self, arena: &Arena<'a>, pieces: &mut Pieces<'a>) {
         let first = pieces.len();
         let written = |text| Piece::new(text, Source::Written, self.at);

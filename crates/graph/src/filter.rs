@@ -16,6 +16,10 @@ fn matches(pattern: &str, name: &str) -> bool {
     if pattern.as_bytes().get(..shared + 2).is_some_and(|start| start.is_ascii() && !start.iter().any(is_special)) {
         return false;
     }
+    // Most others are a plain start and a star.
+    if let Some(start) = pattern.strip_suffix('*').filter(|start| !start.as_bytes().iter().any(is_special)) {
+        return name.strip_prefix(start).is_some_and(|rest| !rest.contains('/'));
+    }
     let name: Vec<char> = name.chars().collect();
     let mut reached = vec![false; name.len() + 1];
     reached[0] = true;
@@ -53,6 +57,8 @@ mod tests {
         for (pattern, name, expected) in [
             ("ciflow/trunk/*", "ciflow/trunk/1", true),
             ("ciflow/*", "ciflow/trunk/1", false),
+            ("ciflow/trunk/*", "ciflow/trunk", false),
+            ("v*", "v", true),
             ("ciflow/**", "ciflow/trunk/1", true),
             ("v[0-9]+.[0-9]+-rc[0-9]+", "v2.13-rc1", true),
             ("v[0-9]+", "v", false),

@@ -21,11 +21,44 @@ pub struct Input<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Interface<'a> {
-    pub inputs: Vec<Input<'a>>,
-    /// The length of each input's name. Every call looks its inputs up, and this rules most of them out.
-    lengths: Vec<usize>,
-    pub secrets: Vec<Input<'a>>,
+    pub inputs: Inputs<'a>,
+    pub secrets: Inputs<'a>,
     pub outputs: &'a [Entry<'a>],
+}
+
+/// A list that is quick to search, since every call and every read looks its names up.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs<'a> {
+    list: Vec<Input<'a>>,
+    /// The [`mark`] of each name.
+    marks: Vec<u8>,
+}
+
+/// Names with different marks differ in more than case.
+fn mark(name: &str) -> u8 {
+    let letter = |byte: Option<u8>| byte.unwrap_or_default().to_ascii_lowercase();
+    (name.len() as u8).wrapping_mul(37) ^ letter(name.bytes().next()) ^ letter(name.bytes().next_back()).rotate_left(3)
+}
+
+impl<'a> Inputs<'a> {
+    pub fn get(&self, name: &str) -> Option<&Input<'a>> {
+        let wanted = mark(name);
+        let alike = self.marks.iter().zip(&self.list).filter(|(mark, _)| **mark == wanted);
+        alike.map(|(_, input)| input).find(|input| input.name.is(name))
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Input<'a>> {
+        self.list.iter()
+    }
+}
+
+impl<'i, 'a> IntoIterator for &'i Inputs<'a> {
+    type Item = &'i Input<'a>;
+    type IntoIter = std::slice::Iter<'i, Input<'a>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
 }
 
 impl Input<'_> {
@@ -61,17 +94,15 @@ impl<'a> Interface<'a> {
             required: entry.value.get("required").and_then(Node::bool).unwrap_or(false),
             default: entry.value.get("default"),
         };
-        Self {
-            inputs: section("inputs").iter().map(input).collect(),
-            lengths: section("inputs").iter().map(|entry| entry.key.text.len()).collect(),
-            secrets: section("secrets").iter().map(input).collect(),
-            outputs: section("outputs"),
-        }
+        let inputs = |name| Inputs {
+            list: section(name).iter().map(input).collect(),
+            marks: section(name).iter().map(|entry| mark(entry.key.text)).collect(),
+        };
+        Self { inputs: inputs("inputs"), secrets: inputs("secrets"), outputs: section("outputs") }
     }
 
     pub fn input(&self, name: &str) -> Option<&Input<'a>> {
-        let alike = self.lengths.iter().zip(&self.inputs).filter(|(length, _)| **length == name.len());
-        alike.map(|(_, input)| input).find(|input| input.name.is(name))
+        self.inputs.get(name)
     }
 
     pub fn has_input(&self, name: &str) -> bool {
@@ -79,7 +110,7 @@ impl<'a> Interface<'a> {
     }
 
     pub fn secret(&self, name: &str) -> Option<&Input<'a>> {
-        self.secrets.iter().find(|secret| secret.name.is(name))
+        self.secrets.get(name)
     }
 
     pub fn output(&self, name: &str) -> Option<&'a Entry<'a>> {

@@ -21,7 +21,7 @@ mod workflow;
 pub use action::Action;
 pub use cycles::Cycle;
 pub use expressions::{Condition, Expression, Position, Reference, Test};
-pub use interface::{Input, InputType, Interface};
+pub use interface::{Input, InputType, Inputs, Interface};
 pub use load::{IGNORE_MARKER, MAX_FILE_BYTES, Request, Role, WORKFLOW_FOLDER};
 pub use permissions::{Level, Permissions};
 pub use problem::{MAX_FINDINGS, Problem, ProblemKind};

@@ -42,11 +42,17 @@ impl<'a> Project<'a> {
                 resolver.request((Origin::Local, format!("{WORKFLOW_FOLDER}/{name}"), Role::Workflow));
             }
         }
-        let (mut files, actions) =
-            rayon::join(|| load_wave(arenas, sources, 0, &resolver.take_pending()), || local_actions(sources));
-        for request in actions.into_iter().map(|path| (Origin::Local, path, Role::Action)).chain(extra) {
-            resolver.request(request);
-        }
+        let workflows = resolver.take_pending();
+        let load_others = || {
+            for request in
+                local_actions(sources).into_iter().map(|path| (Origin::Local, path, Role::Action)).chain(extra)
+            {
+                resolver.request(request);
+            }
+            load_wave(arenas, sources, workflows.len(), &resolver.take_pending())
+        };
+        let (mut files, others) = rayon::join(|| load_wave(arenas, sources, 0, &workflows), load_others);
+        files.extend(others);
         let mut resolved = 0;
         loop {
             files[resolved..].iter_mut().for_each(|file| resolver.resolve(file));
@@ -68,9 +74,9 @@ fn load_wave<'a>(arenas: &'a Arenas, sources: &dyn Sources, first: usize, wave: 
     let mut unparsed: Vec<&mut File<'a>> = files.iter_mut().filter(|file| file.problems.is_empty()).collect();
     unparsed.sort_by_key(|file| Reverse(file.text.len()));
     unparsed.into_iter().par_bridge().for_each_init(
-        || arenas.get(),
-        |arena, file| {
-            if let Err(problem) = parse(file, arena) {
+        || (arenas.get(), yaml::Reader::default()),
+        |(arena, reader), file| {
+            if let Err(problem) = parse(file, arena, reader) {
                 file.problems = vec![problem];
             }
         },
@@ -140,12 +146,12 @@ fn read_text<'a>(file: &mut File<'a>, arena: &Arena<'a>, sources: &dyn Sources) 
     Ok(())
 }
 
-fn parse<'a>(file: &mut File<'a>, arena: &Arena<'a>) -> Result<(), Problem> {
+fn parse<'a>(file: &mut File<'a>, arena: &Arena<'a>, reader: &mut yaml::Reader<'a>) -> Result<(), Problem> {
     let start = Span::start_of(file.id);
     if file.role == Role::Text {
         return Ok(());
     }
-    file.document = yaml::parse(arena, file.id, file.text, IGNORE_MARKER).map_err(|error| Problem {
+    file.document = reader.parse(arena, file.id, file.text, IGNORE_MARKER).map_err(|error| Problem {
         kind: if error.kind == ErrorKind::Limit { ProblemKind::Limit } else { ProblemKind::Syntax },
         span: error.span,
         message: error.message,

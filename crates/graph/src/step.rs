@@ -1,6 +1,7 @@
 //! Steps, in jobs and in composite actions.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use osdc_syntax::shell::Script;
 use osdc_syntax::yaml::{Entry, Node, Scalar};
@@ -27,11 +28,15 @@ pub struct Run<'a> {
     pub scalar: &'a Scalar<'a>,
     script: OnceLock<Box<Script>>,
     trigrams: OnceLock<Box<Trigrams>>,
+    /// Most scripts are searched too seldom to repay the trigrams.
+    searches: AtomicU8,
 }
+
+const PLAIN_SEARCHES: u8 = 4;
 
 impl<'a> Run<'a> {
     pub(crate) fn new(scalar: &'a Scalar<'a>) -> Self {
-        Self { scalar, script: OnceLock::new(), trigrams: OnceLock::new() }
+        Self { scalar, script: OnceLock::new(), trigrams: OnceLock::new(), searches: AtomicU8::new(0) }
     }
 
     pub fn script(&self) -> &Script {
@@ -40,8 +45,10 @@ impl<'a> Run<'a> {
 
     pub fn mentions(&self, word: &str) -> bool {
         let text = self.scalar.text;
+        let is_usual =
+            || self.trigrams.get().is_some() || self.searches.fetch_add(1, Ordering::Relaxed) >= PLAIN_SEARCHES;
         let is_ruled_out =
-            text.len() > 64 && !self.trigrams.get_or_init(|| Box::new(Trigrams::of(text))).may_hold(word);
+            text.len() > 64 && is_usual() && !self.trigrams.get_or_init(|| Box::new(Trigrams::of(text))).may_hold(word);
         !is_ruled_out && text.contains(word)
     }
 

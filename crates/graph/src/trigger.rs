@@ -83,13 +83,16 @@ impl<'a> Trigger<'a> {
 
     /// Whether the ref filters let `git_ref` through. For a pull request that is the base branch.
     pub fn admits(&self, git_ref: &GitRef) -> bool {
-        let passes = |key| {
-            self.setting(key).map(|list| filter::admits(list.scalars().map(|pattern| pattern.text), &git_ref.name))
-        };
-        let [only, except] = git_ref.kind.filter_keys();
-        (!self.event.is("push") || self.listens_to(git_ref.kind))
-            && passes(only).unwrap_or(true)
-            && !passes(except).unwrap_or(false)
+        (!self.event.is("push") || self.listens_to(git_ref.kind)) && self.filter(git_ref.kind)(&git_ref.name)
+    }
+
+    /// Tells which names of one kind the patterns let through.
+    pub fn filter(&self, kind: RefKind) -> impl Fn(&str) -> bool + use<'a> {
+        let [only, except] = kind.filter_keys().map(|key| self.setting(key));
+        move |name| {
+            let matches = |list: Node<'a>| filter::admits(list.scalars().map(|pattern| pattern.text), name);
+            only.is_none_or(matches) && !except.is_some_and(matches)
+        }
     }
 
     /// Whether this one `tags` or `branches` pattern matches.

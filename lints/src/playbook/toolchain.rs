@@ -8,7 +8,6 @@ use osdc_syntax::Span;
 use osdc_syntax::edit::New;
 use osdc_syntax::shell::{self, CaseArm};
 use osdc_syntax::yaml::Place;
-use rayon::prelude::*;
 
 use crate::Context;
 
@@ -41,14 +40,15 @@ impl Tool {
             Tool::Compiler => &["gcc", "clang"],
             Tool::Cuda => &["cuda"],
         };
-        let mut depth = 0;
-
+        let (mut depth, mut start) = (0, 0);
         // A dash inside `${{ }}` does not end the part.
-        let is_separator = |c: char| {
-            depth += i32::from(c == '{') - i32::from(c == '}');
-            depth == 0 && matches!(c, '-' | ':' | '/')
+        let is_separator = |byte: &u8| {
+            depth += i32::from(*byte == b'{') - i32::from(*byte == b'}');
+            depth == 0 && matches!(byte, b'-' | b':' | b'/')
         };
-        name.split(is_separator).find_map(|part| {
+        name.as_bytes().split(is_separator).find_map(|bytes| {
+            let part = &name[start..start + bytes.len()];
+            start += part.len() + 1;
             let version = marks.iter().find_map(|mark| part.strip_prefix(mark))?;
             let is_version = version.starts_with(|c: char| c.is_ascii_digit() || c == '<' || c == '$');
             is_version.then_some(if self == Tool::Compiler { part } else { version })
@@ -154,16 +154,10 @@ pub struct Toolchains<'a> {
 
 impl<'a> Toolchains<'a> {
     pub fn collect(cx: &Context<'a>, plans: &[Plan<'a>]) -> Self {
-        let in_plan = |plan: &Plan<'a>| {
-            let mut usages: Vec<Usage<'a>> = Vec::new();
-            for call in &plan.calls {
-                if usages.last().is_none_or(|last| last.call.leg != call.leg) {
-                    usages.extend(usage(cx, plan, call));
-                }
-            }
-            usages
-        };
-        let usages: Vec<Usage<'a>> = plans.par_iter().flat_map_iter(in_plan).collect();
+        Self::new(cx, plans.iter().flat_map(|plan| usages(cx, plan)).collect())
+    }
+
+    pub(crate) fn new(cx: &Context<'a>, usages: Vec<Usage<'a>>) -> Self {
         let mut by_image: BTreeMap<String, Users> = BTreeMap::new();
         for (index, usage) in usages.iter().enumerate() {
             let users = by_image.entry(usage.image.clone()).or_default();
@@ -269,6 +263,16 @@ impl<'a> Toolchains<'a> {
 fn version(setting: Text<'_>) -> Option<String> {
     let is_altered = setting.pieces.iter().filter_map(|piece| piece.at).any(|at| at.scalar.altered_decimal().is_some());
     setting.known().filter(|text| !text.is_empty() && !is_altered).map(String::from)
+}
+
+pub(crate) fn usages<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Usage<'a>> {
+    let mut usages: Vec<Usage<'a>> = Vec::new();
+    for call in &plan.calls {
+        if usages.last().is_none_or(|last| last.call.leg != call.leg) {
+            usages.extend(usage(cx, plan, call));
+        }
+    }
+    usages
 }
 
 fn usage<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>) -> Option<Usage<'a>> {

@@ -17,11 +17,11 @@ impl<'a> Engine<'a> {
 
     pub(crate) fn workflow_input(&mut self, frame: &'a Frame<'a>, name: &str) -> Value<'a> {
         let called = frame.workflow.interface.as_ref().and_then(|interface| interface.input(name));
-        let dispatched = frame.workflow.dispatch.as_ref().and_then(|interface| interface.input(name));
-        let Some(declared) = called.or(dispatched) else { return Value::NULL };
+        let dispatched = || frame.workflow.dispatch.as_ref().and_then(|interface| interface.input(name));
+        let Some(declared) = called.or_else(dispatched) else { return Value::NULL };
         self.memo(Key::Input { frame: frame.id, name: declared.name.span }, |engine| match frame.caller {
             Some(caller) => called.map_or(Value::NULL, |input| engine.passed(frame, caller, input)),
-            None => match (engine.event().map(|event| event.name), called, dispatched) {
+            None => match (engine.event().map(|event| event.name), called, dispatched()) {
                 (Some("workflow_call"), Some(input), _) => engine.unseen_callers_input(input),
                 (Some("workflow_dispatch"), _, Some(input)) => engine.dispatched(input),
                 _ => Value::NULL,

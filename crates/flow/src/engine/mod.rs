@@ -244,6 +244,11 @@ impl<'a> Engine<'a> {
     fn memo(&mut self, key: Key, compute: impl FnMut(&mut Self) -> Value<'a>) -> Value<'a> {
         let (cases, scenario) = (self.cases(key, compute), self.scenario);
         self.spend(cases.len());
+        if let [only] = cases
+            && only.scenario.is_every_run()
+        {
+            return only.value;
+        }
         let mut open = cases.iter().filter(|case| case.scenario.meets(scenario));
         let Some(case) = open.nth(self.choose(open.clone().count())) else { return Value::unknown(Hole::Other) };
         self.scenario = scenario.and(&self.arena, case.scenario);

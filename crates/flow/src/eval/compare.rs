@@ -36,7 +36,7 @@ pub(super) fn number<'a>(arena: &Arena<'a>, value: Value<'a>) -> Option<f64> {
         Data::Null => Some(0.0),
         Data::Bool(value) => Some(f64::from(u8::from(value))),
         Data::Number(value) => Some(value),
-        Data::Text(_) | Data::Json(_) => value.text(arena).known().map(|text| text_as_number(&text)),
+        Data::Text(_) | Data::Json(_) => value.bare_text(arena).known().map(|text| text_as_number(&text)),
         Data::Array(_) | Data::Filtered(_) | Data::Object(_) => Some(f64::NAN),
         Data::Unknown(_) => None,
     }
@@ -45,7 +45,7 @@ pub(super) fn number<'a>(arena: &Arena<'a>, value: Value<'a>) -> Option<f64> {
 pub(super) fn compare<'a>(arena: &Arena<'a>, operator: Comparison, left: Value<'a>, right: Value<'a>) -> Truth {
     let ordered = |wanted: Ordering| {
         let order = if left.is_string() && right.is_string() {
-            let (left, right) = (left.text(arena).known()?, right.text(arena).known()?);
+            let (left, right) = (left.bare_text(arena).known()?, right.bare_text(arena).known()?);
             Some(fold(&left).encode_utf16().cmp(fold(&right).encode_utf16()))
         } else {
             number(arena, left)?.partial_cmp(&number(arena, right)?)
@@ -75,7 +75,7 @@ pub(crate) fn equals<'a>(arena: &Arena<'a>, left: Value<'a>, right: Value<'a>) -
         {
             Truth::No
         }
-        _ if left.is_string() && right.is_string() => texts_equal(left.text(arena), right.text(arena)),
+        _ if left.is_string() && right.is_string() => texts_equal(left.bare_text(arena), right.bare_text(arena)),
         _ => number(arena, left).zip(number(arena, right)).map_or(Truth::Maybe, |(a, b)| (a == b).into()),
     }
 }
@@ -139,8 +139,8 @@ pub(super) fn contains<'a>(arena: &Arena<'a>, haystack: Value<'a>, needle: Value
     if haystack.is_collection() || needle.is_collection() {
         return Truth::No;
     }
-    let Some(needle) = needle.text(arena).known().map(|needle| fold(&needle)) else { return Truth::Maybe };
-    let haystack = haystack.text(arena);
+    let Some(needle) = needle.bare_text(arena).known().map(|needle| fold(&needle)) else { return Truth::Maybe };
+    let haystack = haystack.bare_text(arena);
     match haystack.stretches().iter().any(|stretch| fold(stretch).contains(&needle)) {
         false if haystack.holes().any(|hole| hole != Hole::Hash) => Truth::Maybe,
         found => found.into(),

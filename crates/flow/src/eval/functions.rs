@@ -35,7 +35,11 @@ impl<'a> Evaluator<'_, 'a> {
                 match function {
                     Function::Contains => compare::contains(arena, left, right),
                     _ if left.is_collection() || right.is_collection() => Truth::No,
-                    _ => compare::has_affix(left.text(arena), right.text(arena), function == Function::EndsWith),
+                    _ => compare::has_affix(
+                        left.bare_text(arena),
+                        right.bare_text(arena),
+                        function == Function::EndsWith,
+                    ),
                 }
                 .into()
             }

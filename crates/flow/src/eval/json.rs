@@ -18,7 +18,7 @@ pub(crate) fn parse<'a>(arena: &Arena<'a>, value: Value<'a>) -> Option<Value<'a>
         (_, Some(hole)) => return Some(Value::unknown(hole)),
         (Data::Json(inner), _) => return Some(inner.inside(arena, value)),
         (Data::Text(text), _) => text,
-        _ => Value::from(value.data).text(arena),
+        _ => value.bare_text(arena),
     };
     let source = text.shown_in(arena);
     let mut reader = Reader { arena, source, rest: text.pieces, rest_start: 0, offset: 0, scratch: Vec::new() };

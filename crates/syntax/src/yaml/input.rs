@@ -5,11 +5,24 @@ use granit_parser::{BorrowedInput, Input};
 pub(super) struct Source<'a> {
     text: &'a str,
     offset: usize,
+    /// Then a byte is a character, and none need be counted.
+    is_ascii: bool,
+}
+
+/// The bytes at which a plain scalar may end: outside brackets, and inside them.
+const STOPS: [[bool; 256]; 2] = [set_of(b"\0\n\r\t:#"), set_of(b"\0\n\r\t:#,[]{}")];
+
+const fn set_of(mut bytes: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    while let [first, rest @ ..] = bytes {
+        (set[*first as usize], bytes) = (true, rest);
+    }
+    set
 }
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, offset: 0 }
+        Self { text, offset: 0, is_ascii: text.is_ascii() }
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -30,36 +43,38 @@ impl<'a> Source<'a> {
     fn take(&mut self, length: usize) -> (&'a str, usize) {
         let taken = self.text.get(self.offset..self.offset + length).unwrap_or_default();
         self.offset += length;
-        (taken, if taken.is_ascii() { length } else { taken.chars().count() })
+        (taken, if self.is_ascii || taken.is_ascii() { length } else { taken.chars().count() })
     }
 
     fn take_while(&mut self, test: impl Fn(u8) -> bool) -> (&'a str, usize) {
         self.take(self.rest().iter().take_while(|byte| test(**byte)).count())
     }
 
-    /// The words of a plain scalar up to the end of its line, a comment or a key's colon.
-    fn take_plain(&mut self, in_flow: bool) -> (&'a str, usize) {
-        let is_bracket = |byte: u8| in_flow && matches!(byte, b',' | b'[' | b']' | b'{' | b'}');
+    /// The bytes of a plain scalar up to the end of its line, a comment or a key's colon.
+    fn plain_length(&self, in_flow: bool) -> usize {
+        let (rest, stops) = (self.rest(), &STOPS[usize::from(in_flow)]);
         let mut length = 0;
         loop {
-            let word = self.rest()[length..].iter();
-            length += word
-                .take_while(|byte| {
-                    **byte > b':' && !in_flow || !is_gap(**byte) && **byte != b':' && !is_bracket(**byte)
-                })
-                .count();
-            let next = self.byte(length + 1);
+            length += first_in(stops, &rest[length..]);
             let goes_on = match self.byte(length) {
-                b':' => !is_gap(next) && !is_bracket(next),
-                b' ' => !is_gap(next) && !is_bracket(next) && !matches!(next, b'#' | b':'),
+                b':' => !is_gap(self.byte(length + 1)) && !(in_flow && b",[]{}".contains(&self.byte(length + 1))),
+                b'#' => !rest[..length].ends_with(b" "),
                 _ => false,
             };
             if !goes_on {
-                return self.take(length);
+                return rest[..length].iter().rposition(|byte| *byte != b' ').map_or(0, |last| last + 1);
             }
             length += 1;
         }
     }
+}
+
+/// The position of the first byte that is in `set`, or else the length. Whole chunks need no checks of their bounds.
+fn first_in(set: &[bool; 256], bytes: &[u8]) -> usize {
+    let find = |bytes: &[u8]| bytes.iter().position(|byte| set[usize::from(*byte)]);
+    let (chunks, tail) = bytes.as_chunks::<16>();
+    let in_chunks = chunks.iter().enumerate().find_map(|(index, chunk)| Some(16 * index + find(chunk)?));
+    in_chunks.unwrap_or_else(|| 16 * chunks.len() + find(tail).unwrap_or(tail.len()))
 }
 
 fn is_line_end(byte: u8) -> bool {
@@ -158,13 +173,18 @@ impl Input for Source<'_> {
     }
 
     fn fetch_plain_scalar_chunk(&mut self, out: &mut String, _: usize, in_flow: bool) -> (bool, usize) {
-        let (words, count) = self.take_plain(in_flow);
+        let (words, count) = self.take(self.plain_length(in_flow));
         out.push_str(words);
         (true, count)
     }
 
     fn skip_plain_scalar_chunk(&mut self, _: usize, in_flow: bool) -> (bool, usize) {
-        (true, self.take_plain(in_flow).1)
+        let length = self.plain_length(in_flow);
+        if self.is_ascii {
+            self.offset += length;
+            return (true, length);
+        }
+        (true, self.take(length).1)
     }
 }
 

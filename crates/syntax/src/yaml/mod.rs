@@ -4,7 +4,7 @@ mod input;
 mod offsets;
 mod parse;
 
-pub use parse::{Document, Error, ErrorKind, MAX_DEPTH, MAX_NODES, parse};
+pub use parse::{Document, Error, ErrorKind, MAX_DEPTH, MAX_NODES, Reader, parse};
 
 use crate::expr::Template;
 use crate::{Span, TextRange, number};
@@ -120,9 +120,9 @@ impl<'a> Scalar<'a> {
 
     /// What an unquoted decimal such as `3.10` arrives as, when that is not what was written.
     pub fn altered_decimal(&self) -> Option<String> {
-        let Typed::Number(value) = self.typed() else { return None };
-        let decimal = self.text.contains('.') && self.text.ends_with('0') && !self.text.contains(['e', 'E']);
-        decimal.then(|| number::print(value))
+        let is_decimal = self.text.ends_with('0') && self.text.contains('.') && !self.text.contains(['e', 'E']);
+        let Typed::Number(value) = is_decimal.then(|| self.typed())? else { return None };
+        Some(number::print(value))
     }
 
     /// The text, unless an expression makes part of it.

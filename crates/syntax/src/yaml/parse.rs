@@ -49,22 +49,62 @@ pub struct Error {
 
 /// Reads one YAML document, keeping the comments that contain `comment_marker`.
 pub fn parse<'a>(arena: &Arena<'a>, file: FileId, text: &'a str, comment_marker: &str) -> Result<Document<'a>, Error> {
-    let mut builder = Builder {
-        arena,
-        file,
-        text,
-        document: Document::default(),
-        open: Vec::new(),
-        children: Vec::with_capacity(128),
-        scratch: Vec::new(),
-        templates: FxHashMap::with_capacity_and_hasher(64, Default::default()),
-        anchors: Vec::new(),
-        size: Size::default(),
-        marker: comment_marker,
-        scanned_to: 0,
-    };
-    builder.read().map_err(|error| likely_cause(file, text).unwrap_or(error))?;
-    Ok(builder.document)
+    Reader::default().parse(arena, file, text, comment_marker)
+}
+
+/// Reads many files. They repeat one another's expressions and scripts, and each of those is parsed and kept once.
+#[derive(Default)]
+pub struct Reader<'a> {
+    /// The text and details of the scalars that have any, by their source.
+    seen: FxHashMap<&'a str, (&'a str, &'a Details<'a>)>,
+}
+
+impl<'a> Reader<'a> {
+    /// Like [`parse`].
+    pub fn parse(
+        &mut self,
+        arena: &Arena<'a>,
+        file: FileId,
+        text: &'a str,
+        comment_marker: &str,
+    ) -> Result<Document<'a>, Error> {
+        let mut builder = Builder {
+            arena,
+            reader: self,
+            file,
+            text,
+            document: Document::default(),
+            open: Vec::with_capacity(16),
+            children: Vec::with_capacity(128),
+            scratch: Vec::with_capacity(16),
+            anchors: Vec::new(),
+            size: Size::default(),
+            marker: comment_marker,
+            scanned_to: 0,
+        };
+        builder.read().map_err(|error| likely_cause(file, text).unwrap_or(error))?;
+        Ok(builder.document)
+    }
+
+    /// The lasting copy of a scalar's value, and its details unless it is a plain word.
+    fn keep(&mut self, arena: &Arena<'a>, value: Cow<'a, str>, raw: &'a str) -> (&'a str, Option<&'a Details<'a>>) {
+        if let Cow::Borrowed(text) = value
+            && !Template::is_in(text)
+        {
+            return (text, (!std::ptr::eq(text, raw)).then(|| arena.alloc(Details { raw, template: None })));
+        }
+        // One source can have two values, since a block scalar's header is not part of it.
+        let (text, details) = self.seen.get(raw).copied().filter(|(text, _)| *text == value).unwrap_or_else(|| {
+            let text = match value {
+                Cow::Borrowed(text) => text,
+                Cow::Owned(text) => arena.str(&text),
+            };
+            let kept = (text, arena.alloc(Details { raw, template: Template::parse(arena, text) }));
+            self.seen.insert(raw, kept);
+            kept
+        });
+        (text, Some(details))
+    }
 }
 
 /// What the parser would only stumble over, some lines later.
@@ -105,14 +145,13 @@ struct Open {
 
 struct Builder<'a, 'b> {
     arena: &'b Arena<'a>,
+    reader: &'b mut Reader<'a>,
     file: FileId,
     text: &'a str,
     document: Document<'a>,
     open: Vec<Open>,
     children: Vec<Child<'a>>,
     scratch: Vec<Entry<'a>>,
-    /// By text and source.
-    templates: FxHashMap<(&'a str, &'a str), &'a Details<'a>>,
     anchors: Vec<Option<(Child<'a>, Size)>>,
     size: Size,
     marker: &'b str,
@@ -232,12 +271,6 @@ impl<'a> Builder<'a, '_> {
         let mut raw = self.text.get(range.clone()).unwrap_or_default().trim_ascii_end();
         let mut start = range.start;
         let missing = style == Style::Plain && (value.is_empty() || value == "~" && raw != "~");
-        let text = match value {
-            _ if missing => "",
-            Cow::Borrowed(text) => text,
-            Cow::Owned(text) if text == raw => raw,
-            Cow::Owned(text) => self.arena.str(&text),
-        };
         if missing || raw.is_empty() {
             raw = "";
             start = self.end_of_missing_value(start);
@@ -246,22 +279,14 @@ impl<'a> Builder<'a, '_> {
         if self.document.has_marker && !raw.is_empty() {
             self.note_comments_before(range.clone());
         }
-        let size = Size { nodes: 1, bytes: text.len() };
+        let value = if missing { Cow::Borrowed("") } else { value };
+        let size = Size { nodes: 1, bytes: value.len() };
         self.grow(size, &range)?;
-        let details = self.details(text, raw);
+        let (text, details) = self.reader.keep(self.arena, value, raw);
         let span = Span::new(self.file, range.clone());
         let node = Node::Scalar(self.arena.alloc(Scalar { text, span, style, tagged_string, details }));
         self.push(Child { node, end: range.end, height: 0 }, anchor, size);
         Ok(())
-    }
-
-    /// A file repeats most of its expressions, so each is parsed once.
-    fn details(&mut self, text: &'a str, raw: &'a str) -> Option<&'a Details<'a>> {
-        if !Template::is_in(text) {
-            return (!std::ptr::eq(text, raw)).then(|| self.arena.alloc(Details { raw, template: None }));
-        }
-        let parse = || self.arena.alloc(Details { raw, template: Template::parse(self.arena, text) });
-        Some(self.templates.entry((text, raw)).or_insert_with(parse))
     }
 
     /// Just after the colon of the key before, so that the entry does not reach into the next line.

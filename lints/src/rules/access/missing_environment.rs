@@ -1,6 +1,5 @@
 use std::collections::BTreeMap;
 
-use osdc_flow::Plan;
 use osdc_graph::{Job, Reference};
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::edit::New;
@@ -8,10 +7,9 @@ use osdc_syntax::yaml::Node;
 
 use crate::Context;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
+pub(crate) fn check<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
     let mut uses: BTreeMap<String, Vec<(&Job<'a>, &Reference<'a>)>> = BTreeMap::new();
-    for (workflow, job) in plans.iter().flat_map(|plan| plan.workflow.jobs.iter().map(move |job| (plan.workflow, job)))
-    {
+    for (workflow, job) in cx.project.local_workflows().flat_map(|it| it.jobs.iter().map(move |job| (it, job))) {
         for (reference, name) in job.references.iter().filter_map(|it| Some((it, it.member_of("secrets")?))) {
             // A declared secret is a parameter, and its name says nothing about where the value is kept.
             let is_parameter =

@@ -15,7 +15,7 @@ rules! {
         "An AWS role assumed without `id-token: write`";
     missing_secrets: "missing-secrets", Error, Load, File,
         "A secret that a call does not pass";
-    missing_environment: "missing-environment", Warning, Job, Repository,
+    missing_environment: "missing-environment", Warning, Job, Project,
         "A secret of an environment, used outside it";
     fork_pr_credentials: "fork-pr-credentials", Warning, Job, Plan,
         "A step that needs credentials which a fork's pull request lacks";

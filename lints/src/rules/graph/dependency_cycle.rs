@@ -1,11 +1,10 @@
-use osdc_flow::Plan;
 use osdc_graph::Cycle;
 use osdc_report::Finding;
 
 use crate::Context;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
-    let needs = plans.iter().flat_map(|plan| plan.workflow.needs_cycles()).filter_map(|it| report(&it, "needs"));
+pub(crate) fn check<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
+    let needs = cx.project.local_workflows().flat_map(|it| it.needs_cycles()).filter_map(|it| report(&it, "needs"));
     findings.extend(needs.chain(cx.project.call_cycles().iter().filter_map(|it| report(it, "calls"))));
 }
 

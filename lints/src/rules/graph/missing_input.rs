@@ -30,11 +30,11 @@ fn report<'a>(
         .iter()
         .filter(|input| is_required(input) && !is_passed(interface, with, input.name.text))
         .collect();
+    missing.first()?;
     let names = missing.iter().map(|input| format!("`{}`", input.name.text)).collect::<Vec<_>>().join(", ");
     let finding = Finding::error(uses.scalar.span, format!("`{}` requires {names}", uses.short_name()))
         .help(format!("pass {names} under `with`"));
-    (!missing.is_empty())
-        .then(|| missing.iter().fold(finding, |finding, input| finding.related(input.name.span, "required here")))
+    Some(missing.iter().fold(finding, |finding, input| finding.related(input.name.span, "required here")))
 }
 
 /// A misspelling counts, since `unknown-input` reports that.

@@ -23,7 +23,7 @@ rules! {
         "A key written twice in one mapping";
     unknown_job: "unknown-job", Error, Load, File,
         "A reference to a job that does not exist";
-    dependency_cycle: "dependency-cycle", Error, Load, Repository,
+    dependency_cycle: "dependency-cycle", Error, Load, Project,
         "Jobs or workflows that wait for each other";
     unknown_callee: "unknown-callee", Error, Load, File,
         "A workflow or action that does not exist";

@@ -1,4 +1,4 @@
-use osdc_graph::{File, Input, MAX_FINDINGS};
+use osdc_graph::{File, Inputs, MAX_FINDINGS};
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::nearest;
 use osdc_syntax::yaml::{Entry, Node};
@@ -42,16 +42,14 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
 
 struct Callee<'c, 'a> {
     file: &'a File<'a>,
-    declared: &'c [Input<'a>],
+    declared: &'c Inputs<'a>,
     section: &'static str,
 }
 
 impl<'a> Callee<'_, 'a> {
     fn undeclared(&self, caller: Node<'a>) -> impl Iterator<Item = &'a Entry<'a>> {
         let passed = caller.get(self.section).map(Node::entries).unwrap_or_default().iter();
-        passed.filter(|entry| {
-            entry.key.template().is_none() && !self.declared.iter().any(|input| input.name.is(entry.key.text))
-        })
+        passed.filter(|entry| entry.key.template().is_none() && self.declared.get(entry.key.text).is_none())
     }
 
     fn report(&self, cx: &Context<'a>, caller: Node<'a>, entry: &Entry<'a>) -> Finding {

@@ -34,7 +34,7 @@ fn is_bind_mount(volume: &str) -> bool {
 
 fn has_bind_mount(options: Text<'_>) -> bool {
     let options = options.shown();
-    let words: Vec<&str> = options.split([' ', '=', '\n']).collect();
-    options.contains("type=bind")
-        || words.array_windows().any(|[flag, volume]| matches!(*flag, "-v" | "--volume") && is_bind_mount(volume))
+    let words = || options.split([' ', '=', '\n']);
+    let is_mount = |(flag, volume)| matches!(flag, "-v" | "--volume") && is_bind_mount(volume);
+    options.contains("type=bind") || options.contains("-v") && words().zip(words().skip(1)).any(is_mount)
 }

@@ -3,13 +3,13 @@ use osdc_flow::{Era, Plan, Source};
 use osdc_report::{Finding, Safety};
 use osdc_syntax::edit::New;
 
-use crate::labels::{BadLabel, bad_labels};
+use crate::labels::BadLabel;
 use crate::playbook::{PREFIX, determinator_output};
 use crate::{Context, edits};
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for label in bad_labels(cx, plan).filter(|label| label.verdict == Verdict::MissingPrefix) {
-        findings.push(label.complete(at_the_call(cx, plan, &label).unwrap_or_else(|| at_the_label(cx, &label))));
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, labels: &[BadLabel<'_, 'a>], findings: &mut Vec<Finding>) {
+    for label in labels.iter().filter(|label| label.verdict == Verdict::MissingPrefix) {
+        findings.push(label.complete(at_the_call(cx, plan, label).unwrap_or_else(|| at_the_label(cx, label))));
     }
 }
 

@@ -11,11 +11,11 @@ mod unknown_runner_label;
 
 rules! {
     runners;
-    missing_runner_prefix: "missing-runner-prefix", Error, Job, Plan,
+    missing_runner_prefix: "missing-runner-prefix", Error, Job, Labels,
         "An OSDC label without its provider's prefix";
-    unknown_runner_label: "unknown-runner-label", Error, Job, Plan,
+    unknown_runner_label: "unknown-runner-label", Error, Job, Labels,
         "A label that no runner has";
-    retired_runner_label: "retired-runner-label", Error, Job, Plan,
+    retired_runner_label: "retired-runner-label", Error, Job, Labels,
         "A label that no runner has any more";
     label_gets_no_node: "label-gets-no-node", Error, Job, Plan,
         "A label that is defined, but can get no node in any cluster";

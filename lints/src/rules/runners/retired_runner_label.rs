@@ -4,10 +4,10 @@ use osdc_report::{Finding, Safety};
 
 use crate::Context;
 use crate::evidence::main_piece;
-use crate::labels::bad_labels;
+use crate::labels::BadLabel;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for label in bad_labels(cx, plan).filter(|label| !label.is_mapped()) {
+pub(crate) fn check<'a>(cx: &Context<'a>, _: &Plan<'a>, labels: &[BadLabel<'_, 'a>], findings: &mut Vec<Finding>) {
+    for label in labels.iter().filter(|label| !label.is_mapped()) {
         let Verdict::Retired { since, replacement } = &label.verdict else { continue };
         let name = main_piece(label.text).map(|piece| piece.text).filter(|name| label.text.shown().ends_with(name));
         let name = name.map_or(label.text.to_string(), String::from);

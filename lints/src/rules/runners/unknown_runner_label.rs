@@ -4,10 +4,10 @@ use osdc_report::Finding;
 
 use crate::Context;
 use crate::evidence::{Evidence, main_piece};
-use crate::labels::{QUEUES, bad_labels};
+use crate::labels::{BadLabel, QUEUES};
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for label in bad_labels(cx, plan) {
+pub(crate) fn check<'a>(cx: &Context<'a>, plan: &Plan<'a>, labels: &[BadLabel<'_, 'a>], findings: &mut Vec<Finding>) {
+    for label in labels {
         let Verdict::Unknown { flaw, nearest } = &label.verdict else { continue };
         let (text, at_name, at_prefix) = (label.text, label.name_span(cx), label.prefix_span(cx));
         let finding = match flaw {

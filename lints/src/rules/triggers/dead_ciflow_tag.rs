@@ -1,5 +1,4 @@
-use osdc_flow::Plan;
-use osdc_graph::{File, GitRef, Origin, RefKind, Role, Trigger};
+use osdc_graph::{File, Origin, RefKind, Role, Trigger};
 use osdc_report::Finding;
 use osdc_syntax::yaml::{Node, Scalar};
 
@@ -8,11 +7,14 @@ use crate::knowledge::LABELS_READ_ELSEWHERE;
 
 pub(crate) const PROBOT_PATH: &str = ".github/pytorch-probot.yml";
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
+pub(crate) fn check<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
     let mut listened: Vec<&Scalar<'a>> = Vec::new();
     let mut misplaced: Vec<&Scalar<'a>> = Vec::new();
-    for (trigger, kind) in
-        plans.iter().flat_map(|plan| &plan.workflow.triggers).flat_map(|it| [(it, RefKind::Tag), (it, RefKind::Branch)])
+    for (trigger, kind) in cx
+        .project
+        .local_workflows()
+        .flat_map(|it| &it.triggers)
+        .flat_map(|it| [(it, RefKind::Tag), (it, RefKind::Branch)])
     {
         let patterns = trigger.patterns(kind).filter(|pattern| pattern.text.starts_with("ciflow/"));
         if trigger.event.is("push") && kind == RefKind::Tag {
@@ -51,9 +53,11 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
     }
     // A workflow that cannot be read may be the one that listens.
     let is_whole = cx.project.local_files().all(|file| file.role != Role::Workflow || file.root().is_some());
+    let pushes = cx.project.local_workflows().filter_map(|workflow| workflow.trigger("push"));
+    let pushes: Vec<_> =
+        pushes.filter(|push| push.listens_to(RefKind::Tag)).map(|push| push.filter(RefKind::Tag)).collect();
     let is_heard = |tag: &str| {
-        let mut pushes = plans.iter().filter_map(|plan| plan.workflow.trigger("push"));
-        pushes.any(|push| push.admits(&GitRef::tag(tag)))
+        pushes.iter().any(|admits| admits(tag))
             || misplaced.iter().any(|pattern| Trigger::pattern_matches(pattern.text, tag))
     };
     let unheard: Vec<_> =

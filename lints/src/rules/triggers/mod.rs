@@ -10,7 +10,7 @@ rules! {
     triggers;
     tag_starts_nothing: "tag-starts-nothing", Warning, Job, Plan,
         "A ref pushed with the default token, which starts no workflow";
-    dead_ciflow_tag: "dead-ciflow-tag", Warning, Job, Repository,
+    dead_ciflow_tag: "dead-ciflow-tag", Warning, Job, Project,
         "A ciflow label that starts nothing";
     uncancelled_ciflow_run: "uncancelled-ciflow-run", Note, Job, Plan,
         "A ciflow run that the next push does not cancel";
