@@ -57,7 +57,7 @@ impl<'a> Source<'a> {
         loop {
             length += first_in(stops, &rest[length..]);
             let goes_on = match self.byte(length) {
-                b':' => !is_gap(self.byte(length + 1)) && !(in_flow && b",[]{}".contains(&self.byte(length + 1))),
+                b':' => !(is_gap(self.byte(length + 1)) || in_flow && b",[]{}".contains(&self.byte(length + 1))),
                 b'#' => !rest[..length].ends_with(b" "),
                 _ => false,
             };
