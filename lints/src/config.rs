@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use globset::{Glob, GlobBuilder, GlobSet};
 use osdc_report::Severity;
 use osdc_syntax::nearest;
 use serde::Deserialize;
@@ -75,9 +74,7 @@ fn with_suggestion(message: &str) -> String {
 pub struct Selection {
     enabled: Vec<&'static Rule>,
     severities: BTreeMap<String, Severity>,
-    /// Two for each entry of `ignored_by_path`: it may name a file or a folder.
-    paths: GlobSet,
-    ignored_by_path: Vec<Vec<&'static Rule>>,
+    ignored_by_path: Vec<(PathPattern, Vec<&'static Rule>)>,
 }
 
 impl Selection {
@@ -89,16 +86,11 @@ impl Selection {
         let (extra, ignored) = (expand(&config.extend_select)?, expand(&config.ignore)?);
         let is_on = |rule: &&Rule| (has(&selected, rule.id) || has(&extra, rule.id)) && !has(&ignored, rule.id);
         config.severity.keys().try_for_each(|id| find_rule(id).map(drop))?;
-        let globs: Vec<Glob> = config
-            .per_path_ignores
-            .keys()
-            .flat_map(|path| [glob(path, ""), glob(path, "/**")])
-            .collect::<Result<_, _>>()?;
+        let by_path = config.per_path_ignores.iter().map(|(path, names)| Ok((PathPattern::new(path)?, expand(names)?)));
         Ok(Self {
             enabled: rules().filter(is_on).collect(),
             severities: config.severity.clone(),
-            paths: GlobSet::new(globs).map_err(|error| error.to_string())?,
-            ignored_by_path: config.per_path_ignores.values().map(|names| expand(names)).collect::<Result<_, _>>()?,
+            ignored_by_path: by_path.collect::<Result<_, String>>()?,
         })
     }
 
@@ -107,8 +99,8 @@ impl Selection {
     }
 
     pub fn is_on(&self, rule: &str, path: &str) -> bool {
-        let is_ignored = || self.paths.matches(path).iter().any(|index| has(&self.ignored_by_path[index / 2], rule));
-        has(&self.enabled, rule) && (self.paths.is_empty() || !is_ignored())
+        let is_ignored = self.ignored_by_path.iter().any(|(pattern, rules)| has(rules, rule) && pattern.matches(path));
+        has(&self.enabled, rule) && !is_ignored
     }
 
     pub fn severity(&self, rule: &str) -> Option<Severity> {
@@ -120,14 +112,24 @@ fn has(rules: &[&Rule], id: &str) -> bool {
     rules.iter().any(|rule| rule.id == id)
 }
 
-/// A pattern without a slash matches a file of that name in any folder.
-fn glob(pattern: &str, ending: &str) -> Result<Glob, String> {
-    let anchored =
-        if pattern.contains('/') { pattern.trim_start_matches("./").to_owned() } else { format!("**/{pattern}") };
-    GlobBuilder::new(&format!("{}{ending}", anchored.trim_end_matches('/')))
-        .literal_separator(true)
-        .build()
-        .map_err(|error| error.to_string())
+/// A glob of files or folders.
+struct PathPattern(String);
+
+impl PathPattern {
+    /// A pattern without a slash matches that name in any folder.
+    fn new(pattern: &str) -> Result<Self, String> {
+        fast_glob::validate(pattern).map_err(|error| format!("the pattern `{pattern}` has an error: {error}"))?;
+        let anchored = pattern.trim_start_matches("./").trim_end_matches('/');
+        if anchored.starts_with('!') {
+            return Err(format!("the pattern `{pattern}` starts with `!`, but a pattern cannot be negated"));
+        }
+        Ok(Self(if pattern.contains('/') { anchored.to_owned() } else { format!("**/{anchored}") }))
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        folders.chain([path]).any(|place| fast_glob::glob_match(&self.0, place))
+    }
 }
 
 /// Each name is a rule, a group, or `all`.

@@ -35,7 +35,6 @@ pub struct Context<'a> {
     /// Empty unless this repository is ci-infra, or that is at hand.
     pub definitions: &'a Definitions<'a>,
     pub(crate) others: &'a [RepoName],
-    pub(crate) arenas: &'a Arenas,
 }
 
 impl<'a> Context<'a> {
@@ -65,40 +64,33 @@ impl<'a> Context<'a> {
             catalogue: &catalogue,
             definitions: &definitions,
             others: &setup.others,
-            arenas: &arenas,
         })
     }
 
-    /// Plans every local workflow in parallel, does `each` with each plan, and lends all of them to `task`.
-    pub fn with_plans<Each: Send, T>(
+    /// Plans every local workflow in parallel, and gives what `each` makes of each plan, in the order of the files.
+    pub fn map_plans<T: Send>(
         &self,
         mode: Mode,
         filter: EventFilter,
-        each: impl for<'p> Fn(&Context<'p>, &Plan<'p>) -> Each + Sync,
-        task: impl for<'p> FnOnce(&Context<'p>, &[Plan<'p>], Vec<Each>) -> T,
-    ) -> T {
+        each: impl for<'p> Fn(&Context<'p>, &Plan<'p>) -> T + Sync,
+    ) -> Vec<T> {
         let world = self.world(mode, filter);
-        let (plans, results) = self.plan_each(&world, |plan| each(self, plan));
-        task(self, &plans, results)
+        self.map_workflows(|workflow| each(self, &Plan::new(&Arenas::default(), &world, workflow)))
     }
 
-    /// The plans in the order of their files, and what `each` made of them.
-    pub(crate) fn plan_each<Each: Send>(
-        &self,
-        world: &'a World<'a>,
-        each: impl Fn(&Plan<'a>) -> Each + Sync,
-    ) -> (Vec<Plan<'a>>, Vec<Each>) {
+    /// Lends `task` the plans of all local workflows at once, as GitHub would run them.
+    pub fn with_plans<T>(&self, task: impl for<'p> FnOnce(&Context<'p>, &[Plan<'p>]) -> T) -> T {
+        let (arenas, world) = (Arenas::default(), self.world(Mode::Literal, EventFilter::default()));
+        task(self, &self.map_workflows(|workflow| Plan::new(&arenas, &world, workflow)))
+    }
+
+    pub(crate) fn map_workflows<T: Send>(&self, each: impl Fn(&'a Workflow<'a>) -> T + Sync) -> Vec<T> {
         let mut workflows: Vec<&Workflow<'_>> = self.project.local_workflows().collect();
         // The largest go first, so that no thread is left with one at the end.
         workflows.sort_by_key(|workflow| Reverse(workflow.jobs.len()));
-        let planned = workflows.into_iter().par_bridge().map(|workflow| {
-            let plan = Box::new(Plan::new(self.arenas, world, workflow));
-            let result = each(&plan);
-            (plan, result)
-        });
-        let mut planned: Vec<_> = planned.collect();
-        planned.sort_by_key(|(plan, _)| plan.workflow.file);
-        planned.into_iter().map(|(plan, result)| (*plan, result)).unzip()
+        let mut results: Vec<_> = workflows.into_iter().par_bridge().map(|it| (it.file, each(it))).collect();
+        results.sort_by_key(|(file, _)| *file);
+        results.into_iter().map(|(_, result)| result).collect()
     }
 
     pub(crate) fn world(&self, mode: Mode, filter: EventFilter) -> World<'a> {

@@ -76,9 +76,13 @@ impl<'a> Context<'a> {
     }
 }
 
-pub(crate) trait Evidence<'a> {
+pub(crate) trait Evidence<'a>: Sized {
     /// Names the scenario. A run that can never happen makes the finding a note.
-    fn in_run(self, run: &Run<'a>, scenario: Scenario<'a>) -> Self;
+    fn in_scenario(self, scenario: impl ToString, is_dormant: bool) -> Self;
+
+    fn in_run(self, run: &Run<'a>, scenario: Scenario<'a>) -> Self {
+        self.in_scenario(scenario, run.dormant)
+    }
 
     /// Shows how a piece of text got to `end`.
     fn following(self, piece: Option<Piece<'a>>, end: Span, arrival: impl Into<String>) -> Self;
@@ -88,8 +92,8 @@ pub(crate) trait Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> for Finding {
-    fn in_run(self, run: &Run<'a>, scenario: Scenario<'a>) -> Self {
-        self.scenario(scenario).at_most(if run.dormant { Severity::Note } else { Severity::Error })
+    fn in_scenario(self, scenario: impl ToString, is_dormant: bool) -> Self {
+        self.scenario(scenario).at_most(if is_dormant { Severity::Note } else { Severity::Error })
     }
 
     fn following(self, piece: Option<Piece<'a>>, end: Span, arrival: impl Into<String>) -> Self {

@@ -1,9 +1,9 @@
 //! The other repositories that run on the fleet which this one defines.
 
 use osdc_fleet::Mapping;
-use osdc_flow::{Contract, EventFilter, Mode, Plan, World};
+use osdc_flow::{Contract, EventFilter, Mode, Plan};
 use osdc_graph::{File, Origin, Remote, RepoName, Request, Role, Sources, WORKFLOW_FOLDER};
-use osdc_syntax::Span;
+use osdc_syntax::{Arenas, Span};
 
 use crate::Context;
 
@@ -30,15 +30,10 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn each_plan_of_others(&self, mut visit: impl FnMut(&Plan<'_>)) {
-        let world = World {
-            project: self.project,
-            contract: self.contract,
-            mode: Mode::Literal,
-            filter: EventFilter::default(),
-        };
+        let world = self.world(Mode::Literal, EventFilter::default());
         self.files_of_others()
             .filter_map(File::workflow)
-            .for_each(|workflow| visit(&Plan::new(self.arenas, &world, workflow)));
+            .for_each(|workflow| visit(&Plan::new(&Arenas::default(), &world, workflow)));
     }
 
     /// The OSDC names that their `arc.yaml` files map to.

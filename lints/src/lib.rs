@@ -3,6 +3,7 @@
 mod baseline;
 mod config;
 mod context;
+mod digest;
 mod draft;
 pub mod edits;
 mod evidence;

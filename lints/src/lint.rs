@@ -4,9 +4,11 @@ use std::cell::LazyCell;
 use std::cmp::{Ordering, Reverse};
 
 use osdc_flow::{EventFilter, Mode, Plan};
-use osdc_graph::{File, Job, MAX_FINDINGS};
+use osdc_graph::{File, MAX_FINDINGS};
 use osdc_report::{Finding, Severity, Summary};
+use osdc_syntax::Arenas;
 
+use crate::digest::Digest;
 use crate::playbook::toolchain::{self, Toolchains, Usage};
 use crate::registry::{Check, Findings, Kind};
 use crate::{Context, Rule, Selection, ignore, labels};
@@ -23,24 +25,25 @@ impl Context<'_> {
         let (cx, rules, world) = (self, selection.enabled(), self.world(Mode::Intended, EventFilter::default()));
         // All that concerns one workflow is done in one go, while it is in the processor's cache.
         let check_workflows = || {
-            cx.plan_each(&world, |plan| {
-                let mut findings = check_file(cx, cx.project.file(plan.workflow.file), rules);
-                findings.extend(check_plan(cx, plan, rules));
-                (findings, toolchain::usages(cx, plan))
+            cx.map_workflows(|workflow| {
+                let mut findings = check_file(cx, cx.project.file(workflow.file), rules);
+                let arenas = Arenas::default();
+                let plan = Plan::new(&arenas, &world, workflow);
+                findings.extend(check_plan(cx, &plan, rules));
+                (findings, toolchain::usages(cx, &plan), Digest::of(cx, &plan))
             })
         };
-        let ((plans, results), mut findings) = rayon::join(check_workflows, || check_without_plans(cx, rules));
-        let (in_workflows, usages): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-        let overall = check_all_plans(cx, &plans, usages, rules);
-        findings.extend(in_workflows.into_iter().flatten().chain(overall));
+        let (results, mut findings) = rayon::join(check_workflows, || check_without_plans(cx, rules));
+        let (in_workflows, usages, digests): (Vec<_>, Vec<_>, Vec<_>) = results.into_iter().collect();
+        findings.extend(in_workflows.into_iter().flatten().chain(check_digests(cx, &digests, usages, rules)));
         findings.retain(|finding| cx.is_local(finding.primary.span));
         let mut findings = ignore::apply(cx, selection, findings);
         findings.retain(|finding| wanted(cx.file_at(finding.primary.span)));
         let mut findings = one_per_cause(cx, findings);
         findings.retain(|finding| selection.is_on(finding.rule, &cx.file_at(finding.primary.span).path));
         labels::keep_one_per_label(&mut findings);
-        findings.iter_mut().for_each(|finding| settle(cx, &plans, selection, finding));
-        Outcome { findings: capped(findings), summary: summarize(cx, &plans, wanted) }
+        findings.iter_mut().for_each(|finding| settle(cx, &digests, selection, finding));
+        Outcome { findings: capped(findings), summary: summarize(cx, &digests, wanted) }
     }
 }
 
@@ -76,30 +79,18 @@ fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, rules: &[&'static Rule]) ->
     if plan.is_exhausted() { Vec::new() } else { findings }
 }
 
-fn check_all_plans<'a>(
+fn check_digests<'a>(
     cx: &Context<'a>,
-    plans: &[Plan<'a>],
+    digests: &[Digest],
     usages: Vec<Vec<Usage<'a>>>,
     rules: &[&'static Rule],
 ) -> Findings {
-    let of_toolchains = || {
-        let toolchains = LazyCell::new(|| Toolchains::new(cx, usages.into_iter().flatten().collect()));
-        run(rules, |check, found| {
-            if let Check::Toolchains(check) = check {
-                check(cx, &toolchains, found)
-            }
-        })
-    };
-    let others = || {
-        run(rules, |check, found| {
-            if let Check::Repository(check) = check {
-                check(cx, plans, found)
-            }
-        })
-    };
-    let (mut findings, more) = rayon::join(of_toolchains, others);
-    findings.extend(more);
-    findings
+    let toolchains = LazyCell::new(|| Toolchains::new(cx, usages.into_iter().flatten().collect()));
+    run(rules, |check, found| match check {
+        Check::Digests(check) => check(cx, digests, found),
+        Check::Toolchains(check) => check(cx, &toolchains, found),
+        _ => {}
+    })
 }
 
 fn run(rules: &[&'static Rule], mut apply: impl FnMut(Check, &mut Findings)) -> Findings {
@@ -115,7 +106,7 @@ fn run(rules: &[&'static Rule], mut apply: impl FnMut(Check, &mut Findings)) -> 
 }
 
 /// Adds what depends on where the finding is.
-fn settle<'a>(cx: &Context<'a>, plans: &[Plan<'a>], selection: &Selection, finding: &mut Finding) {
+fn settle(cx: &Context<'_>, digests: &[Digest], selection: &Selection, finding: &mut Finding) {
     let span = finding.primary.span;
     let file = cx.file_at(span);
     finding.severity = selection.severity(finding.rule).unwrap_or(finding.severity);
@@ -125,11 +116,11 @@ fn settle<'a>(cx: &Context<'a>, plans: &[Plan<'a>], selection: &Selection, findi
         finding.help = Some(format!("{help}this file is generated, so make the change in {template}"));
         finding.fix = None;
     }
-    let plan = plans.binary_search_by_key(&span.file, |plan| plan.workflow.file).ok().map(|index| &plans[index]);
-    let Some((plan, job)) = plan.and_then(|plan| Some((plan, plan.workflow.job_at(span)?))) else { return };
+    let digest = digests.binary_search_by_key(&span.file, |digest| digest.file).ok().map(|index| &digests[index]);
+    let Some((digest, job)) = digest.zip(file.workflow().and_then(|workflow| workflow.job_at(span))) else { return };
     finding.job = Some(job.id.text.to_owned());
     let harms_only_the_job = || crate::find_rule(finding.rule).is_ok_and(|rule| rule.kind != Kind::Load);
-    if plan.is_dormant(job) && harms_only_the_job() {
+    if digest.jobs[job.index].is_dormant && harms_only_the_job() {
         finding.severity = Severity::Note;
         let consequence = finding.consequence.take().map(|text| format!("; if it did, {text}")).unwrap_or_default();
         finding.consequence = Some(format!("this job can never run{consequence}"));
@@ -171,7 +162,7 @@ fn capped(findings: Findings) -> Findings {
     findings.into_iter().filter_map(cap).collect()
 }
 
-fn summarize<'a>(cx: &Context<'a>, plans: &[Plan<'a>], wanted: &dyn Fn(&File<'_>) -> bool) -> Summary {
+fn summarize(cx: &Context<'_>, digests: &[Digest], wanted: &dyn Fn(&File<'_>) -> bool) -> Summary {
     let files: Vec<&File<'_>> = cx.project.local_files().filter(|file| wanted(file)).collect();
 
     let mut summary = Summary {
@@ -179,12 +170,12 @@ fn summarize<'a>(cx: &Context<'a>, plans: &[Plan<'a>], wanted: &dyn Fn(&File<'_>
         unresolved_repositories: cx.project.unavailable(wanted).iter().map(ToString::to_string).collect(),
         ..Summary::default()
     };
-    for plan in plans.iter().filter(|plan| wanted(cx.project.file(plan.workflow.file))) {
-        let is_resolved = |job: &&Job<'a>| plan.runs_of_job(job).iter().any(|run| run.known_label.is_some());
-        summary.jobs += plan.workflow.jobs.len();
+    for digest in digests.iter().filter(|digest| wanted(cx.project.file(digest.file))) {
+        summary.jobs += digest.jobs.len();
         // A reusable workflow's runner is its callers' to choose.
-        let unresolved = plan.workflow.jobs.iter().filter(|job| plan.workflow.is_top_level() && !is_resolved(job));
-        summary.unresolved_jobs += unresolved.count();
+        if cx.project.file(digest.file).workflow().is_some_and(|workflow| workflow.is_top_level()) {
+            summary.unresolved_jobs += digest.jobs.iter().filter(|job| !job.has_known_label).count();
+        }
     }
     summary
 }

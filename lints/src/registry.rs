@@ -6,6 +6,7 @@ use osdc_report::{Finding, RuleInfo, Severity};
 use osdc_syntax::nearest;
 
 use crate::Context;
+use crate::digest::Digest;
 use crate::labels::BadLabel;
 use crate::playbook::toolchain::Toolchains;
 use crate::steps::Group;
@@ -25,8 +26,8 @@ pub(crate) enum Check {
     Labels(for<'a> fn(&Context<'a>, &Plan<'a>, &[BadLabel<'_, 'a>], &mut Findings)),
     /// All files at once.
     Project(for<'a> fn(&Context<'a>, &mut Findings)),
-    /// All plans at once.
-    Repository(for<'a> fn(&Context<'a>, &[Plan<'a>], &mut Findings)),
+    /// What is kept of all plans.
+    Digests(for<'a> fn(&Context<'a>, &[Digest], &mut Findings)),
     /// Every call that takes a toolchain, with its image.
     Toolchains(for<'a> fn(&Context<'a>, &Toolchains<'a>, &mut Findings)),
     /// The fleet's definitions, if they are in this repository.

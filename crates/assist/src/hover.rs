@@ -1,6 +1,6 @@
 //! What an expression or a label comes to in each scenario.
 
-use osdc_flow::{Case, EventFilter, HopKind, Leg, Mode, Piece, Plan, Run, Scenario};
+use osdc_flow::{Case, HopKind, Leg, Piece, Plan, Run, Scenario};
 use osdc_graph::{Expression, File, Position};
 use osdc_lints::Context;
 use osdc_report::escape;
@@ -20,18 +20,13 @@ pub struct Hover {
 
 pub fn hover(cx: &Context<'_>, file: &File<'_>, offset: u32) -> Option<Hover> {
     let id = file.id;
-    cx.with_plans(
-        Mode::Literal,
-        EventFilter::default(),
-        |_, _| (),
-        |cx, plans, _| {
-            let cursor = Cursor::new(cx.project.file(id), offset)?;
-            of_runner(cx, plans, &cursor)
-                .or_else(|| of_expression(cx, plans, &cursor))
-                .or_else(|| of_label(cx, plans, &cursor))
-                .or_else(|| of_input(cx, &cursor))
-        },
-    )
+    cx.with_plans(|cx, plans| {
+        let cursor = Cursor::new(cx.project.file(id), offset)?;
+        of_runner(cx, plans, &cursor)
+            .or_else(|| of_expression(cx, plans, &cursor))
+            .or_else(|| of_label(cx, plans, &cursor))
+            .or_else(|| of_input(cx, &cursor))
+    })
 }
 
 /// On a job's id or its `runs-on`.

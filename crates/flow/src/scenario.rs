@@ -144,19 +144,20 @@ impl<'a> Scenario<'a> {
 
 impl fmt::Display for Scenario<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let describe = |it: &Constraint<'_>| {
-            let variable = it.variable;
-            let (open, closed): (Vec<usize>, Vec<usize>) =
-                (0..variable.options.len()).partition(|index| it.options >> index & 1 == 1);
-            let list =
-                |indices: &[usize]| indices.iter().map(|i| variable.options[*i]).collect::<Vec<_>>().join(" or ");
-            if variable.kind == VariableKind::Event && closed.len() < open.len() {
-                format!("{} not {}", variable.subject, list(&closed))
-            } else {
-                format!("{} {}", variable.subject, list(&open))
+        for (index, Constraint { variable, options }) in self.0.iter().enumerate() {
+            let is_open = |option: &usize| options >> option & 1 == 1;
+            let all = 0..variable.options.len();
+            let is_negated =
+                variable.kind == VariableKind::Event && 2 * all.clone().filter(is_open).count() > all.len();
+            let lead =
+                [if index == 0 { "" } else { ", and " }, variable.subject, if is_negated { " not " } else { " " }];
+            lead.into_iter().try_for_each(|part| f.write_str(part))?;
+            for (index, option) in all.filter(|option| is_open(option) != is_negated).enumerate() {
+                f.write_str(if index == 0 { "" } else { " or " })?;
+                f.write_str(variable.options[option])?;
             }
-        };
-        f.write_str(&self.0.iter().map(describe).collect::<Vec<_>>().join(", and "))
+        }
+        Ok(())
     }
 }
 

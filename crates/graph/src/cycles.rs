@@ -24,7 +24,7 @@ impl<'a> Project<'a> {
             let calls = self
                 .file(FileId(file as u32))
                 .uses()
-                .filter(|uses| uses.git_ref().is_none_or(|git_ref| git_ref == "main"));
+                .filter(|uses| uses.file().is_some() && uses.git_ref().is_none_or(|git_ref| git_ref == "main"));
             calls.filter_map(|uses| Some((uses.file()?.index(), (uses.short_name(), uses.scalar.span)))).collect()
         })
     }

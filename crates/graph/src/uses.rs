@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use osdc_syntax::FileId;
 use osdc_syntax::yaml::{Node, Scalar};
+use osdc_syntax::{FileId, same_name};
 
 use crate::{Origin, Remote, RepoName, Step};
 
@@ -63,7 +63,7 @@ impl<'a> Uses<'a> {
 
     /// Compares with `owner/repository`, or with a bare name such as `setup-ssh` wherever that action lives.
     pub fn is(&self, action: &str) -> bool {
-        self.short_name.eq_ignore_ascii_case(action) || self.name.eq_ignore_ascii_case(action)
+        same_name(self.short_name, action) || same_name(self.name, action)
     }
 
     pub fn short_name(&self) -> &'a str {
@@ -75,7 +75,7 @@ impl<'a> Uses<'a> {
     }
 
     pub fn git_ref(&self) -> Option<&'a str> {
-        self.scalar.text.trim().split_once('@').map(|(_, git_ref)| git_ref)
+        self.scalar.text.trim().get(self.name.len()..)?.trim_start_matches('/').strip_prefix('@')
     }
 
     pub fn file(&self) -> Option<FileId> {

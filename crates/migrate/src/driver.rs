@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use osdc_flow::{EventFilter, Mode, Plan};
+use osdc_flow::Plan;
 use osdc_graph::{File, Job, Sources, Workflow};
 use osdc_lints::{Baseline, Config, Context, Draft, Fixer, Selection, Setup};
 use osdc_report::{Rewrite, Safety, Severity};
@@ -70,14 +70,8 @@ pub fn migrate<'s>(
     let (before_follow_ups, before_checks) = (baseline_of(&follow_ups), baseline_of(&checks));
     let mut held = Held::new();
     loop {
-        let (rewrites, mut report) = Context::with(sources, setup, |cx| {
-            cx.with_plans(
-                Mode::Literal,
-                EventFilter::default(),
-                |_, _| (),
-                |cx, plans, _| attempt(cx, plans, request, &held),
-            )
-        })?;
+        let (rewrites, mut report) =
+            Context::with(sources, setup, |cx| cx.with_plans(|cx, plans| attempt(cx, plans, request, &held)))?;
         let mut draft = Draft::new(sources);
         rewrites.into_iter().for_each(|rewrite| draft.accept(rewrite));
         let fixer = Fixer {

@@ -59,8 +59,7 @@ pub(crate) struct Placement {
 
 impl Survey {
     pub fn new(cx: &Context<'_>, query: &Query<'_>) -> Self {
-        let workflows =
-            cx.with_plans(Mode::Literal, query.filter.clone(), |cx, plan| workflow(cx, plan, query), |_, _, all| all);
+        let workflows = cx.map_plans(Mode::Literal, query.filter.clone(), |cx, plan| workflow(cx, plan, query));
         let broken = cx.project.unreadable().filter(|file| (query.wants)(file)).map(|file| file.path.clone()).collect();
         Self { workflows: workflows.into_iter().flatten().collect(), broken }
     }

@@ -43,12 +43,9 @@ pub struct Status(Vec<JobStatus>);
 
 impl Status {
     pub fn new(cx: &Context<'_>, wants: &(dyn Fn(&osdc_graph::File<'_>) -> bool + Sync)) -> Self {
-        let all = cx.with_plans(
-            Mode::Literal,
-            EventFilter::default(),
-            |cx, plan| wants(cx.project.file(plan.workflow.file)).then(|| workflow(cx, plan)),
-            |_, _, all| all,
-        );
+        let all = cx.map_plans(Mode::Literal, EventFilter::default(), |cx, plan| {
+            wants(cx.project.file(plan.workflow.file)).then(|| workflow(cx, plan))
+        });
         Self(all.into_iter().flatten().flatten().collect())
     }
 

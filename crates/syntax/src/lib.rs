@@ -16,7 +16,7 @@ pub mod yaml;
 
 pub use arena::{Arena, Arenas};
 pub use memo::Memo;
-pub use names::{lower_case, nearest};
+pub use names::{lower_case, nearest, same_name};
 pub use source::{Encoding, decode};
 pub use span::{FileId, Span, TextRange};
 pub use trigrams::Trigrams;

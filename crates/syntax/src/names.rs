@@ -6,6 +6,13 @@ pub fn lower_case(name: &str) -> Cow<'_, str> {
     if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name.into() }
 }
 
+/// Compares without case. Nearly all names are spelled alike or start differently, and those take the short way.
+#[inline]
+pub fn same_name(a: &str, b: &str) -> bool {
+    let start = |name: &str| name.bytes().next().map(|first| first | 0x20);
+    a.len() == b.len() && start(a) == start(b) && (a == b || a.eq_ignore_ascii_case(b))
+}
+
 /// The candidate that `name` is most likely a slip for, if any is close.
 pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     const LONGEST_NAME: usize = 200;

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use osdc_flow::{Call, Hole, Piece, Plan, Run, Text};
 use osdc_graph::{File, Interface, Job, Origin};
+use osdc_report::Finding;
 use osdc_syntax::Span;
 use osdc_syntax::edit::New;
 use osdc_syntax::shell::{self, CaseArm};
 use osdc_syntax::yaml::Place;
 
 use crate::Context;
+use crate::evidence::{Evidence, main_piece};
 
 pub(crate) const BUILD_SCRIPT: &str = ".ci/docker/build.sh";
 /// Images whose callers set no compiler, whatever the name says.
@@ -82,35 +84,46 @@ pub fn image_name(image: Text<'_>) -> String {
 
 /// One call's toolchain inputs, beside the image that it runs in on OSDC.
 pub struct Usage<'a> {
-    pub call: Call<'a>,
-    pub run: Run<'a>,
+    pub job: &'a Job<'a>,
     pub image: String,
     /// The part of the image's address that names it.
-    pub image_piece: Option<Piece<'a>>,
+    pub image_span: Option<Span>,
     pub environment: String,
+    /// The callee still has an EC2 lane beside its pod.
+    pub takes_use_arc: bool,
+    scenario: String,
+    is_dormant: bool,
     /// By [`Tool`]. Absent if the callee has no such input.
-    settings: [Option<Text<'a>>; 3],
-    versions: [Option<String>; 3],
+    settings: [Option<Setting>; 3],
     /// The jobs that it takes its image or matrix from.
     builds: Vec<Span>,
 }
 
-impl<'a> Usage<'a> {
-    pub fn job(&self) -> &'a Job<'a> {
-        self.call.leg.job
-    }
+struct Setting {
+    is_empty: bool,
+    version: Option<String>,
+    span: Option<Span>,
+}
 
-    pub fn setting(&self, tool: Tool) -> Option<Text<'a>> {
-        self.settings[tool as usize]
+impl Usage<'_> {
+    /// Whether the callee takes this input, and gets nothing for it.
+    pub fn leaves_out(&self, tool: Tool) -> bool {
+        self.settings[tool as usize].as_ref().is_some_and(|setting| setting.is_empty)
     }
 
     /// What it asks for, if that is known and not spoiled by missing quotes.
     pub fn version(&self, tool: Tool) -> Option<&str> {
-        self.versions[tool as usize].as_deref()
+        self.settings[tool as usize].as_ref()?.version.as_deref()
     }
 
-    pub fn place(&self, tool: Tool) -> Option<Place<'a>> {
-        crate::evidence::main_piece(self.setting(tool)?)?.at
+    /// Where the version is written, or would be.
+    pub fn span(&self, tool: Tool) -> Span {
+        self.settings[tool as usize].as_ref().and_then(|setting| setting.span).unwrap_or(self.job.inputs_head())
+    }
+
+    /// Names the scenario of a finding about it.
+    pub(crate) fn in_run(&self, finding: Finding) -> Finding {
+        finding.in_scenario(&self.scenario, self.is_dormant)
     }
 
     pub fn is_test(&self) -> bool {
@@ -119,7 +132,7 @@ impl<'a> Usage<'a> {
 
     /// Whether one is the build of the other, or both test one build.
     pub fn is_partner(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.job().id.span, other.job().id.span);
+        let (ours, theirs) = (self.job.id.span, other.job.id.span);
         ours != theirs
             && (other.builds.contains(&ours) || self.builds.iter().any(|it| *it == theirs || other.builds.contains(it)))
     }
@@ -162,8 +175,8 @@ impl<'a> Toolchains<'a> {
         for (index, usage) in usages.iter().enumerate() {
             let users = by_image.entry(usage.image.clone()).or_default();
             users.indices.push(index);
-            for (counts, version) in users.versions.iter_mut().zip(&usage.versions) {
-                version.iter().for_each(|version| *counts.entry(version.clone()).or_default() += 1);
+            for (counts, tool) in users.versions.iter_mut().zip(Tool::ALL) {
+                usage.version(tool).inspect(|version| *counts.entry(version.to_string()).or_default() += 1);
             }
         }
         let script = cx.project.find(&Origin::Local, BUILD_SCRIPT);
@@ -245,10 +258,10 @@ impl<'a> Toolchains<'a> {
     pub fn replacement(&self, usage: &Usage<'a>, tool: Tool, is_sound: impl Fn(&Usage<'a>) -> bool) -> Option<New> {
         let partners = self.users_of(&usage.image).filter(|other| other.is_partner(usage) && is_sound(other));
         let written =
-            partners.filter_map(|other| other.job().input(tool.input())?.value.text()).find(|it| !it.is_empty());
+            partners.filter_map(|other| other.job.input(tool.input())?.value.text()).find(|it| !it.is_empty());
         // A name that a matrix fills in gives the expression, which is right for every row.
         let in_name = usage
-            .job()
+            .job
             .input("docker-image-name")
             .and_then(|it| tool.named_in(it.value.text()?))
             .filter(|it| it.contains("${{"));
@@ -260,40 +273,51 @@ impl<'a> Toolchains<'a> {
     }
 }
 
-fn version(setting: Text<'_>) -> Option<String> {
-    let is_altered = setting.pieces.iter().filter_map(|piece| piece.at).any(|at| at.scalar.altered_decimal().is_some());
-    setting.known().filter(|text| !text.is_empty() && !is_altered).map(String::from)
+impl Setting {
+    fn of(text: Text<'_>) -> Self {
+        let is_altered =
+            text.pieces.iter().filter_map(|piece| piece.at).any(|at| at.scalar.altered_decimal().is_some());
+        Self {
+            is_empty: text.is_empty(),
+            version: text.known().filter(|text| !text.is_empty() && !is_altered).map(String::from),
+            span: main_piece(text).and_then(|piece| piece.at).map(Place::span),
+        }
+    }
 }
 
-pub(crate) fn usages<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Usage<'a>> {
-    let mut usages: Vec<Usage<'a>> = Vec::new();
+pub(crate) fn usages<'a: 'p, 'p>(cx: &Context<'a>, plan: &Plan<'p>) -> Vec<Usage<'a>> {
+    let (mut usages, mut last) = (Vec::new(), None);
     for call in &plan.calls {
-        if usages.last().is_none_or(|last| last.call.leg != call.leg) {
-            usages.extend(usage(cx, plan, call));
+        if last != Some(call.leg)
+            && let Some(usage) = usage(cx, plan, call)
+        {
+            usages.push(usage);
+            last = Some(call.leg);
         }
     }
     usages
 }
 
-fn usage<'a>(cx: &Context<'a>, plan: &Plan<'a>, call: &Call<'a>) -> Option<Usage<'a>> {
+fn usage<'a: 'p, 'p>(cx: &Context<'a>, plan: &Plan<'p>, call: &Call<'p>) -> Option<Usage<'a>> {
     let (_, interface) =
         call.callee.filter(|(_, interface)| takes_toolchain(interface) && cx.is_local(call.leg.job.id.span))?;
-    let is_own = |run: &&Run<'a>| run.leg.frame.caller == Some(call.leg) && run.has_container() && cx.is_on_osdc(run);
+    let is_own = |run: &&Run<'p>| run.leg.frame.caller == Some(call.leg) && run.has_container() && cx.is_on_osdc(run);
     let runs = plan.runs_of_job(call.leg.top().job).iter().filter(is_own);
     let run = *runs.min_by_key(|run| run.image.is_none_or(|image| image.name.pieces.iter().all(Piece::is_hole)))?;
     let image = run.image?.name;
     let input = |name| plan.input(call.leg, run.scenario, name).first().map(|case| case.value);
-    let name = image_name(image);
-    let names_it = |piece: &&Piece<'a>| piece.at.is_some() && !piece.text.ends_with('/') && piece.text != "-";
-    let settings = Tool::ALL.map(|tool| interface.has_input(tool.input()).then(|| input(tool.input())).flatten());
+    let names_it = |piece: &&Piece<'p>| piece.at.is_some() && !piece.text.ends_with('/') && piece.text != "-";
+    let image_piece = image.pieces.iter().filter(names_it).max_by_key(|piece| piece.text.len());
+    let setting = |tool: Tool| interface.has_input(tool.input()).then(|| input(tool.input()))?.map(Setting::of);
     Some(Usage {
-        call: *call,
-        run,
-        image_piece: image.pieces.iter().filter(names_it).max_by_key(|piece| piece.text.len()).copied(),
-        image: name,
-        environment: input("build-environment").map(|text| text.to_string()).unwrap_or_default(),
-        settings,
-        versions: settings.map(|setting| setting.and_then(version)),
+        job: cx.project.file(call.leg.frame.workflow.file).jobs().get(call.leg.job.index)?,
+        image: image_name(image),
+        image_span: image_piece.and_then(|piece| piece.at).map(Place::span),
+        settings: Tool::ALL.map(setting),
+        environment: input("build-environment").map(|text| text.shown().into_owned()).unwrap_or_default(),
+        takes_use_arc: interface.has_input(super::USE_ARC),
+        scenario: run.scenario.to_string(),
+        is_dormant: run.dormant,
         builds: cx.builds_of(call.leg.frame.workflow, call.leg.job).iter().map(|build| build.id.span).collect(),
     })
 }

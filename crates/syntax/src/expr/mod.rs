@@ -41,7 +41,7 @@ pub struct Name<'a> {
 
 impl Name<'_> {
     pub fn is(&self, name: &str) -> bool {
-        self.text.eq_ignore_ascii_case(name)
+        crate::same_name(self.text, name)
     }
 }
 

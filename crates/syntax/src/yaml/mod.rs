@@ -7,7 +7,7 @@ mod parse;
 pub use parse::{Document, Error, ErrorKind, MAX_DEPTH, MAX_NODES, Reader, parse};
 
 use crate::expr::Template;
-use crate::{Span, TextRange, number};
+use crate::{Span, TextRange, number, same_name};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Node<'a> {
@@ -131,7 +131,7 @@ impl<'a> Scalar<'a> {
     }
 
     pub fn is(&self, name: &str) -> bool {
-        self.text.eq_ignore_ascii_case(name)
+        same_name(self.text, name)
     }
 
     pub fn place(&'a self) -> Place<'a> {

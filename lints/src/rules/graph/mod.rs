@@ -17,7 +17,7 @@ rules! {
     graph;
     invalid_syntax: "invalid-syntax", Error, Load, File,
         "A file that GitHub cannot read";
-    limit_exceeded: "limit-exceeded", Error, Load, Repository,
+    limit_exceeded: "limit-exceeded", Error, Load, Digests,
         "A file that is too large, deep or wide to check";
     duplicate_key: "duplicate-key", Error, Load, File,
         "A key written twice in one mapping";

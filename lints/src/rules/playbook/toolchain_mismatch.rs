@@ -1,10 +1,8 @@
 use std::collections::BTreeMap;
 
 use osdc_report::{Finding, Safety};
-use osdc_syntax::Span;
 use osdc_syntax::edit::New;
 
-use crate::evidence::Evidence;
 use crate::playbook::toolchain::{Tool, Toolchains, Usage};
 use crate::{Context, edits};
 
@@ -20,15 +18,15 @@ pub(crate) fn check<'a>(cx: &Context<'a>, toolchains: &Toolchains<'a>, findings:
             }
             _ => toolchains.replacement(usage, tool, is_sound),
         };
-        let job = usage.job();
+        let job = usage.job;
         let is_written_here = job.input(tool.input()).is_some_and(|entry| entry.value.literal().is_some());
         let edit = value
             .filter(|_| is_written_here)
             .and_then(|it| edits::set_input(cx.editor_at(job.id.span), job, tool.input(), it));
         // A warning rests on what other jobs say, and they may be the wrong ones.
         let safety = if finding.severity == osdc_report::Severity::Error { Safety::Safe } else { Safety::Unsafe };
-        let finding = finding
-            .in_run(&usage.run, usage.run.scenario)
+        let finding = usage
+            .in_run(finding)
             .consequence("the job sets up a toolchain that the image lacks, and fails in a confusing way")
             .fix(safety, "match the image", [edit]);
         findings.push(finding);
@@ -51,29 +49,25 @@ impl<'a> Judge<'_, 'a> {
         let named =
             tool.named_in(&usage.environment).filter(|named| !named.contains('<') && !tool.agrees(named, version))?;
         let is_settled = self.toolchains.facts(&usage.image, tool).iter().any(|fact| fact.version.contains('.'));
-        let is_alone = self.toolchains.users_of(&usage.image).all(|other| other.job().id.span == usage.job().id.span);
+        let is_alone = self.toolchains.users_of(&usage.image).all(|other| other.job.id.span == usage.job.id.span);
         let message = format!("`{}` is `{version}`, but `build-environment` says `{named}`", tool.input());
-        let environment = usage.job().input("build-environment").map(|entry| entry.value.span());
+        let environment = usage.job.input("build-environment").map(|entry| entry.value.span());
         (is_alone && !is_settled)
-            .then(|| Finding::warning(self.span(usage), message).related(environment, "named here"))
-    }
-
-    fn span(&self, usage: &Usage<'a>) -> Span {
-        usage.place(self.tool).map_or(usage.job().inputs_head(), |place| place.span())
+            .then(|| Finding::warning(usage.span(tool), message).related(environment, "named here"))
     }
 
     fn against_image(&self, usage: &Usage<'a>) -> Option<Finding> {
         let (tool, input) = (self.tool, self.tool.input());
         let version = usage.version(tool)?;
         let facts = self.toolchains.facts(&usage.image, tool);
-        let image = usage.image_piece.and_then(|piece| piece.at).map(|at| at.span());
+        let image = usage.image_span;
         let Some(first) = facts.first() else {
             let has_no_cuda = tool == Tool::Cuda
                 && usage.image.starts_with("pytorch-linux-")
                 && !usage.image.contains("cuda")
                 && !usage.image.contains('<');
             return (has_no_cuda && version != "cpu").then(|| {
-                Finding::error(self.span(usage), format!("`{input}` is `{version}`, but the image has no CUDA"))
+                Finding::error(usage.span(tool), format!("`{input}` is `{version}`, but the image has no CUDA"))
                     .related(image, "a CPU image")
             });
         };
@@ -85,7 +79,7 @@ impl<'a> Judge<'_, 'a> {
             return None;
         }
         let held = facts.iter().map(|fact| format!("`{}`", fact.version)).collect::<Vec<_>>().join(" and ");
-        let finding = Finding::error(self.span(usage), format!("`{input}` is `{version}`, but the image holds {held}"))
+        let finding = Finding::error(usage.span(tool), format!("`{input}` is `{version}`, but the image holds {held}"))
             .related(image, "the image that it runs in")
             .related(first.proof, "built with this");
         Some(finding)
@@ -129,21 +123,18 @@ impl<'a> Judge<'_, 'a> {
         }
         let finding = if witness.is_partner(usage) {
             Finding::error(
-                self.span(usage),
-                format!(
-                    "`{input}` is `{version}`, but `{}` has `{expected}` for the same image",
-                    witness.job().id.text
-                ),
+                usage.span(tool),
+                format!("`{input}` is `{version}`, but `{}` has `{expected}` for the same image", witness.job.id.text),
             )
         } else {
             Finding::warning(
-                self.span(usage),
+                usage.span(tool),
                 format!("`{input}` is `{version}`, but other jobs say that this image holds `{expected}`"),
             )
         };
         Some(
             finding
-                .related(self.span(witness), format!("`{expected}` here"))
+                .related(witness.span(tool), format!("`{expected}` here"))
                 .help(format!("the image is `{}`; one of the two is wrong", usage.image)),
         )
     }

@@ -1,15 +1,12 @@
-use std::collections::BTreeMap;
-
 use osdc_fleet::{Arch, Flaw, Provenance, Verdict, is_osdc_name};
-use osdc_flow::Plan;
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::Span;
 use osdc_syntax::yaml::Scalar;
 
 use crate::Context;
-use crate::evidence::main_piece;
+use crate::digest::Digest;
 
-pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec<Finding>) {
+pub(crate) fn check<'a>(cx: &Context<'a>, digests: &[Digest], findings: &mut Vec<Finding>) {
     let file = cx.project.find(&osdc_graph::Origin::Local, osdc_flow::Contract::MAPPING_PATH);
     if let Some(file) =
         file.filter(|it| it.problems.is_empty() && cx.contract.has_mapper && cx.contract.mapping.is_none())
@@ -23,33 +20,15 @@ pub(crate) fn check<'a>(cx: &Context<'a>, plans: &[Plan<'a>], findings: &mut Vec
         .iter()
         .flat_map(|mapping| mapping.entries())
         .filter(|(key, target)| key.text != target.text);
-    let faults: Vec<_> = entries.filter_map(|(key, target)| Some((key, fault(cx, key.text, target)?))).collect();
-    let used = if faults.is_empty() || !cx.contract.has_mapper { BTreeMap::new() } else { looked_up(plans) };
-    findings.extend(faults.into_iter().map(|(key, finding)| {
-        match used.get(key.text) {
+    let faults = entries.filter_map(|(key, target)| Some((key, fault(cx, key.text, target)?)));
+    findings.extend(faults.map(|(key, finding)| {
+        match digests.iter().find_map(|digest| digest.mapped_labels.get(key.text)) {
             Some(row) => finding
                 .related(*row, "this row is mapped by it")
                 .consequence("the rows that use it queue for a day, or run on the wrong machine"),
             None => finding.at_most(Severity::Note).consequence("nothing yet: no row uses this entry"),
         }
     }));
-}
-
-/// Each label that some build maps, with one row that has it.
-fn looked_up(plans: &[Plan<'_>]) -> BTreeMap<String, Option<Span>> {
-    let mut used = BTreeMap::new();
-    for (plan, run) in
-        plans.iter().flat_map(|plan| plan.runs.iter().map(move |run| (plan, run))).filter(|(_, run)| !run.dormant)
-    {
-        let Some(step) = plan.mapper_step(run.leg.job) else { continue };
-        for label in
-            plan.ask(run.scenario, |engine| engine.mapped_labels(run.leg, step)).into_iter().flat_map(|case| case.value)
-        {
-            used.entry(label.to_string())
-                .or_insert_with(|| main_piece(label).and_then(|piece| piece.at).map(|at| at.span()));
-        }
-    }
-    used
 }
 
 fn fault<'a>(cx: &Context<'a>, key: &str, target: &Scalar<'a>) -> Option<Finding> {

@@ -21,7 +21,7 @@ rules! {
         "A label that is defined, but can get no node in any cluster";
     release_runner_misuse: "release-runner-misuse", Error, Job, Plan,
         "A release runner reached from a pull request or a ciflow tag";
-    bad_runner_mapping: "bad-runner-mapping", Error, Job, Repository,
+    bad_runner_mapping: "bad-runner-mapping", Error, Job, Digests,
         "An `arc.yaml` entry with a wrong target";
     arch_mismatch: "arch-mismatch", Error, Job, Plan,
         "An image or a build of another architecture than the runner";
