@@ -1,4 +1,4 @@
-//! Times whole processes, interleaved, beside actionlint and zizmor. `docs/performance.md` gives the method.
+//! Times whole processes, interleaved, beside actionlint and zizmor. `docs/measurements.md` gives the method.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -118,10 +118,10 @@ fn main() {
         let cell = |index: usize, words| format!("{:.1} ms, {:.1} MiB", times[index], it.memory(words));
         let (cells, ratio) =
             ([cell(0, &ours[..]), cell(1, &actionlint), cell(2, &zizmor)].join(" | "), times[1] / times[0]);
-        println!("| {} | {cells} | {ratio:.1} | {:.1} ms | {:.1} ms |", it.name, times[3], it.edit(&it.largest));
+        println!("| {} | {cells} | {ratio:.2} | {:.1} ms | {:.1} ms |", it.name, times[3], it.edit(&it.largest));
         product *= ratio;
     }
-    println!("\nGeometric mean: {:.1}\n", f64::powf(product, 1.0 / subjects.len() as f64));
+    println!("\nGeometric mean: {:.2}\n", f64::powf(product, 1.0 / subjects.len() as f64));
 
     println!("| Copies of the workflows of {} | Time | Memory |\n| --- | --- | --- |", first.name);
     let originals = files_under(&first.sandbox.root().join(WORKFLOWS));

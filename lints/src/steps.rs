@@ -144,7 +144,9 @@ impl<'p, 'a> Group<'p, 'a> {
                 .and_then(|shell| shell.split(' ').next()?.rsplit('/').next());
             program.is_none_or(|program| matches!(program, "bash" | "sh")).then_some(Shell { text, path, call: None })
         });
-        own.chain(self.script_inputs()).collect()
+        let mut shells = Vec::with_capacity(self.steps().len());
+        shells.extend(own.chain(self.script_inputs()));
+        shells
     }
 
     /// The commands that are meant to succeed, in the scripts that mention one of `words`.

@@ -1,6 +1,7 @@
 //! The way that a value came.
 
 use osdc_syntax::{Arena, Span};
+use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HopKind {
@@ -49,6 +50,7 @@ impl<'a> Trail<'a> {
     pub(crate) fn is_empty(self) -> bool {
         self.0.is_none()
     }
+
     pub(crate) fn then(self, arena: &Arena<'a>, hop: Hop<'a>) -> Self {
         Self(Some(arena.alloc(Link::Hop(self, hop))))
     }
@@ -64,7 +66,7 @@ impl<'a> Trail<'a> {
     /// From where the value was written to where it is used. A very long trail loses its start.
     pub fn hops(self) -> Vec<Hop<'a>> {
         const MAX_HOPS: usize = 64;
-        let (mut hops, mut pending) = (Vec::new(), vec![self]);
+        let (mut hops, mut pending) = (Vec::with_capacity(8), SmallVec::<[Self; 8]>::from_slice(&[self]));
         while let Some(trail) = pending.pop().filter(|_| hops.len() < MAX_HOPS) {
             match trail.0 {
                 Some(Link::Hop(before, hop)) => {

@@ -10,15 +10,14 @@ pub(crate) fn admits<'p>(patterns: impl Iterator<Item = &'p str>, name: &str) ->
 
 /// Tracks the set of name prefixes that the pattern so far can match, so time stays quadratic.
 fn matches(pattern: &str, name: &str) -> bool {
-    let shared = pattern.bytes().zip(name.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
-    let is_special = |byte: &u8| b"*[\\?+".contains(byte);
-    // Most patterns part from the name at a plain character, before any special one.
-    if pattern.as_bytes().get(..shared + 2).is_some_and(|start| start.is_ascii() && !start.iter().any(is_special)) {
-        return false;
-    }
-    // Most others are a plain start and a star.
-    if let Some(start) = pattern.strip_suffix('*').filter(|start| !start.as_bytes().iter().any(is_special)) {
-        return name.strip_prefix(start).is_some_and(|rest| !rest.contains('/'));
+    // Most patterns are a plain start and then a star or nothing, and most names start otherwise.
+    let (start, rest) =
+        pattern.split_at(pattern.bytes().position(|it| b"*[\\?+".contains(&it)).unwrap_or(pattern.len()));
+    match (name.strip_prefix(start), rest) {
+        (Some(ending), "") => return ending.is_empty(),
+        (Some(ending), "*") => return !ending.contains('/'),
+        (None, rest) if !rest.starts_with('?') => return false,
+        _ => {}
     }
     let name: Vec<char> = name.chars().collect();
     let mut reached = vec![false; name.len() + 1];
@@ -63,6 +62,8 @@ mod tests {
             ("v[0-9]+.[0-9]+-rc[0-9]+", "v2.13-rc1", true),
             ("v[0-9]+", "v", false),
             ("colou?r", "color", true),
+            ("main", "main-2", false),
+            ("ab+", "a", false),
             ("a\\*", "ab", false),
         ] {
             assert_eq!(matches(pattern, name), expected, "{pattern} on {name}");

@@ -17,7 +17,7 @@ impl<'a> Engine<'a> {
         if let Some(paths) = self.step_lists.get(&job.id.span) {
             return paths;
         }
-        let mut paths = Vec::new();
+        let mut paths = Vec::with_capacity(64);
         self.flatten(&job.steps, None, &mut paths);
         self.spend(paths.len());
         let paths = self.arena.slice(&paths);

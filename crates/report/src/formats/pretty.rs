@@ -1,6 +1,6 @@
 //! The terminal report. miette draws the snippets.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use miette::{
     Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
@@ -39,8 +39,10 @@ struct Printer<'p> {
 }
 
 impl Printer<'_> {
-    fn paint(&self, style: &str, text: &str) -> String {
-        if self.look.color { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
+    fn paint(&mut self, style: &str, parts: &[&str]) {
+        let (on, off) = (["\x1b[", style, "m"], ["\x1b[0m"]);
+        let (on, off) = if self.look.color { (&on[..], &off[..]) } else { Default::default() };
+        self.output.extend(on.iter().chain(parts).chain(off).copied());
     }
 
     fn finding(&mut self, finding: &Finding) {
@@ -49,13 +51,17 @@ impl Printer<'_> {
             Severity::Warning => "1;33",
             Severity::Note => "1;36",
         };
-        let heading = self.paint(style, &format!("{}[{}]", finding.severity.as_str(), finding.rule));
-        self.output += &format!("{heading}: {}\n", self.paint(BOLD, &escape::line(&finding.message)));
+        self.paint(style, &[finding.severity.as_str(), "[", finding.rule, "]"]);
+        self.output += ": ";
+        self.paint(BOLD, &[&escape::line(&finding.message)]);
+        self.output.push('\n');
         let mut labels: Vec<&Label> = std::iter::once(&finding.primary).chain(&finding.related).collect();
         while let Some(file) = labels.first().map(|label| label.span.file) {
             let here: Vec<&Label> = labels.extract_if(.., |label| label.span.file == file).collect();
-            let key: String =
-                here.iter().map(|it| format!("{} {} {} {}\0", file.0, it.span.start, it.span.end, it.text)).collect();
+            let mut key = String::with_capacity(256);
+            for Label { span, text } in &here {
+                let _ = write!(key, "{} {} {} {text}\0", file.0, span.start, span.end);
+            }
             self.output += &self.snippets.get(&key, || self.snippet(file, &here));
         }
         for (heading, text) in finding.notes() {
@@ -89,13 +95,14 @@ impl Printer<'_> {
     }
 
     fn note(&mut self, heading: &str, text: &str) {
-        const INDENT: usize = 8;
-        self.output += &self.paint("1;94", &format!("{heading:>6}:"));
+        const MARGIN: &str = "      ";
+        const INDENT: usize = MARGIN.len() + 2;
+        self.paint("1;94", &[&MARGIN[heading.len().min(MARGIN.len())..], heading, ":"]);
         let mut column = INDENT - 1;
         for word in escape::line(text).split_ascii_whitespace() {
-            let width = word.chars().count() + 1;
+            let width = 1 + if word.is_ascii() { word.len() } else { word.chars().count() };
             if column + width > self.look.width && column > INDENT && !word.starts_with("::") {
-                self.output += &format!("\n{}", " ".repeat(INDENT - 1));
+                self.output.extend(["\n", MARGIN, " "]);
                 column = INDENT - 1;
             }
             self.output.extend([" ", word]);
@@ -126,8 +133,11 @@ impl Printer<'_> {
                 diffy::Line::Insert(text) => (GREEN, '+', text),
                 diffy::Line::Context(_) => continue,
             };
-            let line = self.paint(style, &escape::line(&format!("{sign} {}", text.trim_end())));
-            self.output += &format!("      {} {line}\n", self.paint(DIM, "│"));
+            self.output += "      ";
+            self.paint(DIM, &["│"]);
+            self.output.push(' ');
+            self.paint(style, &[&escape::line(&format!("{sign} {}", text.trim_end()))]);
+            self.output.push('\n');
         }
     }
 }

@@ -9,6 +9,9 @@ pub(super) struct Source<'a> {
     is_ascii: bool,
 }
 
+/// Most block scalars fit in this, and then their text is never moved.
+const USUAL_BLOCK_BYTES: usize = 1000;
+
 /// The bytes at which a plain scalar may end: outside brackets, and inside them.
 const STOPS: [[bool; 256]; 2] = [set_of(b"\0\n\r\t:#"), set_of(b"\0\n\r\t:#,[]{}")];
 
@@ -163,6 +166,9 @@ impl Input for Source<'_> {
     fn fetch_block_scalar_line(&mut self, out: &mut String) -> usize {
         let start = self.offset;
         let count = self.skip_while_non_breakz();
+        if out.capacity() == 0 {
+            out.reserve(USUAL_BLOCK_BYTES);
+        }
         out.push_str(self.text.get(start..self.offset).unwrap_or_default());
         count
     }
