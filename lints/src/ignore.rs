@@ -1,6 +1,9 @@
 //! `# osdc-lint: ignore[rule] reason`.
 
+use std::collections::BTreeSet;
+
 use osdc_graph::{File, IGNORE_MARKER};
+use osdc_report::Finding;
 use osdc_syntax::Span;
 use osdc_syntax::yaml::{Node, Style};
 
@@ -24,27 +27,30 @@ pub(crate) struct Named<'a> {
 
 /// Drops the findings that a comment silences, and adds those about comments that silence nothing.
 pub(crate) fn apply(cx: &Context<'_>, selection: &Selection, mut findings: Findings) -> Findings {
-    for file in cx.project.local_files() {
-        let mut ignores: Vec<Ignore<'_>> =
-            comments(file).into_iter().filter_map(|it| Ignore::parse(file, it)).collect();
-        if ignores.is_empty() {
-            continue;
-        }
-        let mut keep = |finding: &osdc_report::Finding| {
-            let start = Span { end: finding.primary.span.start, ..finding.primary.span };
-            let named = ignores.iter_mut().filter(|it| it.covers.contains(start)).flat_map(|it| &mut it.rules);
-            named.filter(|named| named.id == finding.rule).map(|named| named.used = true).count() == 0
-        };
-        findings.retain(&mut keep);
-        findings.extend(ignores.iter().flat_map(|ignore| unused_ignore::check(file, selection, ignore)));
+    let files = cx.project.local_files().filter(|file| file.document.has_marker);
+    let mut by_file: Vec<_> = files.map(|file| (file, Ignore::all_in(file))).collect();
+    if by_file.is_empty() {
+        return findings;
     }
+    let place = |finding: &Finding| (finding.rule, finding.primary.span.file, finding.primary.span.start);
+    let places: BTreeSet<(&str, _, _)> = findings.iter().map(place).collect();
+    let mut kept = places.clone();
+    for Ignore { rules, covers, .. } in by_file.iter_mut().flat_map(|(_, ignores)| ignores) {
+        for named in rules {
+            let range = (named.id, covers.file, covers.start)..=(named.id, covers.file, covers.end);
+            named.used = places.range(range.clone()).next().is_some();
+            kept.extract_if(range, |_| true).for_each(drop);
+        }
+    }
+    findings.retain(|finding| kept.contains(&place(finding)));
+    findings.extend(by_file.iter().flat_map(|(file, ignores)| unused_ignore::check(file, selection, ignores)));
     findings
 }
 
 /// YAML comments, and the comments of a script or a `test-matrix` inside a block scalar.
 fn comments(file: &File<'_>) -> Vec<Span> {
     let mut comments = file.document.comments.clone();
-    let Some(root) = file.root().filter(|_| file.document.has_marker) else { return comments };
+    let Some(root) = file.root() else { return comments };
     root.each_scalar(&mut |scalar| {
         let markers = scalar.raw().match_indices(IGNORE_MARKER).filter(|_| scalar.style == Style::Literal);
         for (marker, _) in markers {
@@ -62,7 +68,20 @@ fn comments(file: &File<'_>) -> Vec<Span> {
 }
 
 impl<'a> Ignore<'a> {
-    fn parse(file: &File<'a>, comment: Span) -> Option<Self> {
+    fn all_in(file: &File<'a>) -> Vec<Self> {
+        let mut entries = Vec::new();
+        file.root().inspect(|root| collect_entries(*root, &mut entries));
+        entries.sort_by_key(|entry| entry.start);
+        let mut ignores: Vec<Self> = Vec::new();
+        for comment in comments(file) {
+            // Comments that stand one above the other cover the same.
+            let shared = ignores.last().map(|above| above.covers).filter(|covers| comment.start < covers.start);
+            ignores.extend(Self::parse(file, comment, || shared.unwrap_or_else(|| covered(file, &entries, comment))));
+        }
+        ignores
+    }
+
+    fn parse(file: &File<'a>, comment: Span, covers: impl FnOnce() -> Span) -> Option<Self> {
         let text = file.text.get(comment.range())?;
         let (before, rest) = text.split_once(IGNORE_MARKER)?;
         // Prose may mention the tool, while a directive stands right after a `#`.
@@ -79,22 +98,25 @@ impl<'a> Ignore<'a> {
             }));
             offset += item.len() + 1;
         }
-        Some(Self { comment, rules, covers: covered(file, comment) })
+        Some(Self { comment, rules, covers: covers() })
     }
 }
 
 /// The comment's own line, or the next line of code if it stands alone, and all of the entry that starts there.
-fn covered(file: &File<'_>, comment: Span) -> Span {
+fn covered(file: &File<'_>, entries: &[Span], comment: Span) -> Span {
     let mut start = file.text[..comment.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
     let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
     start += file.text[start..].split_inclusive('\n').take_while(|line| !is_code(line)).map(str::len).sum::<usize>();
     let line = Span::new(file.id, start..start + file.text[start..].lines().next().map_or(0, str::len));
-    file.root().and_then(|root| starting_in(root, line)).map_or(line, |entry| line.to(entry))
+    let next = entries.get(entries.partition_point(|entry| entry.start < line.start));
+    next.filter(|entry| entry.start <= line.end).map_or(line, |entry| line.to(*entry))
 }
 
-fn starting_in(node: Node<'_>, line: Span) -> Option<Span> {
+/// The span of each entry and item, before those inside it.
+fn collect_entries(node: Node<'_>, spans: &mut Vec<Span>) {
     let entries = node.entries().iter().map(|entry| (entry.span, entry.value));
-    let mut children = entries.chain(node.items().iter().map(|item| (item.span(), *item)));
-    let (span, child) = children.find(|(span, _)| span.end >= line.start && span.start <= line.end)?;
-    if span.start >= line.start { Some(span) } else { starting_in(child, line) }
+    for (span, child) in entries.chain(node.items().iter().map(|item| (item.span(), *item))) {
+        spans.push(span);
+        collect_entries(child, spans);
+    }
 }

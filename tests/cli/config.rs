@@ -32,6 +32,17 @@ fn the_config_and_the_flags_choose_rules() {
 }
 
 #[test]
+fn a_pattern_names_files_or_folders() {
+    let is_ignored = |pattern| rules_with(&format!("[per-path-ignores]\n'{pattern}' = ['all']"), &[]).is_empty();
+    for pattern in ["workflows", ".github/", "./.github/workflows/", "**/{ci,cd}.y?l", ".github/**", "*.yml"] {
+        assert!(is_ignored(pattern), "{pattern}");
+    }
+    for pattern in ["workflow", "workflows/ci.yml", ".github/*.yml", "ci"] {
+        assert!(!is_ignored(pattern), "{pattern}");
+    }
+}
+
+#[test]
 fn a_config_saved_on_windows_sets_severities() {
     let sandbox = Sandbox::with_workflow(FAULTY);
     sandbox.write(CONFIG, "\u{feff}select = ['unknown-job']\r\n[severity]\r\nunknown-job = 'note'\r\n");
@@ -47,6 +58,8 @@ fn a_wrong_key_is_an_error_that_names_the_right_one() {
         ("[severity]\nunknown-jobs = 'note'", "did you mean `unknown-job`?"),
         ("rules = []", "`select`"),
         ("select = [", "line 1"),
+        ("[per-path-ignores]\n'{a,b' = ['all']", "the pattern `{a,b` has an error: unclosed brace"),
+        ("[per-path-ignores]\n'!ci.yml' = ['all']", "cannot be negated"),
     ] {
         let sandbox = Sandbox::with_workflow(FAULTY);
         sandbox.write(CONFIG, config);
@@ -70,4 +83,13 @@ fn a_comment_silences_its_line_or_the_next() {
     sandbox.replace(WORKFLOW, "3.10", "'3.10'");
     assert_eq!(sandbox.rules_found(&[]), ["unused-ignore"]);
     assert_eq!(sandbox.rules_found(&["--ignore", "unquoted-version"]), [""; 0]);
+}
+
+#[test]
+fn stacked_comments_all_cover_the_entry_below() {
+    let sandbox = Sandbox::with_workflow(FAULTY);
+    let comments =
+        ["unknown-job", "unquoted-version", "unknown-job"].map(|id| format!("  # osdc-lint: ignore[{id}]\n"));
+    sandbox.replace(WORKFLOW, "  a:\n", &format!("{}  a:\n", comments.concat()));
+    assert_eq!(sandbox.rules_found(&[]), ["unavailable-context"]);
 }

@@ -4,11 +4,11 @@ use osdc_report::{Finding, Safety};
 use crate::ignore::{Ignore, Named};
 use crate::{Selection, find_rule};
 
-pub(crate) fn check(file: &File<'_>, selection: &Selection, ignore: &Ignore<'_>) -> Vec<Finding> {
+pub(crate) fn check(file: &File<'_>, selection: &Selection, ignores: &[Ignore<'_>]) -> Vec<Finding> {
     // The finding may only be out of sight.
     let is_fully_checked =
         file.problems.is_empty() && !file.uses().any(|it| matches!(it.target(), Target::Unavailable { .. }));
-    let report = |named: &Named<'_>| match find_rule(named.id) {
+    let report = |ignore: &Ignore<'_>, named: &Named<'_>| match find_rule(named.id) {
         Err(message) => Some(Finding::warning(named.span, message)),
         Ok(rule) if is_fully_checked && !named.used && selection.is_on(rule.id, &file.path) => {
             let removal = (ignore.rules.len() == 1).then(|| file.editor().remove_comment(ignore.comment)).flatten();
@@ -17,15 +17,10 @@ pub(crate) fn check(file: &File<'_>, selection: &Selection, ignore: &Ignore<'_>)
         }
         Ok(_) => None,
     };
-    let malformed = ignore.rules.is_empty().then(|| {
+    let wrong = ignores.iter().flat_map(|ignore| ignore.rules.iter().filter_map(|named| report(ignore, named)));
+    let malformed = ignores.iter().filter(|ignore| ignore.rules.is_empty()).map(|ignore| {
         Finding::warning(ignore.comment, "this ignore comment names no rule")
             .help("write `# osdc-lint: ignore[rule] reason`")
     });
-    ignore
-        .rules
-        .iter()
-        .filter_map(report)
-        .chain(malformed)
-        .map(|finding| Finding { rule: "unused-ignore", ..finding })
-        .collect()
+    wrong.chain(malformed).map(|finding| Finding { rule: "unused-ignore", ..finding }).collect()
 }
