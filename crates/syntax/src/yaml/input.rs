@@ -154,6 +154,14 @@ impl Input for Source<'_> {
         is_gap(self.byte(0))
     }
 
+    fn next_is_break(&self) -> bool {
+        matches!(self.byte(0), b'\n' | b'\r')
+    }
+
+    fn next_is_z(&self) -> bool {
+        self.byte(0) == 0
+    }
+
     fn next_is_breakz(&self) -> bool {
         is_line_end(self.byte(0))
     }
