@@ -1,11 +1,11 @@
 //! `# osdc-lint: ignore[rule] reason`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use osdc_graph::{File, IGNORE_MARKER};
+use osdc_graph::{File, IGNORE_MARKER, MAX_FINDINGS};
 use osdc_report::Finding;
-use osdc_syntax::Span;
 use osdc_syntax::yaml::{Node, Style};
+use osdc_syntax::{FileId, Span};
 
 use crate::registry::Findings;
 use crate::rules::graph::unused_ignore;
@@ -43,8 +43,20 @@ pub(crate) fn apply(cx: &Context<'_>, selection: &Selection, mut findings: Findi
         }
     }
     findings.retain(|finding| kept.contains(&place(finding)));
-    findings.extend(by_file.iter().flat_map(|(file, ignores)| unused_ignore::check(file, selection, ignores)));
+    let cut_short = cut_short(&places);
+    for (file, ignores) in &by_file {
+        findings.extend(unused_ignore::check(file, selection, ignores, cut_short.contains(&file.id)));
+    }
     findings
+}
+
+/// The files at a limit, past which rules stop looking.
+fn cut_short(places: &BTreeSet<(&str, FileId, u32)>) -> BTreeSet<FileId> {
+    let mut counts = BTreeMap::new();
+    let is_past_limit = |(rule, file, _): &&(&str, FileId, u32)| {
+        *rule == "limit-exceeded" || *counts.entry(*file).and_modify(|count| *count += 1).or_insert(1) > MAX_FINDINGS
+    };
+    places.iter().filter(is_past_limit).map(|(_, file, _)| *file).collect()
 }
 
 /// YAML comments, and the comments of a script or a `test-matrix` inside a block scalar.

@@ -93,3 +93,10 @@ fn stacked_comments_all_cover_the_entry_below() {
     sandbox.replace(WORKFLOW, "  a:\n", &format!("{}  a:\n", comments.concat()));
     assert_eq!(sandbox.rules_found(&[]), ["unavailable-context"]);
 }
+
+#[test]
+fn a_comment_past_the_limit_on_findings_is_not_called_unused() {
+    let job = |index| format!("  j{index}: {{runs-on: x, needs: gone}} # osdc-lint: ignore[unknown-job]\n");
+    let jobs: String = (0..osdc_graph::MAX_FINDINGS + 10).map(job).collect();
+    assert_eq!(Sandbox::with_workflow(&format!("on: push\njobs:\n{jobs}")).rules_found(&[]), [""; 0]);
+}

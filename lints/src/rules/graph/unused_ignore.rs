@@ -4,10 +4,16 @@ use osdc_report::{Finding, Safety};
 use crate::ignore::{Ignore, Named};
 use crate::{Selection, find_rule};
 
-pub(crate) fn check(file: &File<'_>, selection: &Selection, ignores: &[Ignore<'_>]) -> Vec<Finding> {
+pub(crate) fn check(
+    file: &File<'_>,
+    selection: &Selection,
+    ignores: &[Ignore<'_>],
+    is_cut_short: bool,
+) -> Vec<Finding> {
     // The finding may only be out of sight.
-    let is_fully_checked =
-        file.problems.is_empty() && !file.uses().any(|it| matches!(it.target(), Target::Unavailable { .. }));
+    let is_fully_checked = !is_cut_short
+        && file.problems.is_empty()
+        && !file.uses().any(|it| matches!(it.target(), Target::Unavailable { .. }));
     let report = |ignore: &Ignore<'_>, named: &Named<'_>| match find_rule(named.id) {
         Err(message) => Some(Finding::warning(named.span, message)),
         Ok(rule) if is_fully_checked && !named.used && selection.is_on(rule.id, &file.path) => {
