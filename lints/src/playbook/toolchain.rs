@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use osdc_flow::{Call, Hole, Piece, Plan, Run, Text};
 use osdc_graph::{File, Interface, Job, Origin};
 use osdc_report::Finding;
-use osdc_syntax::Span;
 use osdc_syntax::edit::New;
 use osdc_syntax::shell::{self, CaseArm};
 use osdc_syntax::yaml::Place;
+use osdc_syntax::{FileId, Span};
 
 use crate::Context;
 use crate::evidence::{Evidence, main_piece};
@@ -155,6 +155,7 @@ pub struct Fact {
 #[derive(Default)]
 struct Users {
     indices: Vec<usize>,
+    by_file: BTreeMap<FileId, Vec<usize>>,
     /// By [`Tool`], how many ask for each version.
     versions: [BTreeMap<String, usize>; 3],
 }
@@ -175,6 +176,7 @@ impl<'a> Toolchains<'a> {
         for (index, usage) in usages.iter().enumerate() {
             let users = by_image.entry(usage.image.clone()).or_default();
             users.indices.push(index);
+            users.by_file.entry(usage.job.id.span.file).or_default().push(index);
             for (counts, tool) in users.versions.iter_mut().zip(Tool::ALL) {
                 usage.version(tool).inspect(|version| *counts.entry(version.to_string()).or_default() += 1);
             }
@@ -186,6 +188,12 @@ impl<'a> Toolchains<'a> {
 
     pub fn users_of(&self, image: &str) -> impl Iterator<Item = &Usage<'a>> + Clone {
         self.by_image.get(image).into_iter().flat_map(|users| &users.indices).map(|index| &self.usages[*index])
+    }
+
+    /// The users of its image in its own file, which is where its partners are.
+    pub fn neighbours_of(&self, usage: &Usage<'a>) -> impl Iterator<Item = &Usage<'a>> {
+        let indices = self.by_image.get(&usage.image).and_then(|users| users.by_file.get(&usage.job.id.span.file));
+        indices.into_iter().flatten().map(|index| &self.usages[*index])
     }
 
     /// Each version that the users of an image ask for, and how many do.
@@ -256,7 +264,7 @@ impl<'a> Toolchains<'a> {
 
     /// What `usage` should have written: the words of a partner that `is_sound`, which may be an expression.
     pub fn replacement(&self, usage: &Usage<'a>, tool: Tool, is_sound: impl Fn(&Usage<'a>) -> bool) -> Option<New> {
-        let partners = self.users_of(&usage.image).filter(|other| other.is_partner(usage) && is_sound(other));
+        let partners = self.neighbours_of(usage).filter(|other| other.is_partner(usage) && is_sound(other));
         let written =
             partners.filter_map(|other| other.job.input(tool.input())?.value.text()).find(|it| !it.is_empty());
         // A name that a matrix fills in gives the expression, which is right for every row.

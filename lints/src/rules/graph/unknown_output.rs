@@ -1,26 +1,26 @@
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
 use osdc_graph::{File, Job, Reference, Step};
 use osdc_report::{Finding, Safety};
-use osdc_syntax::nearest;
 use osdc_syntax::yaml::Entry;
+use osdc_syntax::{lower_case, nearest};
 
 use crate::Context;
 use crate::evidence::choices;
 
 pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
-    let of_steps = |reference: &Reference<'a>, steps: &'a [Step<'a>]| {
-        report(cx, reference, "steps", |id| {
-            step_outputs(cx, steps.iter().find(|it| it.id.is_some_and(|it| it.is(id)))?)
-        })
-    };
     if let Some(action) = file.action() {
-        findings.extend(action.references.iter().filter_map(|reference| of_steps(reference, &action.steps)));
+        let of_step = outputs_by_id(cx, &action.steps);
+        findings.extend(action.references.iter().filter_map(|reference| report(cx, reference, "steps", &of_step)));
     }
     let Some(workflow) = file.workflow() else { return };
     let of_job = |id: &str| job_outputs(cx, workflow.job(id)?);
     findings.extend(workflow.references.iter().filter_map(|reference| report(cx, reference, "jobs", of_job)));
     for job in &workflow.jobs {
+        let of_step = outputs_by_id(cx, &job.steps);
         for reference in job.references {
-            let finding = report(cx, reference, "needs", of_job).or_else(|| of_steps(reference, &job.steps));
+            let finding = report(cx, reference, "needs", of_job).or_else(|| report(cx, reference, "steps", &of_step));
             findings.extend(finding.filter(|_| !feeds_unknown_input(cx, job, reference)));
         }
     }
@@ -29,6 +29,12 @@ pub(crate) fn check<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec
 fn job_outputs<'a>(cx: &Context<'a>, job: &Job<'a>) -> Option<&'a [Entry<'a>]> {
     let is_exact = job.uses.as_ref().and_then(|uses| uses.file()).is_none_or(|file| cx.project.file(file).is_exact);
     cx.project.job_outputs(job).filter(|_| is_exact)
+}
+
+fn outputs_by_id<'a>(cx: &Context<'a>, steps: &'a [Step<'a>]) -> impl Fn(&str) -> Option<&'a [Entry<'a>]> {
+    let named = || steps.iter().rev().filter_map(|step| Some((lower_case(step.id?.text), step)));
+    let by_id = LazyCell::new(move || named().collect::<BTreeMap<_, _>>());
+    move |id| step_outputs(cx, by_id.get(&*lower_case(id))?)
 }
 
 fn step_outputs<'a>(cx: &Context<'a>, step: &Step<'a>) -> Option<&'a [Entry<'a>]> {

@@ -38,7 +38,7 @@ struct Judge<'t, 'a> {
     tool: Tool,
 }
 
-impl<'a> Judge<'_, 'a> {
+impl<'t, 'a> Judge<'t, 'a> {
     fn verdict(&self, usage: &Usage<'a>) -> Option<Finding> {
         self.against_image(usage).or_else(|| self.against_others(usage)).or_else(|| self.against_environment(usage))
     }
@@ -96,12 +96,14 @@ impl<'a> Judge<'_, 'a> {
         let only_partners = usage.image.contains('<')
             || tool == Tool::Compiler
                 && (tool.named_in(&usage.image).is_some() || usage.environment_names(tool, version));
-        let comparable = self
-            .toolchains
-            .users_of(&usage.image)
-            .filter(|other| !only_partners || other.is_partner(usage) || std::ptr::eq(*other, usage));
-        let votes: Vec<(&Usage<'a>, &str)> =
-            comparable.filter_map(|other| Some((other, other.version(tool).filter(|it| *it != "cpu")?))).collect();
+        let comparable: Vec<&Usage<'a>> = if only_partners {
+            let neighbours = self.toolchains.neighbours_of(usage);
+            neighbours.filter(|other| other.is_partner(usage) || std::ptr::eq(*other, usage)).collect()
+        } else {
+            self.toolchains.users_of(&usage.image).collect()
+        };
+        let vote = |other: &'t Usage<'a>| Some((other, other.version(tool).filter(|it| *it != "cpu")?));
+        let votes: Vec<(&Usage<'a>, &str)> = comparable.into_iter().filter_map(vote).collect();
         if votes.iter().all(|(_, other)| tool.agrees(other, version)) {
             return None;
         }
