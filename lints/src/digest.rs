@@ -16,6 +16,8 @@ pub(crate) struct Digest {
     /// Each label that a build looks up in `arc.yaml`, with one row that has it.
     pub mapped_labels: BTreeMap<String, Option<Span>>,
     pub limit: Option<Limit>,
+    /// Then the plan's findings are dropped.
+    pub is_exhausted: bool,
 }
 
 pub(crate) struct JobDigest {
@@ -35,6 +37,7 @@ impl Digest {
             mapped_labels: if cx.contract.has_mapper { mapped_labels(plan) } else { BTreeMap::new() },
             // Last, since the questions above may reach it.
             limit: plan.limit(),
+            is_exhausted: plan.is_exhausted(),
         }
     }
 }

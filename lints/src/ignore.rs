@@ -7,6 +7,7 @@ use osdc_report::Finding;
 use osdc_syntax::yaml::{Node, Style};
 use osdc_syntax::{FileId, Span};
 
+use crate::digest::Digest;
 use crate::registry::Findings;
 use crate::rules::graph::unused_ignore;
 use crate::{Context, Selection};
@@ -26,7 +27,7 @@ pub(crate) struct Named<'a> {
 }
 
 /// Drops the findings that a comment silences, and adds those about comments that silence nothing.
-pub(crate) fn apply(cx: &Context<'_>, selection: &Selection, mut findings: Findings) -> Findings {
+pub(crate) fn apply(cx: &Context<'_>, digests: &[Digest], selection: &Selection, mut findings: Findings) -> Findings {
     let files = cx.project.local_files().filter(|file| file.document.has_marker);
     let mut by_file: Vec<_> = files.map(|file| (file, Ignore::all_in(file))).collect();
     if by_file.is_empty() {
@@ -43,20 +44,19 @@ pub(crate) fn apply(cx: &Context<'_>, selection: &Selection, mut findings: Findi
         }
     }
     findings.retain(|finding| kept.contains(&place(finding)));
-    let cut_short = cut_short(&places);
+    let cut_short = cut_short(digests, places.iter().map(|(_, file, _)| *file));
     for (file, ignores) in &by_file {
         findings.extend(unused_ignore::check(file, selection, ignores, cut_short.contains(&file.id)));
     }
     findings
 }
 
-/// The files at a limit, past which rules stop looking.
-fn cut_short(places: &BTreeSet<(&str, FileId, u32)>) -> BTreeSet<FileId> {
+/// The files in which rules have stopped looking.
+fn cut_short(digests: &[Digest], places: impl Iterator<Item = FileId>) -> BTreeSet<FileId> {
     let mut counts = BTreeMap::new();
-    let is_past_limit = |(rule, file, _): &&(&str, FileId, u32)| {
-        *rule == "limit-exceeded" || *counts.entry(*file).and_modify(|count| *count += 1).or_insert(1) > MAX_FINDINGS
-    };
-    places.iter().filter(is_past_limit).map(|(_, file, _)| *file).collect()
+    let flooded =
+        places.filter(|file| *counts.entry(*file).and_modify(|count| *count += 1).or_insert(1) > MAX_FINDINGS);
+    flooded.chain(digests.iter().filter(|digest| digest.is_exhausted).map(|digest| digest.file)).collect()
 }
 
 /// YAML comments, and the comments of a script or a `test-matrix` inside a block scalar.

@@ -37,7 +37,7 @@ impl Context<'_> {
         let (in_workflows, usages, digests): (Vec<_>, Vec<_>, Vec<_>) = results.into_iter().collect();
         findings.extend(in_workflows.into_iter().flatten().chain(check_digests(cx, &digests, usages, rules)));
         findings.retain(|finding| cx.is_local(finding.primary.span));
-        let mut findings = ignore::apply(cx, selection, findings);
+        let mut findings = ignore::apply(cx, &digests, selection, findings);
         findings.retain(|finding| wanted(cx.file_at(finding.primary.span)));
         let mut findings = one_per_cause(cx, findings);
         findings.retain(|finding| selection.is_on(finding.rule, &cx.file_at(finding.primary.span).path));

@@ -100,3 +100,20 @@ fn a_comment_past_the_limit_on_findings_is_not_called_unused() {
     let jobs: String = (0..osdc_graph::MAX_FINDINGS + 10).map(job).collect();
     assert_eq!(Sandbox::with_workflow(&format!("on: push\njobs:\n{jobs}")).rules_found(&[]), [""; 0]);
 }
+
+#[test]
+fn a_comment_in_a_workflow_too_large_to_plan_is_not_called_unused() {
+    let values = "[1, 2, 3, 4]";
+    let matrix = format!("strategy: {{matrix: {{a: {values}, b: {values}, c: {values}, d: {values}}}}}");
+    let call = |index| format!("  j{index}: {{uses: ./.github/workflows/callee.yml, {matrix}}}\n");
+    let pod = "  pod:
+    runs-on: mt-l-x86iavx512-8-64
+    container: debian:13
+    steps:
+      - run: docker ps # osdc-lint: ignore[docker-in-pod]
+";
+    let sandbox = Sandbox::with_workflow(&format!("on: push\njobs:\n{pod}{}", (0..8).map(call).collect::<String>()));
+    sandbox.write(".github/workflows/callee.yml", format!("on: workflow_call\njobs:\n  a: {{runs-on: x, {matrix}}}\n"));
+    assert_eq!(sandbox.rules_found(&[]), ["limit-exceeded"]);
+    assert_eq!(sandbox.rules_found(&["--ignore", "limit-exceeded"]), [""; 0]);
+}

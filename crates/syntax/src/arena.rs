@@ -2,7 +2,7 @@
 
 use bumpalo_herd::{Herd, Member};
 
-/// Owns the memory of one analysis. Each thread takes its own [`Arena`] from it.
+/// Owns the memory of a repository's trees, or of a plan. Each thread takes its own [`Arena`] from it.
 #[derive(Default)]
 pub struct Arenas(Herd);
 
