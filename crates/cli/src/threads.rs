@@ -16,9 +16,7 @@ pub fn run<T: Send>(task: impl FnOnce() -> Result<T> + Send) -> Result<T> {
 
 fn pool() -> Result<ThreadPool> {
     let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
-    let threads =
-        asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |it| it.get().min(MAX_THREADS)));
-    let leave_this_core = core_leaver();
+    let (threads, leave_this_core) = (asked.unwrap_or_else(|| cores::count().min(MAX_THREADS)), cores::leaver());
     let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).use_current_thread();
     let start = move |_| {
         leave_this_core();
@@ -31,27 +29,40 @@ fn pool() -> Result<ThreadPool> {
     Ok(pool)
 }
 
-/// In a virtual machine, Linux often queues a new thread behind its parent for milliseconds while other cores idle.
-/// The result moves the thread that calls it off the present core, and leaves it free to run anywhere again.
 #[cfg(target_os = "linux")]
-fn core_leaver() -> impl Fn() {
+mod cores {
     use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
-    let taken = sched_getcpu();
-    move || {
-        let is_crowded = sched_getcpu() == taken && taken < CpuSet::MAX_CPU;
-        if is_crowded && let Ok(allowed) = sched_getaffinity(None) {
-            let mut others = allowed;
-            others.unset(taken);
-            // With no other core this fails, and the thread stays.
-            let _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
+    /// The standard library would also read the cgroup's quota, which takes longer and means little for so short a run.
+    pub fn count() -> usize {
+        sched_getaffinity(None).map_or(1, |allowed| allowed.count() as usize)
+    }
+
+    /// In a virtual machine, Linux often queues a new thread behind its parent for milliseconds while other cores idle.
+    /// The result moves the thread that calls it off the present core, and leaves it free to run anywhere again.
+    pub fn leaver() -> impl Fn() {
+        let taken = sched_getcpu();
+        move || {
+            let is_crowded = sched_getcpu() == taken && taken < CpuSet::MAX_CPU;
+            if is_crowded && let Ok(allowed) = sched_getaffinity(None) {
+                let mut others = allowed;
+                others.unset(taken);
+                // With no other core this fails, and the thread stays.
+                let _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
+            }
         }
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn core_leaver() -> impl Fn() {
-    || ()
+mod cores {
+    pub fn count() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
+    pub fn leaver() -> impl Fn() {
+        || ()
+    }
 }
 
 /// glibc grows a thread's heap by one system call a page, unless the heap has once been this large. The first block
