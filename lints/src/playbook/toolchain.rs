@@ -163,6 +163,7 @@ struct Users {
 pub struct Toolchains<'a> {
     pub usages: Vec<Usage<'a>>,
     by_image: BTreeMap<String, Users>,
+    by_job: BTreeMap<Span, Vec<usize>>,
     script: Option<(&'a File<'a>, Vec<CaseArm>)>,
 }
 
@@ -173,7 +174,9 @@ impl<'a> Toolchains<'a> {
 
     pub(crate) fn new(cx: &Context<'a>, usages: Vec<Usage<'a>>) -> Self {
         let mut by_image: BTreeMap<String, Users> = BTreeMap::new();
+        let mut by_job: BTreeMap<Span, Vec<usize>> = BTreeMap::new();
         for (index, usage) in usages.iter().enumerate() {
+            by_job.entry(usage.job.id.span).or_default().push(index);
             let users = by_image.entry(usage.image.clone()).or_default();
             users.indices.push(index);
             users.by_file.entry(usage.job.id.span.file).or_default().push(index);
@@ -183,7 +186,12 @@ impl<'a> Toolchains<'a> {
         }
         let script = cx.project.find(&Origin::Local, BUILD_SCRIPT);
         let is_needed = !usages.is_empty() || cx.contract.era == Some(osdc_flow::Era::DialUp);
-        Self { usages, by_image, script: script.filter(|_| is_needed).map(|file| (file, shell::case_arms(file.text))) }
+        Self {
+            usages,
+            by_image,
+            by_job,
+            script: script.filter(|_| is_needed).map(|file| (file, shell::case_arms(file.text))),
+        }
     }
 
     pub fn users_of(&self, image: &str) -> impl Iterator<Item = &Usage<'a>> + Clone {
@@ -194,6 +202,11 @@ impl<'a> Toolchains<'a> {
     pub fn neighbours_of(&self, usage: &Usage<'a>) -> impl Iterator<Item = &Usage<'a>> {
         let indices = self.by_image.get(&usage.image).and_then(|users| users.by_file.get(&usage.job.id.span.file));
         indices.into_iter().flatten().map(|index| &self.usages[*index])
+    }
+
+    /// The usages of its job, one for each matrix row and caller.
+    pub fn rows_of(&self, usage: &Usage<'a>) -> impl Iterator<Item = &Usage<'a>> {
+        self.by_job.get(&usage.job.id.span).into_iter().flatten().map(|index| &self.usages[*index])
     }
 
     /// Each version that the users of an image ask for, and how many do.

@@ -20,8 +20,10 @@ pub(crate) fn check<'a>(cx: &Context<'a>, toolchains: &Toolchains<'a>, findings:
         };
         let job = usage.job;
         let is_written_here = job.input(tool.input()).is_some_and(|entry| entry.value.literal().is_some());
+        // One value cannot suit rows whose images differ, and changing it would only move the fault.
+        let suits_another_row = toolchains.rows_of(usage).any(|row| row.image != usage.image && is_sound(row));
         let edit = value
-            .filter(|_| is_written_here)
+            .filter(|_| is_written_here && !suits_another_row)
             .and_then(|it| edits::set_input(cx.editor_at(job.id.span), job, tool.input(), it));
         // A warning rests on what other jobs say, and they may be the wrong ones.
         let safety = if finding.severity == osdc_report::Severity::Error { Safety::Safe } else { Safety::Unsafe };
