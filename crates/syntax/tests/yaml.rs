@@ -61,6 +61,13 @@ fn a_closing_bracket_may_stand_under_its_key() {
 }
 
 #[test]
+fn a_plain_scalar_does_not_run_past_a_comment() {
+    let text = "a:\n  b: one\n\t  # note\n    two\n";
+    assert_eq!(&text[error_of(text).span.range()], "#");
+    assert_eq!(source_of("k: one#1\n  target\n\t# note\n", "target"), "target");
+}
+
+#[test]
 fn limits_are_errors_of_their_own_kind() {
     assert_eq!(error_of(&"[".repeat(10_000)).kind, ErrorKind::Limit);
     let mut bomb = "a0: &a0 [x, x]\n".to_owned();

@@ -276,6 +276,18 @@ impl<'a> Builder<'a, '_> {
             start = self.end_of_missing_value(start);
         }
         let range = start..start + raw.len();
+        // After a tab, the parser lets a plain scalar run on past a comment.
+        if style == Style::Plain
+            && matches!(value, Cow::Owned(_))
+            && let Some((at, _)) = raw.match_indices('#').find(|(at, _)| raw[..*at].ends_with([' ', '\t']))
+        {
+            let hash = start + at;
+            return Err(self.error(
+                ErrorKind::Syntax,
+                hash..hash + 1,
+                "invalid YAML: a comment stands inside this value",
+            ));
+        }
         if self.document.has_marker && !raw.is_empty() {
             self.note_comments_before(range.clone());
         }
