@@ -20,12 +20,10 @@ impl<'a> Project<'a> {
     /// Workflows or composite actions that end up calling themselves.
     pub fn call_cycles(&self) -> Vec<Cycle<'a>> {
         find(self.files().len(), |file| {
+            let calls = self.file(FileId(file as u32)).uses().filter_map(|uses| Some((uses.file()?, uses)));
             // A file that names itself at another ref may mean an older version of itself.
-            let calls = self
-                .file(FileId(file as u32))
-                .uses()
-                .filter(|uses| uses.file().is_some() && uses.git_ref().is_none_or(|git_ref| git_ref == "main"));
-            calls.filter_map(|uses| Some((uses.file()?.index(), (uses.short_name(), uses.scalar.span)))).collect()
+            let current = calls.filter(|(_, uses)| uses.git_ref().is_none_or(|git_ref| git_ref == "main"));
+            current.map(|(callee, uses)| (callee.index(), (uses.short_name(), uses.scalar.span))).collect()
         })
     }
 }

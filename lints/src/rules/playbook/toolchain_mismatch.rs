@@ -40,7 +40,7 @@ struct Judge<'t, 'a> {
     tool: Tool,
 }
 
-impl<'t, 'a> Judge<'t, 'a> {
+impl<'a> Judge<'_, 'a> {
     fn verdict(&self, usage: &Usage<'a>) -> Option<Finding> {
         self.against_image(usage).or_else(|| self.against_others(usage)).or_else(|| self.against_environment(usage))
     }
@@ -104,8 +104,10 @@ impl<'t, 'a> Judge<'t, 'a> {
         } else {
             self.toolchains.users_of(&usage.image).collect()
         };
-        let vote = |other: &'t Usage<'a>| Some((other, other.version(tool).filter(|it| *it != "cpu")?));
-        let votes: Vec<(&Usage<'a>, &str)> = comparable.into_iter().filter_map(vote).collect();
+        let votes: Vec<(&Usage<'a>, &str)> = comparable
+            .into_iter()
+            .filter_map(|other| Some((other, other.version(tool).filter(|it| *it != "cpu")?)))
+            .collect();
         if votes.iter().all(|(_, other)| tool.agrees(other, version)) {
             return None;
         }
