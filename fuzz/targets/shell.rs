@@ -14,8 +14,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     script.bashisms.iter().for_each(|(range, _)| _ = written(*range));
     script.assignments().iter().for_each(|it| _ = (written(it.range), written(it.value.range)));
     for command in script.commands() {
-        written(command.full_range);
-        assert!(command.full_range.contains(command.range));
+        written(command.range);
         assert!(command.words.iter().all(|word| command.range.contains(word.range)));
     }
     // An edit replaces such a range, and must hit nothing else.

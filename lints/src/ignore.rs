@@ -81,8 +81,12 @@ fn cut_short(cx: &Context<'_>, places: impl Iterator<Item = FileId>) -> BTreeSet
     let mut counts = BTreeMap::new();
     let flooded =
         places.filter(|file| *counts.entry(*file).and_modify(|count| *count += 1).or_insert(1) > MAX_FINDINGS);
+    let flooded: BTreeSet<FileId> = flooded.collect();
+    for file in &flooded {
+        cx.leave_unchecked(Span::start_of(*file), "the file has so many findings that some rules have stopped looking");
+    }
     let digests = cx.focus.iter().filter_map(|file| file.workflow()).map(|workflow| cx.digest(workflow));
-    flooded.chain(digests.filter(|digest| digest.is_exhausted).map(|digest| digest.file)).collect()
+    flooded.into_iter().chain(digests.filter(|digest| digest.is_exhausted).map(|digest| digest.file)).collect()
 }
 
 /// The block scalars that hold neither shell nor YAML. What looks like a comment there may be a part of the text.

@@ -1,6 +1,7 @@
 //! The rules, and the registry that runs them over a repository.
 
 mod baseline;
+mod coverage;
 mod ignore;
 mod lint;
 mod merge;

@@ -1,11 +1,10 @@
 //! Runs the rules, and turns what they find into one finding a cause.
 
-use std::collections::BTreeSet;
-
 use osdc_analysis::{Context, Targets};
-use osdc_graph::{File, Origin, Project, Role, Workflow};
-use osdc_report::{Finding, Severity, Summary};
+use osdc_graph::{File, Origin, Role, Workflow};
+use osdc_report::{Coverage, Finding, Severity};
 
+use crate::coverage::coverage;
 use crate::merge::{capped, drop_superseded, one_per_cause, one_per_subject};
 use crate::registry::{Findings, Hook, Kind};
 use crate::{Rule, Selection, find_rule, ignore, rules};
@@ -13,7 +12,7 @@ use crate::{Rule, Selection, find_rule, ignore, rules};
 pub struct Outcome {
     /// By path, then position.
     pub findings: Vec<Finding>,
-    pub summary: Summary,
+    pub summary: Coverage,
 }
 
 /// Makes the files that rules declare a part of the project.
@@ -36,7 +35,7 @@ pub fn lint(cx: &Context<'_>, selection: &Selection, targets: &Targets) -> Outco
     findings.retain(|finding| selection.is_on(finding.rule, &cx.file_at(finding.primary.span).path));
     drop_superseded(&mut findings);
     findings.iter_mut().for_each(|finding| settle(cx, selection, finding));
-    Outcome { findings: capped(one_per_subject(findings)), summary: summarize(cx, targets) }
+    Outcome { findings: capped(one_per_subject(findings)), summary: coverage(cx, targets) }
 }
 
 fn check(cx: &Context<'_>, selection: &Selection) -> Findings {
@@ -119,28 +118,4 @@ fn settle(cx: &Context<'_>, selection: &Selection, finding: &mut Finding) {
         let consequence = finding.consequence.take().map(|text| format!("; if it did, {text}")).unwrap_or_default();
         finding.consequence = Some(format!("this job can never run{consequence}"));
     }
-}
-
-fn summarize(cx: &Context<'_>, targets: &Targets) -> Summary {
-    let files: Vec<&File<'_>> = cx.focus.iter().copied().filter(|file| targets.includes(file)).collect();
-    let mut summary = Summary {
-        files: files.len(),
-        unresolved_repositories: Project::unavailable(files.iter().copied()).iter().map(ToString::to_string).collect(),
-        ..Summary::default()
-    };
-    let (mut scripts, mut unchecked) = (BTreeSet::new(), BTreeSet::new());
-    for workflow in cx.focus.iter().filter_map(|file| file.workflow()) {
-        let digest = cx.digest(workflow);
-        scripts.extend(digest.scripts.iter().filter(|id| targets.0.contains(&cx.project.file(**id).path)).copied());
-        if !targets.includes(cx.project.file(workflow.file)) {
-            continue;
-        }
-        unchecked.extend(digest.unchecked_scripts.iter().copied());
-        summary.jobs += workflow.jobs.len();
-        // A reusable workflow's runner is its callers' to choose.
-        if workflow.is_top_level() {
-            summary.unresolved_jobs += digest.jobs.iter().filter(|job| !job.has_known_label).count();
-        }
-    }
-    Summary { files: summary.files + scripts.len(), unchecked_scripts: unchecked.len(), ..summary }
 }

@@ -68,7 +68,11 @@ pub(crate) fn one_per_subject(findings: Findings) -> Findings {
 
 /// Replaces what a file has past the limit with one finding that says so.
 pub(crate) fn capped(findings: Findings) -> Findings {
-    let (mut file, mut count) = (None, 0);
+    let (mut file, mut count, mut worst) = (None, 0, std::collections::BTreeMap::new());
+    for finding in &findings {
+        let severity = worst.entry(finding.primary.span.file).or_insert(finding.severity);
+        *severity = finding.severity.max(*severity);
+    }
     let cap = |finding: Finding| {
         let span = finding.primary.span;
         count = if file.replace(span.file) == Some(span.file) { count + 1 } else { 0 };
@@ -76,7 +80,8 @@ pub(crate) fn capped(findings: Findings) -> Findings {
             Ordering::Less => Some(finding),
             Ordering::Equal => {
                 let limit = Finding::error(span, format!("the file has more than {MAX_FINDINGS} findings"));
-                Some(Finding { rule: "limit-exceeded", ..limit.consequence("those from here on are not shown") })
+                let limit = limit.at_most(worst[&span.file]).consequence("those from here on are not shown");
+                Some(Finding { rule: "limit-exceeded", ..limit })
             }
             Ordering::Greater => None,
         }

@@ -1,11 +1,11 @@
 //! What a workflow's triggers and callers make of its conditions.
 
-use osdc_flow::{Engine, Leg, Plan, Run, Scenario, StepPath, Truth};
+use osdc_flow::{Act, Engine, Leg, Plan, Run, Scenario, StepPath, Truth};
 use osdc_graph::{Condition, File, Job, Test, Workflow};
 use osdc_syntax::expr::{Comparison, Expr, ExprKind, Function};
 use osdc_syntax::yaml::{Node, Place, Scalar};
 
-use crate::job::{Candidate, JobRuns};
+use crate::job::JobRuns;
 
 /// A test of the event or of the schedule that comes out the same however the workflow starts.
 pub struct Settled<'a> {
@@ -197,7 +197,7 @@ pub fn false_switches<'a>(job: &JobRuns<'_, 'a>) -> Vec<(&'a Scalar<'a>, &'a Exp
     let own = expressions.filter(|(_, it)| !it.position.is_condition() && job.cx.is_local(it.scalar.span));
     own.filter_map(|(path, it)| {
         let switch = switch_of(it.expr)?;
-        let faults = job.attempts([Candidate::step(path)], |engine, run, _, _| {
+        let faults = job.attempts([Act::of(path)], |engine, run, _, _| {
             engine.operand_in(run.leg, Some(path), it.scalar, switch).is_false_text().then_some(())
         });
         Some((it.scalar, switch, faults.first()?.scenario))

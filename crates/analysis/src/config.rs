@@ -46,18 +46,18 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
+        let upgraded = osdc_contract::upgrade(text);
+        let text = upgraded.as_deref().unwrap_or(text);
         let mut config: Self = toml::from_str(text).map_err(|error: toml::de::Error| {
             let line =
                 text[..text.floor_char_boundary(error.span().unwrap_or_default().start)].matches('\n').count() + 1;
             format!("line {line}: {}", with_suggestion(error.message()))
         })?;
-        if !config.overrides.is_empty() {
-            let contract = Contract::with(std::mem::take(&mut config.overrides));
-            config.contract =
-                Some(contract.map_err(|error| format!("under `contract`: {}", with_suggestion(error.message())))?);
-        }
-        if let Some(knowledge) = config.knowledge.take() {
-            config.contract.get_or_insert_with(|| Contract::built_in().clone()).learn(knowledge)?;
+        if !config.overrides.is_empty() || config.knowledge.is_some() {
+            let knowledge = config.knowledge.take().unwrap_or_default();
+            knowledge.check()?;
+            let contract = Contract::with(std::mem::take(&mut config.overrides), knowledge);
+            config.contract = Some(contract.map_err(|error| format!("under `contract`: {}", with_suggestion(&error)))?);
         }
         for (key, share) in
             [("usable-memory", config.overheads.usable_memory), ("usable-disk", config.overheads.usable_disk)]

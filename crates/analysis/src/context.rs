@@ -1,16 +1,15 @@
 //! A repository, and the way to all that can be asked of it.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
-use osdc_contract::{Contract, ImageFacts, Names};
+use osdc_contract::{Contract, Names};
 use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions};
 use osdc_fleet::{Catalogue, Instances};
-use osdc_flow::{EventFilter, Mode, Plan, SharedWorkflows, Traces, World};
+use osdc_flow::{Caches, EventFilter, Mode, Plan, SharedWorkflows, World};
 use osdc_graph::{File, Job, Loader, Origin, Project, RepoName, Role, Sources, Workflow};
 use osdc_report::{Files, SourceFile};
 use osdc_syntax::edit::Editor;
-use osdc_syntax::{Arenas, Memo, Span};
+use osdc_syntax::{Arenas, Span};
 use rayon::prelude::*;
 
 use crate::digest::Digests;
@@ -42,8 +41,7 @@ pub struct Context<'a> {
     pub(crate) base: Option<&'a crate::base::BaseCallees>,
     pub(crate) others: &'a [RepoName],
     pub(crate) digests: &'a Digests,
-    pub(crate) images: &'a Memo<Arc<ImageFacts>>,
-    pub(crate) traces: &'a Traces,
+    pub(crate) caches: &'a Caches,
 }
 
 impl<'a> Context<'a> {
@@ -72,8 +70,7 @@ impl<'a> Context<'a> {
             base: None,
             others: &setup.others,
             digests: &Digests::default(),
-            images: &Memo::default(),
-            traces: &Traces::default(),
+            caches: &Caches::default(),
         })
     }
 
@@ -141,7 +138,7 @@ impl<'a> Context<'a> {
             contract: self.contract,
             shared: self.shared,
             catalogue: self.catalogue,
-            traces: self.traces,
+            caches: self.caches,
             mode,
             filter,
         }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use osdc_flow::{EventFilter, Limit, Mode, Plan, StepTrace};
+use osdc_flow::{EventFilter, Hole, Limit, Mode, Plan};
 use osdc_graph::{Job, Workflow};
+use osdc_steps::Reason;
 use osdc_syntax::{Arenas, FileId, Span};
 
 use crate::Context;
@@ -21,29 +22,36 @@ pub struct Digest {
     pub mapped_labels: BTreeMap<String, Option<Span>>,
     /// The script files that its jobs run.
     pub scripts: BTreeSet<FileId>,
-    /// The steps and jobs whose shell could not be followed to its end.
-    pub unchecked_scripts: BTreeSet<Span>,
+    /// The shell that could not be followed, each with its place and the reason.
+    pub unread_scripts: BTreeSet<(Span, Reason)>,
     pub usages: Vec<Usage>,
     /// The concurrency groups that another workflow could share.
     pub claims: Vec<Claim>,
     /// Present for the image workflow.
     pub built_images: Option<BuiltImages>,
-    pub limit: Option<Limit>,
+    pub limits: Vec<Limit>,
+    /// What lesser limits have left unchecked, each with the reason.
+    pub unchecked: Vec<(Span, &'static str)>,
     /// Then the plan's findings are dropped.
     pub is_exhausted: bool,
 }
 
 pub struct JobDigest {
     pub is_dormant: bool,
-    pub has_known_label: bool,
+    /// Why its runner is not known in any scenario, if that is so.
+    pub unknown_runner: Option<&'static str>,
 }
 
 #[derive(Default)]
-pub(crate) struct Digests(Mutex<BTreeMap<FileId, Arc<Digest>>>);
+pub(crate) struct Digests {
+    by_file: Mutex<BTreeMap<FileId, Arc<Digest>>>,
+    /// What limits have left unchecked outside any plan.
+    unchecked: Mutex<BTreeSet<(Span, &'static str)>>,
+}
 
 impl Digests {
     fn lock(&self) -> MutexGuard<'_, BTreeMap<FileId, Arc<Digest>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.by_file.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -67,6 +75,15 @@ impl<'a> Context<'a> {
         known.unwrap_or_else(|| self.with_intended_plan(workflow, |_, _| ()).1)
     }
 
+    /// Notes that a limit of ours has left something here unchecked.
+    pub fn leave_unchecked(&self, span: Span, reason: &'static str) {
+        self.digests.unchecked.lock().unwrap_or_else(PoisonError::into_inner).insert((span, reason));
+    }
+
+    pub fn unchecked(&self) -> BTreeSet<(Span, &'static str)> {
+        self.digests.unchecked.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub fn all_digests(&self) -> Vec<Arc<Digest>> {
         Self::map_workflows(self.all_workflows(), |workflow| self.digest(workflow))
     }
@@ -74,20 +91,13 @@ impl<'a> Context<'a> {
 
 impl Digest {
     fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Self {
-        let job = |job: &Job<'a>| JobDigest {
-            is_dormant: plan.is_dormant(job),
-            has_known_label: plan.runs_of_job(job).iter().any(|run| run.known_label.is_some()),
-        };
-        let traces = plan.traces_so_far();
-        let is_unchecked = |it: &&StepTrace<'a>| it.trace.is_cut_short;
+        let job =
+            |job: &Job<'a>| JobDigest { is_dormant: plan.is_dormant(job), unknown_runner: unknown_runner(plan, job) };
+        let (scripts, mut unread_scripts) = plan.scripts_so_far();
+        unread_scripts.extend(plan.unchecked_jobs().into_iter().map(|job| (job, Reason::TooLong)));
         Self {
-            scripts: traces.iter().flat_map(|it| &it.trace.files).copied().collect(),
-            unchecked_scripts: traces
-                .iter()
-                .filter(is_unchecked)
-                .map(|it| it.step.step.head())
-                .chain(plan.unchecked_jobs())
-                .collect(),
+            scripts,
+            unread_scripts,
             file: plan.workflow.file,
             jobs: plan.workflow.jobs.iter().map(job).collect(),
             mapped_labels: if cx.shared.has_mapper { mapped_labels(plan) } else { BTreeMap::new() },
@@ -95,10 +105,26 @@ impl Digest {
             claims: Claim::all(cx, plan),
             built_images: BuiltImages::of(cx, plan),
             // Last, since the questions above may reach it.
-            limit: plan.limit(),
+            limits: plan.limits(),
+            unchecked: plan.unchecked(),
             is_exhausted: plan.is_exhausted(),
         }
     }
+}
+
+fn unknown_runner<'a>(plan: &Plan<'a>, job: &Job<'a>) -> Option<&'static str> {
+    let runs = plan.runs_of_job(job);
+    if runs.iter().any(|run| run.known_label.is_some()) {
+        return None;
+    }
+    let lacks_callee = plan.calls_of_job(job).iter().any(|call| call.callee.is_none());
+    Some(match runs.iter().find_map(|run| run.label().holes().next()) {
+        Some(Hole::Script) => "a script makes its runner's label",
+        Some(Hole::Input) => "its runner's label is given at run time",
+        Some(Hole::Unresolved) => "its runner's label comes from a repository that is not at hand",
+        None if lacks_callee => "the workflow that it calls is not at hand",
+        _ => "only a run can tell its runner",
+    })
 }
 
 fn mapped_labels(plan: &Plan<'_>) -> BTreeMap<String, Option<Span>> {

@@ -10,7 +10,7 @@ use crate::Context;
 
 impl<'a> Context<'a> {
     pub fn image(&self, address: &str) -> Arc<ImageFacts> {
-        self.images.get(address, || Arc::new(self.contract.image(address)))
+        self.caches.image(self.contract, address)
     }
 
     pub fn image_of(&self, run: &Run<'a>) -> Option<Arc<ImageFacts>> {

@@ -76,8 +76,8 @@ impl<'a> Context<'a> {
     /// The script files that a workflow's jobs run.
     fn scripts_of(&self, workflow: &'a Workflow<'a>) -> Vec<&'a File<'a>> {
         let (ids, _) = self.with_intended_plan(workflow, |cx, plan| {
-            let traces = crate::job::jobs(cx, plan, |_| true).flat_map(|job| job.traces());
-            traces.flat_map(|it| &it.trace.files).copied().collect::<Vec<_>>()
+            let processes = crate::job::jobs(cx, plan, |_| true).flat_map(|job| job.processes());
+            processes.flat_map(osdc_flow::Process::files).collect::<BTreeSet<_>>()
         });
         ids.into_iter().map(|id| self.project.file(id)).collect()
     }

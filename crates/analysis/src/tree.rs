@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 
+use ignore::gitignore::GitignoreBuilder;
 use osdc_graph::{MAX_FILE_BYTES, Origin, Presence, Sources, path_matches, path_under};
 use osdc_syntax::nearest;
 
 use crate::Context;
 
 /// The folders that one pattern may have listed.
-const MAX_FOLDERS: usize = 64;
+const MAX_FOLDERS: usize = 256;
 
 /// A repository of which all files are at hand.
 pub struct Tree<'a> {
@@ -33,6 +34,8 @@ pub enum Dead {
     /// It is the name of a folder, which is no file.
     Folder,
     NoMatch,
+    /// There are too many folders to tell.
+    Undecided,
 }
 
 impl<'a> Context<'a> {
@@ -89,13 +92,17 @@ impl Tree<'_> {
             return None;
         }
         let is_beside = |module: &String| path_under(path, module).or(path_under(module, path)).is_none();
-        self.submodules().iter().all(is_beside).then_some(())?;
+        if !self.submodules().iter().all(is_beside) {
+            return None;
+        }
         let is_folder = |path: &str| self.sources.presence(&self.origin, path) == Presence::Folder;
         let (folder, name) = descent(path).find(|(folder, name)| !is_folder(&joined(folder, name)))?;
         let entries = self.sources.list(&self.origin, folder);
         let names = || entries.iter().map(|entry| entry.0.as_str());
         // Git keeps no empty folder, but leaves one in place of a submodule.
-        (!entries.is_empty() && names().all(|other| other != name)).then_some(())?;
+        if entries.is_empty() || names().any(|other| other == name) {
+            return None;
+        }
         let is_respelt = |other: &str| {
             let stem = [".exe", ".bat", ".cmd", ".ps1"].iter().find_map(|ending| other.strip_suffix(ending));
             stem.unwrap_or(other).eq_ignore_ascii_case(name)
@@ -107,19 +114,20 @@ impl Tree<'_> {
         })
     }
 
-    /// Whether a `.gitignore` may name the path, which is a sign that a build makes it.
+    /// Whether git would ignore the path, which is a sign that a build makes it.
     pub fn may_ignore(&self, path: &str) -> bool {
-        descent(path).any(|(folder, _)| {
-            let (text, rest) = (self.text(&joined(folder, ".gitignore")), path_under(path, folder).unwrap_or(path));
-            let mut patterns = text.lines().map(|line| line.trim().trim_matches('/')).filter(|it| !it.is_empty());
-            patterns.any(|pattern| {
-                descent(rest)
-                    .any(|(above, name)| path_matches(pattern, name) || path_matches(pattern, &joined(above, name)))
-            })
-        })
+        let verdict = |(folder, _): (&str, &str)| {
+            let mut patterns = GitignoreBuilder::new("");
+            // Git passes over a line that is no pattern, too.
+            self.text(&joined(folder, ".gitignore")).lines().for_each(|line| _ = patterns.add_line(None, line));
+            let (patterns, rest) = (patterns.build().ok()?, path_under(path, folder)?);
+            // A path that is missing may have been meant as a folder.
+            Some(patterns.matched_path_or_any_parents(rest, true)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
+        };
+        descent(path).filter_map(verdict).last() == Some(true)
     }
 
-    /// Nothing if a `paths` pattern matches a file, or if that would take too long to tell.
+    /// Nothing if a `paths` pattern matches a file.
     pub fn dead(&self, pattern: &str) -> Option<Dead> {
         let Some(wild) = pattern.find(['*', '?', '+', '[', '\\']) else {
             return match self.sources.presence(&self.origin, pattern) {
@@ -131,10 +139,10 @@ impl Tree<'_> {
         if self.sources.presence(&self.origin, top) != Presence::Folder {
             return self.gap(top).map(Dead::Missing);
         }
-        (path_under(pattern, top) != Some("**") && !self.may_hold(top, pattern)).then_some(Dead::NoMatch)
+        if path_under(pattern, top) == Some("**") { None } else { self.search(top, pattern) }
     }
 
-    fn may_hold(&self, top: &str, pattern: &str) -> bool {
+    fn search(&self, top: &str, pattern: &str) -> Option<Dead> {
         // Up to its first `**`, a pattern says which folders are worth a look.
         let levels: Vec<&str> = pattern.split('/').collect();
         let leads_on = |folder: &str| {
@@ -147,22 +155,21 @@ impl Tree<'_> {
         while let Some(folder) = pending.pop_front() {
             let entries = self.sources.list(&self.origin, &folder);
             if entries.is_empty() {
-                return true;
+                return None;
             }
             for (name, presence) in entries.into_iter().filter(|(name, _)| name != ".git") {
                 match joined(&folder, &name) {
-                    path if presence != Presence::Folder && path_matches(pattern, &path) => return true,
-                    path if presence == Presence::Folder && leads_on(&path) => {
-                        count += 1;
-                        pending.push_back(path);
-                    }
+                    path if presence != Presence::Folder && path_matches(pattern, &path) => return None,
+                    path if presence == Presence::Folder && leads_on(&path) => pending.push_back(path),
                     _ => {}
                 }
             }
+            count += 1;
             if count > MAX_FOLDERS {
-                return true;
+                return Some(Dead::Undecided);
             }
         }
-        self.submodules().iter().any(|module| leads_on(module) || path_matches(pattern, module))
+        let may_be_in_module = self.submodules().iter().any(|module| leads_on(module) || path_matches(pattern, module));
+        if may_be_in_module { None } else { Some(Dead::NoMatch) }
     }
 }

@@ -15,19 +15,6 @@ pub enum Family {
 }
 
 impl Family {
-    /// The usual one first.
-    pub fn package_managers(self) -> &'static [&'static str] {
-        match self {
-            Family::Debian => &["apt-get", "apt"],
-            Family::Rpm => &["dnf", "yum"],
-            Family::Alpine => &["apk"],
-        }
-    }
-
-    pub fn of_package_manager(program: &str) -> Option<Self> {
-        [Family::Debian, Family::Rpm, Family::Alpine].into_iter().find(|it| it.package_managers().contains(&program))
-    }
-
     pub fn describe(self) -> &'static str {
         match self {
             Family::Debian => "Debian or Ubuntu",
@@ -74,11 +61,25 @@ pub struct ImageEntry {
     minimal: bool,
     has: Vec<String>,
     lacks: Vec<String>,
+    stock: bool,
+    /// What holds for some of its tags, and beats the rest.
+    tags: Vec<ImageEntry>,
 }
 
 impl ImageEntry {
     pub fn has_pattern(&self) -> bool {
         !self.name.is_empty() || !self.contains.is_empty() || self.word.is_some()
+    }
+
+    /// Adds this record and those of its tags that match, the more special first.
+    fn gather<'c>(&'c self, name: &str, address: &str, found: &mut Vec<&'c ImageEntry>) {
+        let has_word = |word: &String| address.split(|c: char| !c.is_ascii_alphabetic()).any(|it| it == word);
+        let has_name = self.name.is_empty() || self.name.iter().any(|it| it == name) && !address.contains('<');
+        let has_parts = address.contains(&self.contains) && address.contains(&self.also);
+        if has_name && has_parts && self.word.as_ref().is_none_or(has_word) {
+            self.tags.iter().for_each(|tag| tag.gather(name, address, found));
+            found.push(self);
+        }
     }
 }
 
@@ -92,8 +93,8 @@ pub struct ImageFacts {
     pub has_pipefail: bool,
     /// The platform, if it is for the GPUs of another maker than NVIDIA.
     pub other_gpu: Option<String>,
-    /// It lacks the usual programs of a machine, but for those that it is known to have.
-    pub is_minimal: bool,
+    /// It sets no variables but those that any machine may have.
+    pub is_stock: bool,
     /// Each program that is known to be there, or not to be.
     programs: Vec<(String, bool)>,
 }
@@ -110,18 +111,23 @@ impl ImageFacts {
 }
 
 impl Contract {
+    /// The system whose packages the program manages.
+    pub fn family_of(&self, program: &str) -> Option<Family> {
+        self.programs.named(program).find_map(|usage| usage.record.family)
+    }
+
+    /// The usual package manager of a system.
+    pub fn package_manager(&self, family: Family) -> &str {
+        let record = self.programs.records().iter().find(|record| record.family == Some(family));
+        record.and_then(|record| record.is.first()).map_or("", String::as_str)
+    }
+
     /// A part of the address that is not known is written in angle brackets.
     pub fn image(&self, address: &str) -> ImageFacts {
         let name =
             address.trim().trim_start_matches("docker.io/").trim_start_matches("library/").split([':', '@']).next();
-        let matches = |entry: &&ImageEntry| {
-            let has_word = |word: &String| address.split(|c: char| !c.is_ascii_alphabetic()).any(|it| it == word);
-            (entry.name.is_empty() || entry.name.iter().any(|it| Some(it.as_str()) == name) && !address.contains('<'))
-                && address.contains(&entry.contains)
-                && address.contains(&entry.also)
-                && entry.word.as_ref().is_none_or(has_word)
-        };
-        let entries: Vec<&ImageEntry> = self.images.iter().filter(matches).collect();
+        let mut entries = Vec::new();
+        self.images.iter().for_each(|entry| entry.gather(name.unwrap_or_default(), address, &mut entries));
         let family = entries.iter().find_map(|entry| entry.family);
         let usual_sh = family.map(|family| match family {
             Family::Debian => Sh::Dash,
@@ -133,14 +139,16 @@ impl Contract {
             let has = entry.has.iter().map(|name| (name.clone(), true));
             has.chain(entry.lacks.iter().map(|name| (name.clone(), false))).collect::<Vec<_>>()
         };
+        let is_minimal = entries.iter().any(|entry| entry.minimal);
+        let usual = self.programs.records().iter().filter(|record| record.usual && is_minimal).flat_map(|it| &it.is);
         ImageFacts {
             family,
             arch: entries.iter().find_map(|entry| entry.arch),
             sh,
             has_pipefail: sh != Some(Sh::Dash) || entries.iter().find_map(|entry| entry.pipefail) == Some(true),
             other_gpu: entries.iter().find_map(|entry| entry.gpu.clone()),
-            is_minimal: entries.iter().any(|entry| entry.minimal),
-            programs: entries.iter().flat_map(|entry| stated(entry)).collect(),
+            is_stock: entries.iter().any(|entry| entry.stock),
+            programs: entries.iter().flat_map(|it| stated(it)).chain(usual.map(|name| (name.clone(), false))).collect(),
         }
     }
 }

@@ -1,15 +1,18 @@
 //! All that is known of PyTorch's CI and of images, actions and commands, as data that a repository's config can override.
 
+mod actions;
 mod checkout;
 mod events;
 mod images;
 mod knowledge;
+mod matcher;
 mod migration;
-mod needs;
 mod pipeline;
+mod programs;
 mod pytorch;
-mod retired;
 mod token;
+mod tools;
+mod upgrade;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -17,24 +20,28 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-pub use checkout::{CheckoutFacts, PathReader};
+pub use actions::{Action, ActionFacts, Actions, Retirement, Store, Transfer};
+pub use checkout::CheckoutFacts;
 pub use events::Payloads;
 pub use images::{Family, ImageArch, ImageEntry, ImageFacts, Sh};
 pub use knowledge::Knowledge;
+pub use matcher::{Programs, Reading, UNKNOWN, Usage, UsageId, Wrapped};
 pub use migration::*;
-pub use needs::{ActionEntry, CommandEntry, Need, Pod, Tools};
-pub use pipeline::{Artifacts, Builds, Store, Transfer};
+pub use pipeline::{Artifacts, Builds};
+pub use programs::{HostPlace, Installs, Need, Program, Runs, Status, Writes};
 pub use pytorch::*;
-pub use retired::Retirement;
 pub use token::{TokenUse, TokenUses};
+pub use tools::{Pod, Tools};
+pub use upgrade::upgrade;
 
 /// One document, so the files that start with keys come before those that start with a table.
 const BUILT_IN: &str = concat!(
     include_str!("../data/images.toml"),
-    include_str!("../data/needs.toml"),
+    include_str!("../data/programs.toml"),
+    include_str!("../data/actions.toml"),
+    include_str!("../data/tools.toml"),
     include_str!("../data/checkout.toml"),
     include_str!("../data/events.toml"),
-    include_str!("../data/retired.toml"),
     include_str!("../data/token.toml"),
     include_str!("../data/pytorch.toml"),
     include_str!("../data/pipeline.toml"),
@@ -60,9 +67,9 @@ pub struct Contract {
     pub migration: Migration,
     pub wheels: Wheels,
     pub images: Vec<ImageEntry>,
-    pub commands: Vec<CommandEntry>,
-    pub actions: Vec<ActionEntry>,
-    retired_actions: BTreeMap<String, Retirement>,
+    pub programs: Programs,
+    pub actions: Actions,
+    pub packages: BTreeMap<String, Vec<String>>,
     pub checkout: CheckoutFacts,
     pub payloads: Payloads,
     pub token: TokenUses,
@@ -77,11 +84,15 @@ impl Contract {
         &CONTRACT
     }
 
-    /// The built-in contract with each key of `overrides` in place of its own.
-    pub fn with(overrides: Table) -> Result<Self, toml::de::Error> {
-        let mut table: Table = toml::from_str(BUILT_IN)?;
+    /// The built-in contract with each key of `overrides` in place of its own, and with what `knowledge` adds.
+    pub fn with(overrides: Table, knowledge: Knowledge) -> Result<Self, String> {
+        let complaint = |error: toml::de::Error| error.message().to_owned();
+        let mut table: Table = toml::from_str(BUILT_IN).map_err(complaint)?;
+        knowledge.forget_in(&mut table);
         merge(&mut table, overrides);
-        table.try_into()
+        let mut contract: Self = table.try_into().map_err(complaint)?;
+        contract.learn(knowledge);
+        Ok(contract)
     }
 }
 
@@ -100,19 +111,36 @@ mod tests {
 
     #[test]
     fn the_built_in_data_can_be_read() {
-        assert_eq!(Contract::with(Table::new()).unwrap().names.lane, Contract::built_in().names.lane);
+        assert_eq!(
+            Contract::with(Table::new(), Knowledge::default()).unwrap().names.lane,
+            Contract::built_in().names.lane
+        );
     }
 
     #[test]
     fn an_override_leaves_its_neighbours() {
-        let contract = Contract::with(toml::from_str("names.lane = 'pods'").unwrap()).unwrap();
+        let contract = Contract::with(toml::from_str("names.lane = 'pods'").unwrap(), Knowledge::default()).unwrap();
         assert_eq!(contract.names.lane, "pods");
         assert_eq!(contract.names.prefix, Contract::built_in().names.prefix);
     }
 
     #[test]
     fn an_unknown_key_is_refused() {
-        let error = Contract::with(toml::from_str("names.lain = 'pods'").unwrap()).unwrap_err();
-        assert!(error.message().contains("`lain`"), "{error}");
+        let error = Contract::with(toml::from_str("names.lain = 'pods'").unwrap(), Knowledge::default()).unwrap_err();
+        assert!(error.contains("`lain`"), "{error}");
+    }
+
+    #[test]
+    fn each_program_and_action_has_one_record() {
+        let table: Table = toml::from_str(BUILT_IN).unwrap();
+        for list in ["programs", "actions"] {
+            let names_of = |record: &Value| {
+                let phrases = record["is"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+                phrases.map(|phrase| phrase.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
+            };
+            let mut names: Vec<String> = table[list].as_array().unwrap().iter().flat_map(names_of).collect();
+            names.sort();
+            assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+        }
     }
 }

@@ -60,7 +60,6 @@ pub struct ImageChoices {
     pub bare_gpu: String,
     pub cuda_releases: Vec<String>,
     pub bare_programs: Vec<String>,
-    pub machine_programs: Vec<String>,
     pub builder: String,
     pub twins: Vec<Twin>,
 }
@@ -87,7 +86,6 @@ pub struct ScriptCall {
     pub dropped: Vec<String>,
     pub host_only: Vec<String>,
     pub tools: Vec<String>,
-    pub pushers: Vec<String>,
     pub docs_variable: String,
     pub mounts: BTreeMap<String, String>,
 }
@@ -99,23 +97,13 @@ pub struct NewSteps {
     pub uv_environment: String,
     pub python_variables: Vec<String>,
     pub assume_role: String,
-    pub docker_programs: Vec<String>,
-    pub build_commands: Vec<String>,
-    pub python_builds: Vec<String>,
-    pub toolchains: Vec<String>,
     pub login: String,
-    pub container_actions: Vec<String>,
-    pub command_input: String,
-    pub aws_actions: Vec<String>,
-    pub host_commands: Vec<String>,
     pub host_folders: Vec<String>,
-    pub other_builds: Vec<String>,
     pub local_build: String,
     pub remote_build: String,
     pub remote_build_inputs: Vec<String>,
     pub rebuild_inputs: Vec<String>,
     pub gpu_flag: String,
-    pub roles: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

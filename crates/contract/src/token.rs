@@ -9,12 +9,10 @@ pub struct TokenUses {
     pub push: String,
     pub secret_endings: Vec<String>,
     pub credential_words: Vec<String>,
-    pub commands: Vec<TokenUse>,
     pub endpoints: Vec<TokenUse>,
     pub script_action: String,
     pub methods: Vec<TokenUse>,
     pub inputs: Vec<String>,
-    pub actions: Vec<TokenUse>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -8,7 +8,7 @@ use osdc_lints::{Baseline, Selection, lint};
 use osdc_report::{Finding, Fix, Intent, Rewrite, Safety};
 use osdc_syntax::Span;
 
-use crate::{Checker, Draft, Fault, JobKey, Proposal};
+use crate::{Checker, Draft, JobKey, Objection, Proposal};
 
 /// Far more than any real file needs. It stops two fixes that undo each other.
 const MAX_ROUNDS: usize = 64;
@@ -60,7 +60,7 @@ fn proposal(cx: &Context<'_>, finding: &Finding, fix: &Fix) -> Proposal {
     Proposal { jobs, edits: fix.edits.clone(), new_files: Vec::new(), intent: fix.intent.clone() }
 }
 
-fn consequence(fault: &Fault) -> String {
+fn consequence(fault: &Objection) -> String {
     format!("then {}", fault.reason)
 }
 

@@ -4,6 +4,6 @@ mod check;
 mod draft;
 mod fix;
 
-pub use check::{Admission, Checker, Fault, JobKey, Proposal};
+pub use check::{Admission, Checker, JobKey, Objection, Proposal};
 pub use draft::Draft;
 pub use fix::{Attempt, Fixed, Fixer};

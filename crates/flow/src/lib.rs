@@ -24,15 +24,14 @@ pub use engine::{Engine, MAX_CALL_DEPTH, MAX_MATRIX_ROWS, MAX_SCENARIOS, Mode, W
 pub use event::{Event, EventFilter};
 pub use holder::Holder;
 pub use job::{
-    Act, Checkout, Command, Credentials, GitUse, Location, Locus, MAX_SCRIPT_DEPTH, MAX_SCRIPT_WORK, StepShell, Trace,
-    Traces, Variable,
+    Act, Blank, Caches, Cause, Checkout, Command, Credentials, GitUse, Ground, Location, Locus, Process, StepShell,
+    Variable, path_under,
 };
-pub use job::{Blank, Cause, Ground, path_under};
 pub use launch::{ContainerOption, Launch};
 pub use models::determinator::{Experiments, is_determinator};
 pub use models::test_matrix::MatrixLoader;
 pub use plan::{Call, Host, Image, Limit, Plan, Run};
-pub use questions::{Found, StepTrace};
+pub use questions::Found;
 pub use scenario::{Case, Cases, Scenario};
 pub use shared::{Era, SharedWorkflows};
 pub use site::{Frame, Leg, StepPath};

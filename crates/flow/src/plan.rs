@@ -7,7 +7,6 @@ use osdc_fleet::{Catalogue, Fleet};
 use osdc_graph::{Interface, Job, Workflow};
 use osdc_syntax::yaml::Node;
 use osdc_syntax::{Arena, Arenas, Span, lower_case};
-use rustc_hash::FxHashMap;
 
 use crate::job::needs_windows;
 use crate::models::mapper::is_mapper;
@@ -68,6 +67,8 @@ pub struct Call<'a> {
 pub struct Limit {
     pub span: Span,
     pub message: String,
+    /// GitHub has it too, and refuses the workflow. Any other is only ours.
+    pub is_githubs: bool,
 }
 
 pub struct Plan<'a> {
@@ -81,11 +82,7 @@ pub struct Plan<'a> {
     jobs: Vec<TopJob>,
     engine: Mutex<Engine<'a>>,
     pub world: &'a World<'a>,
-    pub(crate) traces: Mutex<TracesByJob<'a>>,
 }
-
-/// By frame, job and number of rows.
-type TracesByJob<'a> = FxHashMap<(u32, u32, u32), &'a [crate::StepTrace<'a>]>;
 
 struct TopJob {
     is_dormant: bool,
@@ -146,16 +143,7 @@ impl<'a> Plan<'a> {
         if !walk.engine.spend(0) {
             (walk.runs, walk.calls) = Default::default();
         }
-        Self {
-            workflow,
-            events,
-            runs: walk.runs,
-            calls: walk.calls,
-            jobs,
-            engine: Mutex::new(walk.engine),
-            world,
-            traces: Mutex::default(),
-        }
+        Self { workflow, events, runs: walk.runs, calls: walk.calls, jobs, engine: Mutex::new(walk.engine), world }
     }
 
     /// The order of questions decides how scenarios are worded, so only one thread at a time should ask of a plan.
@@ -243,8 +231,18 @@ impl<'a> Plan<'a> {
         !self.engine().spend(0)
     }
 
-    pub fn limit(&self) -> Option<Limit> {
-        self.engine().limit.clone()
+    /// The limits that have cut the plan short.
+    pub fn limits(&self) -> Vec<Limit> {
+        self.engine().limits.clone()
+    }
+
+    /// Notes that a limit of ours has left something here unchecked.
+    pub fn leave_unchecked(&self, span: Span, reason: &'static str) {
+        self.engine().unchecked.insert((span, reason));
+    }
+
+    pub fn unchecked(&self) -> Vec<(Span, &'static str)> {
+        self.engine().unchecked.iter().copied().collect()
     }
 }
 
@@ -286,7 +284,7 @@ impl<'a> Walk<'a> {
             None if leg.upward().any(|above| above.frame.workflow.file == callee.file) => {}
             None => {
                 let message = format!("calls nest deeper than GitHub's {MAX_CALL_DEPTH} levels of workflows");
-                self.engine.exceed(leg.top().job.id.span, message);
+                self.engine.exceed(Limit { span: leg.top().job.id.span, message, is_githubs: true });
             }
         }
     }
@@ -304,10 +302,15 @@ impl<'a> Walk<'a> {
             };
             same_image && a.0.len() == b.0.len() && a.0.iter().zip(b.0).all(|(a, b)| a.is_same(*b))
         };
-        let Some(cases) = self.engine.split(within, |engine| (engine.labels(leg), engine.image(leg)), same) else {
+        let cases = self.engine.split(within, |engine| (engine.labels(leg), engine.image(leg)), same).or_else(|| {
             let message = format!("the job's runner and image depend on more than {MAX_SCENARIOS} scenarios");
-            return self.engine.exceed(leg.top().job.id.span, message);
-        };
+            self.engine.exceed(Limit { span: leg.top().job.id.span, message, is_githubs: false });
+            // The runner alone may still be told.
+            let unknown = Value::unknown(Hole::Other).text(&self.engine.arena);
+            let image = leg.job.container.map(|_| Image::new(&self.engine.arena, unknown, Launch::Container(unknown)));
+            self.engine.split(within, |engine| (engine.labels(leg), image), same)
+        });
+        let cases = cases.unwrap_or_default();
         let dormant = self.dormant;
         let run = |Case { scenario, value: (labels, image) }| {
             let run = Run { leg, scenario, labels, known_label: None, image, host: Host::Other, dormant };
@@ -334,7 +337,7 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn image(&mut self, leg: Leg<'a>) -> Option<Image<'a>> {
+    pub(crate) fn image(&mut self, leg: Leg<'a>) -> Option<Image<'a>> {
         let Some(container) = leg.job.container else {
             let pull = &self.world.contract.steps.pull_image;
             leg.job.steps.iter().find(|step| step.is(pull))?;

@@ -1,21 +1,12 @@
 //! Questions about what a job does, asked once for all the rows that cannot differ.
 
-use std::sync::PoisonError;
+use std::collections::BTreeSet;
 
-use osdc_syntax::Span;
+use osdc_steps::{Reason, Topic};
+use osdc_syntax::{FileId, Span};
 
 use crate::site::Site;
-use crate::{Case, Engine, Leg, Plan, Run, Scenario, StepPath, Trace, Truth};
-
-/// What a step's script does in some of a job's runs.
-#[derive(Clone, Copy, Debug)]
-pub struct StepTrace<'a> {
-    pub step: &'a StepPath<'a>,
-    pub trace: &'a Trace,
-    /// Absent for all rows.
-    pub row: Option<u32>,
-    pub scenario: Scenario<'a>,
-}
+use crate::{Act, Case, Engine, Leg, Plan, Process, Run, Scenario, Truth};
 
 pub struct Found<'a, T> {
     /// The surest answer, with the widest scenario that gives it.
@@ -24,17 +15,27 @@ pub struct Found<'a, T> {
 }
 
 impl<'a> Plan<'a> {
-    /// The traces of the job's scripts, for its rows up to that of `last`.
-    pub fn traces(&self, last: Leg<'a>) -> &'a [StepTrace<'a>] {
-        let mut known = self.traces.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(last.key()).or_insert_with(|| {
-            self.engine().look_into(Site::leg(last), |engine| engine.traces(last)).unwrap_or_default()
-        })
+    /// All that a job's shell does on a topic, in order, for its rows up to that of `last`.
+    pub fn effects(&self, last: Leg<'a>, topic: Topic) -> Vec<Act<'a>> {
+        self.engine().effects(last, topic)
     }
 
-    /// The traces of the jobs that have been asked about.
-    pub fn traces_so_far(&self) -> Vec<StepTrace<'a>> {
-        self.traces.lock().unwrap_or_else(PoisonError::into_inner).values().copied().flatten().copied().collect()
+    /// The same for all its commands.
+    pub fn commands(&self, last: Leg<'a>) -> Vec<Act<'a>> {
+        self.engine().commands(last)
+    }
+
+    /// The same for the shells that it starts.
+    pub fn processes(&self, last: Leg<'a>) -> Vec<&'a Process<'a>> {
+        let mut all = Vec::new();
+        self.engine().processes_of_rows(last, |process, _| all.push(process));
+        all
+    }
+
+    /// The script files of the jobs that have been asked about, and the shell that they leave unread.
+    pub fn scripts_so_far(&self) -> (BTreeSet<FileId>, BTreeSet<(Span, Reason)>) {
+        let folds = &self.engine().folds;
+        (folds.files.clone(), folds.omissions.clone())
     }
 
     /// The ids of the top-level jobs whose scripts were not checked to the end, as the work on them ran out.
@@ -60,33 +61,5 @@ impl<'a> Plan<'a> {
         let case =
             real.filter_map(|it| Some(Case { scenario: it.scenario, value: it.value? })).max_by_key(|it| it.value.0);
         Found { case, holds_for_all_rows: !engine.has_read_row }
-    }
-}
-
-impl<'a> Engine<'a> {
-    fn traces(&mut self, last: Leg<'a>) -> &'a [StepTrace<'a>] {
-        let mut all = Vec::new();
-        for step in self.shell_steps(last.frame.workflow, last.job) {
-            if step.is_fixed() {
-                all.push(StepTrace { step: step.path, trace: step.blind, row: None, scenario: Scenario::default() });
-                continue;
-            }
-            for row in 0..=last.row {
-                self.has_read_row = false;
-                let trace = |engine: &mut Self| engine.trace(Site::leg(Leg { row, ..last }), *step);
-                let cases = self.split(Scenario::default(), trace, |a, b| std::ptr::eq(*a, *b)).unwrap_or_default();
-                let row = self.has_read_row.then_some(row);
-                all.extend(cases.iter().map(|it| StepTrace {
-                    step: step.path,
-                    trace: it.value,
-                    row,
-                    scenario: it.scenario,
-                }));
-                if row.is_none() {
-                    break;
-                }
-            }
-        }
-        self.arena.slice(&all)
     }
 }

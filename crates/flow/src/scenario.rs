@@ -107,6 +107,13 @@ impl<'a> Scenario<'a> {
         other.0.iter().fold(self, |both, it| both.with(arena, it.variable, both.options_of(it.variable) & it.options))
     }
 
+    /// Its runs inside and outside the first constraint of `other` that it does not yet meet in all.
+    pub(crate) fn halves(self, arena: &Arena<'a>, other: Self) -> Option<[Self; 2]> {
+        let Constraint { variable, options } =
+            *other.0.iter().find(|it| self.options_of(it.variable) & !it.options != 0)?;
+        Some([options, !options].map(|options| self.with(arena, variable, self.options_of(variable) & options)))
+    }
+
     /// The runs of either, if one scenario can describe them.
     fn or(self, arena: &Arena<'a>, other: Self) -> Option<Self> {
         let variables = self.0.iter().chain(other.0).map(|it| it.variable);

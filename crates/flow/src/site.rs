@@ -1,7 +1,8 @@
 //! Where in a run an expression is evaluated.
 
-use osdc_contract::ActionEntry;
+use osdc_contract::{Action, ActionFacts};
 use osdc_graph::{Job, Step, Workflow};
+use osdc_steps::Topics;
 
 /// A workflow as one call, or the trigger, runs it.
 #[derive(Clone, Copy, Debug)]
@@ -54,8 +55,12 @@ pub struct StepPath<'a> {
     /// The step that uses the action which holds this one.
     pub parent: Option<&'a StepPath<'a>>,
     /// What the contract says of its action.
-    pub known: Option<&'a ActionEntry>,
-    /// It is a part of an action that the contract knows, which is judged as a whole.
+    pub facts: ActionFacts<'a>,
+    /// The record by which its action is judged as a whole, and not by its steps.
+    pub known: Option<&'a Action>,
+    /// What it does as a whole, its shell aside.
+    pub topics: Topics,
+    /// It is a part of an action that is judged as a whole.
     pub is_inside_known: bool,
     pub is_checkout: bool,
 }

@@ -66,7 +66,7 @@ impl Root {
 }
 
 impl Hole {
-    pub fn placeholder(self) -> &'static str {
+    pub const fn placeholder(self) -> &'static str {
         match self {
             Hole::Hash => "<hash>",
             Hole::Script => "<script>",
@@ -116,15 +116,15 @@ pub struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    pub fn new(text: &'a str, source: Source, at: Option<Place<'a>>) -> Self {
-        Self { text, source, at, trail: Trail::default() }
+    pub const fn new(text: &'a str, source: Source, at: Option<Place<'a>>) -> Self {
+        Self { text, source, at, trail: Trail::EMPTY }
     }
 
     pub fn computed(text: &'a str) -> Self {
         Self::new(text, Source::Computed, None)
     }
 
-    pub fn hole(hole: Hole) -> Self {
+    pub const fn hole(hole: Hole) -> Self {
         Self::new(hole.placeholder(), Source::Hole(hole), None)
     }
 

@@ -21,7 +21,7 @@ pub const MAX_FILE_BYTES: usize = 4 << 20;
 pub(crate) const ACTION_FILES: [&str; 2] = ["action.yml", "action.yaml"];
 /// Inputs, secrets or outputs of one workflow or action.
 const MAX_DECLARED: usize = 1000;
-const MAX_ACTION_FOLDER_DEPTH: usize = 4;
+const MAX_ACTION_FOLDER_DEPTH: usize = 8;
 
 /// How a file is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -197,9 +197,7 @@ fn sorted_list(sources: &dyn Sources, folder: &str) -> Vec<(String, Presence)> {
 
 fn find_actions(sources: &dyn Sources, folder: &str, depth: usize, found: &mut Vec<String>) {
     let names = sorted_list(sources, folder);
-    // The folders of a JavaScript action are many, and hold no actions.
-    let goes_deeper =
-        depth == 0 || depth < MAX_ACTION_FOLDER_DEPTH && names.iter().all(|(name, _)| name != "package.json");
+    let goes_deeper = depth < MAX_ACTION_FOLDER_DEPTH;
     for (name, presence) in names {
         if ACTION_FILES.contains(&name.as_str()) {
             found.push(format!("{folder}/{name}"));
@@ -250,7 +248,7 @@ fn parse<'a>(file: &mut File<'a>, arena: &Arena<'a>, reader: &mut yaml::Reader<'
     let mut sections = interfaces.flat_map(|it| ["inputs", "secrets", "outputs"].map(|name| it.entry(name))).flatten();
     if let Some(section) = sections.find(|it| it.value.entries().len() > MAX_DECLARED && file.role != Role::Data) {
         let message = format!("the file declares more than {MAX_DECLARED} {}", section.key.text);
-        return Err(Problem { kind: ProblemKind::Limit, span: section.key.span, message });
+        return Err(Problem { kind: ProblemKind::OwnLimit, span: section.key.span, message });
     }
     let mut collector = Collector::new(arena, &mut file.problems);
     file.content = match file.role {

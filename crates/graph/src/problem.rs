@@ -6,6 +6,8 @@ use osdc_syntax::Span;
 pub enum ProblemKind {
     Syntax,
     Limit,
+    /// A limit that GitHub does not have.
+    OwnLimit,
 }
 
 #[derive(Clone, Debug)]

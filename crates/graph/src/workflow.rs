@@ -1,5 +1,7 @@
 //! Workflows and their jobs.
 
+use std::sync::OnceLock;
+
 use std::borrow::Cow;
 
 use osdc_syntax::yaml::{Entry, Node, Scalar};
@@ -50,6 +52,7 @@ pub struct Job<'a> {
     pub default_folder: Option<Node<'a>>,
     pub expressions: &'a [Expression<'a>],
     pub references: &'a [Reference<'a>],
+    ancestors: OnceLock<Box<[u64]>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -149,12 +152,21 @@ impl<'a> Workflow<'a> {
 
     /// Whether `job` waits for `other`, directly or not.
     pub fn depends_on(&self, job: &Job<'a>, other: &Job<'a>) -> bool {
-        let (mut seen, mut pending) = (vec![false; self.jobs.len()], vec![job.index]);
+        let is_direct = job.needs.iter().any(|need| need.job == Some(other.index));
+        is_direct || job.ancestors.get_or_init(|| self.ancestors(job))[other.index / 64] >> (other.index % 64) & 1 == 1
+    }
+
+    /// One bit for each job, which is set if `job` waits for it.
+    fn ancestors(&self, job: &Job<'a>) -> Box<[u64]> {
+        let (mut seen, mut pending) = (vec![0_u64; self.jobs.len().div_ceil(64)], vec![job.index]);
         while let Some(index) = pending.pop() {
-            let needs = self.jobs[index].needs.iter().filter_map(|need| need.job);
-            pending.extend(needs.filter(|need| !std::mem::replace(&mut seen[*need], true)));
+            for need in self.jobs[index].needs.iter().filter_map(|need| need.job) {
+                let (word, bit) = (&mut seen[need / 64], 1 << (need % 64));
+                pending.extend((*word & bit == 0).then_some(need));
+                *word |= bit;
+            }
         }
-        seen[other.index]
+        seen.into()
     }
 
     /// GitHub documents `needs` as the direct ones, but a job's `if` sees all (actions/runner#2356).
@@ -174,6 +186,7 @@ impl<'a> Job<'a> {
         let with = node.get("with");
         let default = |key| [node, root].into_iter().find_map(|owner| owner.get("defaults")?.get("run")?.get(key));
         let job = Self {
+            ancestors: OnceLock::new(),
             index,
             id: entry.key,
             node,

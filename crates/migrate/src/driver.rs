@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use osdc_analysis::{Config, Context, Setup, Targets};
-use osdc_edit::{Checker, Draft, Fault, Fixer, JobKey, Proposal};
+use osdc_edit::{Checker, Draft, Fixer, JobKey, Objection, Proposal};
 use osdc_flow::Plan;
 use osdc_graph::{File, Job, Sources, Workflow};
 use osdc_lints::{Baseline, Selection};
@@ -161,7 +161,7 @@ fn missing_tools(cx: &Context<'_>, request: &Request<'_>) -> Result<BTreeMap<(Jo
 fn learn(
     cx: &Context<'_>,
     lessons: &mut Lessons,
-    faults: &[Fault],
+    faults: &[Objection],
     causes: &BTreeMap<JobKey, BTreeSet<JobKey>>,
     report: &mut Report,
     playbook: Playbook,

@@ -4,9 +4,12 @@ use std::rc::Rc;
 
 use osdc_analysis::{Context, edits};
 use osdc_edit::JobKey;
-use osdc_graph::{Job, Workflow};
+use osdc_graph::{Job, Step, Workflow};
+use osdc_steps::Unwrapped;
 use osdc_syntax::Span;
 use osdc_syntax::edit::{Edit, Editor, New};
+use osdc_syntax::shell::Script;
+use osdc_syntax::yaml::Node;
 
 /// Why a job is left as it is.
 #[derive(Clone, Debug)]
@@ -104,6 +107,25 @@ impl<'a> Work<'a> {
     /// Whether an edit so far replaces all of `span`.
     pub fn has_replaced(&self, span: Span) -> bool {
         self.edits.iter().any(|edit| edit.span.contains(span))
+    }
+
+    /// The job's list of steps, and where `step` is in it.
+    pub fn position_of(&self, step: &Step<'a>) -> Option<(Node<'a>, usize)> {
+        let list = self.job.node.get("steps")?;
+        Some((list, list.items().iter().position(|item| item.span() == step.node.span())?))
+    }
+
+    pub fn remove_step(&mut self, step: &Step<'a>, what: &str) -> Progress {
+        let removal = self.position_of(step).and_then(|(list, index)| self.editor().remove_item(list, index));
+        self.change(format!("remove the step `{what}`"), [removal])
+    }
+
+    /// The commands of a script as they are written, each without its wrappers.
+    pub fn written_commands<'s>(&self, script: &'s Script) -> Vec<Unwrapped<'s>>
+    where
+        'a: 's,
+    {
+        script.commands().into_iter().map(|command| Unwrapped::new(self.cx.contract, command)).collect()
     }
 
     pub fn declares(&self, input: &str) -> bool {

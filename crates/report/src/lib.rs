@@ -8,5 +8,5 @@ mod rewrite;
 
 pub use files::{Files, Point, SourceFile};
 pub use finding::{Finding, Fix, Intent, Label, Safety, Severity};
-pub use formats::{Format, Look, Report, RuleInfo, Summary, plural};
+pub use formats::{Coverage, Format, Look, Report, RuleInfo, Unchecked, UncheckedKind, plural};
 pub use rewrite::Rewrite;

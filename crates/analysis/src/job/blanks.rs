@@ -1,6 +1,6 @@
 //! Where a value that the event or the caller leaves empty is used.
 
-use osdc_flow::{Act, Blank, Command, Engine, Leg, StepPath, Truth};
+use osdc_flow::{Act, Blank, Engine, Leg, StepPath, Truth};
 use osdc_graph::{File, Reference, Workflow};
 use osdc_syntax::expr::Name;
 
@@ -67,9 +67,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             return Vec::new();
         }
         let steps = self.steps_where(|path| path.step.with.is_some() || path.step.folder.is_some());
-        let passes_on = |it: Command<'a>| {
-            !matches!(it.program(), "echo" | "printf" | "") && (it.is_run_by_path() || !it.has_only_plain_arguments())
-        };
+        let commands = self.passing_values().filter(|act| act.command.is_some_and(|it| !it.program().is_empty()));
         let is_blank = |path: &[Name<'a>]| match path {
             [context, event, member, ..] if context.is("github") && event.is("event") => {
                 member.is("inputs") || cx.contract.payloads.index_of(member.text).is_some()
@@ -79,8 +77,10 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             }
             _ => false,
         };
-        self.attempts(self.reading(steps.chain(self.commands(passes_on)), is_blank), |engine, run, act, reach| {
-            (reach == Truth::Yes).then_some(())?;
+        self.attempts(self.reading(steps.chain(commands), is_blank), |engine, run, act, reach| {
+            if reach != Truth::Yes {
+                return None;
+            }
             let found = match act.command {
                 Some(command) => self.in_words(engine, run.leg, act).map(|it| (it, Sink::Argument(command.program()))),
                 None => self.in_settings(engine, run.leg, act.step),
@@ -98,7 +98,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         let mut blanks = engine.blank_words(leg, act).into_iter().filter(|(_, blank)| self.is_own(blank));
         let is_used = |(index, blank): &(usize, Blank<'a>)| {
             // A script's own commands show what it does with an argument, unless that vanishes and the next moves up.
-            if act.command.is_some_and(Command::is_followed) {
+            if engine.is_followed(leg, act) {
                 let own = index.checked_sub(1).and_then(|it| engine.argument(leg, act, it));
                 return own.is_some_and(|it| it.is_empty())
                     && engine.argument(leg, act, *index).is_some()
@@ -125,7 +125,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         }
         // A composite action's own steps show what it does with an input.
         let action = self.cx.project.action(path.step);
-        action.is_none_or(|action| !action.is_composite).then_some(())?;
+        if action.is_some_and(|action| action.is_composite) {
+            return None;
+        }
         path.step.inputs().entries().iter().find_map(|entry| {
             let (name, optional) = (entry.key.text, &self.cx.contract.payloads.optional_inputs);
             let blank = engine.blank_in(leg, Some(path), entry.value).filter(|blank| self.is_own(blank))?;

@@ -1,11 +1,13 @@
 //! Where a path of the runner's host gets into a container without being rewritten.
 
+use osdc_contract::Contract;
 use osdc_flow::{Act, Engine, Hole, Root, Run, Source, StepPath, Text};
+use osdc_steps::Unwrapped;
 use osdc_syntax::expr::Expr;
-use osdc_syntax::shell::{Command, Script, Word, WordPart};
+use osdc_syntax::shell::{Script, SimpleCommand, Word, WordPart};
 use osdc_syntax::yaml::{Node, Place, Scalar};
 
-use super::{Candidate, Fault, JobRuns};
+use super::{Fault, JobRuns};
 
 #[derive(Clone, Copy)]
 pub struct HostPathUse<'a> {
@@ -42,11 +44,13 @@ pub(super) fn first_host_path<'a>(text: Text<'a>) -> Option<(Root, Place<'a>)> {
     })
 }
 
-/// Gives nothing where the path does no harm: in a comment, printed, or handed to a Docker daemon, which wants it.
-fn usage_in(script: &Script, place: Place<'_>) -> Option<Usage> {
+/// Gives nothing where the path does no harm: in a comment, printed, only recorded, or handed to a Docker daemon.
+fn usage_in(contract: &Contract, script: &Script, place: Place<'_>) -> Option<Usage> {
     let command = script.commands().into_iter().rfind(|command| command.range.contains(place.range));
-    let is_harmless =
-        command.is_some_and(|it| it.program() == "docker" || it.program() == "echo" && it.output().is_none());
+    let is_harmless = command.map(|it| Unwrapped::new(contract, it)).is_some_and(|command| {
+        let only_prints = command.whole.output().is_none() && command.phrase_with(|it| it.only_prints).is_some();
+        only_prints || command.phrase_with(|it| it.container_client || it.opens_no_path).is_some()
+    });
     let words =
         script.words().into_iter().filter(|word| !script.here_documents.iter().any(|it| it.range == word.range));
     let expands =
@@ -73,7 +77,7 @@ fn has_fallback(script: &Script, place: Place<'_>) -> bool {
     let is_path = |word: &Word| {
         word.range.contains(place.range) || word.variables().any(|it| holder.is_some_and(|own| own.name == it))
     };
-    let asks = |it: &Command| matches!(it.program(), "[" | "[[" | "test") && it.words.iter().any(is_path);
+    let asks = |it: &SimpleCommand| matches!(it.program(), "[" | "[[" | "test") && it.words.iter().any(is_path);
     let is_own = |name: &str| Root::ALL.iter().any(|root| root.variable() == name);
     script.commands().into_iter().any(asks) && script.words().into_iter().any(|word| word.variables().any(is_own))
 }
@@ -168,14 +172,15 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let text = engine.expression(run.leg, path, scalar, expr);
             let (root, origin) = first_host_path(text)?;
             let is_inside = place.range.start > 0 || text.rooted().is_none();
-            let usage = script.map_or(is_inside.then_some(Usage::Value), |script| usage_in(script, place))?;
+            let usage =
+                script.map_or(is_inside.then_some(Usage::Value), |script| usage_in(self.cx.contract, script, place))?;
             Some(HostPathUse { root, place, origin, usage })
         };
         // Most expressions hold no path, and that is quicker to see than whether their step runs.
         let may_fail = |run: &&Run<'a>| {
             self.plan.ask(run.scenario, |engine| test(engine, run, Act::of(path))).iter().any(|it| it.value.is_some())
         };
-        self.faults(self.runs.first().filter(|run| may_fail(run)).map(|_| Candidate::step(path)), test)
+        self.faults(self.runs.first().filter(|run| may_fail(run)).map(|_| Act::of(path)), test)
     }
 
     /// The path starts a variable or an output for later steps, and no expression puts that output into a text.

@@ -1,7 +1,8 @@
 //! Whether the steps before an act could have made a path.
 
-use osdc_contract::CheckoutFacts;
-use osdc_flow::{Act, Command, Engine, Leg, Root, StepPath, Text, Truth, path_under};
+use osdc_contract::Writes;
+use osdc_flow::{Act, Command, Engine, Leg, Process, Root, StepPath, Text, Truth, path_under};
+use osdc_steps::{Kind, Subject, Verb};
 
 use crate::Context;
 
@@ -28,19 +29,20 @@ pub(super) struct Wanted<'w, 'a> {
 }
 
 impl<'a> Wanted<'_, 'a> {
-    fn facts(&self) -> &'a CheckoutFacts {
-        &self.cx.contract.checkout
-    }
-
     /// Stops at the first answer that is past `most`.
     pub fn made_before(&self, engine: &mut Engine<'a>, act: Act<'a>, most: Made) -> Made {
-        let counts = |step: &StepPath<'a>| self.checkout.is_none_or(|checkout| step.position > checkout.position);
-        let mut made = Made::No;
-        let may_write = |it: &Act<'a>| counts(it.step) && !(it.command.is_some() && self.is_shared_setup(*it));
-        let mut named = (None, false);
-        for earlier in engine.acts_before(self.leg, act).into_iter().rev().filter(may_write) {
-            let own = match earlier.command {
-                Some(command) => self.by_command(engine, earlier, command),
+        let writers =
+            [Verb::Provides, Verb::MayProvide].map(|verb| engine.before(self.leg, act, verb.of(Kind::Path))).concat();
+        let counts = |earlier: &Act<'a>| {
+            let is_wiped = self.checkout.is_some_and(|checkout| earlier.step.position <= checkout.position);
+            let is_shared_shell = earlier.process().is_some() && self.is_shared_setup(*earlier);
+            !is_wiped && !is_shared_shell
+        };
+        let (mut made, mut named) = (Made::No, (None, false));
+        for earlier in writers.into_iter().rev().filter(counts) {
+            let own = match earlier.subject() {
+                Some(Subject::Paths(writes)) => self.by_command(engine, earlier, writes),
+                Some(_) => engine.path_of(self.leg, earlier).map_or(Made::No, |path| self.by_writing(path, false)),
                 None => self.by_step(engine, earlier.step),
             };
             // A here-document or a program's own text may name it.
@@ -60,20 +62,17 @@ impl<'a> Wanted<'_, 'a> {
                 made = own;
             }
             if made > most {
-                return made;
+                break;
             }
         }
-        let redirects = engine.redirects_before(self.leg, act).into_iter().filter(|(step, _)| counts(step));
-        let redirects =
-            redirects.filter(|(step, _)| self.cx.is_local(step.step.head()) || step.position == act.step.position);
-        redirects.map(|(_, file)| self.by_writing(file, false)).fold(made, Made::max)
+        made
     }
 
     /// A workflow that serves many repositories adds nothing to their sources.
     fn is_shared_setup(&self, act: Act<'a>) -> bool {
         self.checkout.is_some()
             && !self.cx.is_local(self.leg.job.id.span)
-            && !act.command.is_some_and(Command::is_passed_in)
+            && !act.process().is_some_and(Process::is_passed_in)
     }
 
     /// How often the text has one of the missing names as a word, or as the stem of one.
@@ -92,12 +91,11 @@ impl<'a> Wanted<'_, 'a> {
 
     fn by_step(&self, engine: &mut Engine<'a>, path: &'a StepPath<'a>) -> Made {
         let step = path.step;
-        if let Some(script) = step.script() {
-            let is_walked = engine.shell(self.leg, path).may_be_posix() && script.tree.is_whole;
-            return if is_walked { Made::No } else { Made::Conceivably };
+        if step.run.is_some() {
+            return if engine.shell(self.leg, path).may_be_posix() { Made::No } else { Made::Conceivably };
         }
-        let is_any = |names: &[String]| names.iter().any(|name| step.is(name));
-        if is_any(&self.facts().unpacking_actions) {
+        let writes = path.facts.get(|it| it.writes);
+        if writes == Some(Writes::Folder) {
             let folders = engine.step_text(self.leg, path, "path");
             return match folders.known().filter(|text| !text.is_empty()) {
                 Some(lines) => {
@@ -108,45 +106,33 @@ impl<'a> Wanted<'_, 'a> {
                 None => self.by_writing(engine.path_in(engine.workspace(), folders), true),
             };
         }
-        if path.is_checkout || self.cx.project.action(step).is_some_and(|action| action.is_composite) {
-            return Made::No;
-        }
         let names = |entry: &osdc_syntax::yaml::Entry<'a>| {
             self.mentions(&engine.step_text(self.leg, path, entry.key.text).shown()) > 0
         };
         let makes_it =
-            |(action, folder): (&String, &String)| step.is(action) && self.path.split('/').any(|it| it == folder);
-        match self.facts().action_folders.iter().any(makes_it) || step.inputs().entries().iter().any(names) {
+            path.facts.has(|it| it.makes.as_ref().is_some_and(|folder| self.path.split('/').any(|it| it == folder)));
+        match makes_it || step.inputs().entries().iter().any(names) {
             true => Made::Likely,
-            false if is_any(&self.facts().tidy_actions) => Made::No,
+            false if writes == Some(Writes::Nothing) => Made::No,
             false => Made::Conceivably,
         }
     }
 
-    fn by_command(&self, engine: &mut Engine<'a>, act: Act<'a>, command: Command<'a>) -> Made {
-        let facts = self.facts();
-        if command.is_followed() && !command.is_opaque() || command.is_any(&facts.lookers) {
-            return Made::No;
-        }
+    /// The same for a command that names no one path as what it writes.
+    fn by_command(&self, engine: &mut Engine<'a>, act: Act<'a>, writes: Option<Writes>) -> Made {
         let (folder, arguments) = (engine.folder(self.leg, act), engine.arguments(self.leg, act));
-        let operands: Vec<_> = arguments.iter().copied().filter(|word| !word.shown().starts_with('-')).collect();
-        if command.is_any(&facts.creators) {
-            return operands
-                .iter()
-                .map(|it| self.by_writing(engine.path_in(folder, *it), false))
-                .fold(Made::No, Made::max);
-        }
-        if command.is_any(&facts.copiers) {
-            return self.by_copying(engine, command, folder, &operands);
-        }
         // `pip install .` runs the project's own build.
         let is_own_build =
             |word: &Text<'a>| word.known().is_none_or(|it| matches!(it.split('[').next(), Some("." | "./")));
-        match () {
-            () if arguments.iter().any(|word| self.mentions(&word.shown()) > 0) => Made::Likely,
-            () if command.is_any(&facts.installers) && !arguments.iter().any(is_own_build) => Made::No,
-            () if command.is_any(&facts.unpackers) => self.by_writing(folder, true).max(Made::Conceivably),
-            () => Made::Conceivably,
+        match (writes, act.command) {
+            (Some(Writes::LastOperand), Some(command)) => {
+                let operands: Vec<_> = arguments.into_iter().filter(|word| !word.shown().starts_with('-')).collect();
+                self.by_copying(engine, command, folder, &operands)
+            }
+            _ if arguments.iter().any(|word| self.mentions(&word.shown()) > 0) => Made::Likely,
+            (Some(Writes::Named), _) if !arguments.iter().any(is_own_build) => Made::No,
+            (Some(Writes::Folder), _) => self.by_writing(folder, true).max(Made::Conceivably),
+            _ => Made::Conceivably,
         }
     }
 

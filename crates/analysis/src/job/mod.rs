@@ -16,8 +16,9 @@ pub mod token;
 pub use faults::Fault;
 pub use host_paths::{HostPathUse, Usage};
 use osdc_contract::Need;
-use osdc_flow::{Act, Command, Engine, Host, Leg, Location, Plan, Run, Scenario, StepPath, StepTrace, Truth};
+use osdc_flow::{Act, Command, Engine, Host, Leg, Location, Plan, Process, Run, StepPath, Truth};
 use osdc_graph::Expression;
+use osdc_steps::{Kind, Topic, Verb};
 use osdc_syntax::expr::{Expr, Name};
 pub use syntax_errors::syntax_errors;
 
@@ -32,42 +33,21 @@ pub struct JobRuns<'p, 'a> {
     pub runs: Vec<&'p Run<'a>>,
 }
 
-/// An act that some of a job's runs may reach.
-#[derive(Clone, Copy)]
-pub struct Candidate<'a> {
-    pub act: Act<'a>,
-    /// Absent for all rows.
-    row: Option<u32>,
-    scenario: Scenario<'a>,
-}
-
-impl<'a> Candidate<'a> {
-    pub fn step(step: &'a StepPath<'a>) -> Self {
-        Self { act: Act::of(step), row: None, scenario: Scenario::default() }
-    }
-
-    fn command(of: &StepTrace<'a>, command: Command<'a>) -> Self {
-        Self { act: Act { step: of.step, command: Some(command) }, row: of.row, scenario: of.scenario }
-    }
-}
-
 /// Whether one of `commands`, which may need a repository, surely needs that of this checkout.
 pub fn reads_checkout<'a>(
     engine: &mut Engine<'a>,
     run: &Run<'a>,
     checkout: &'a StepPath<'a>,
-    commands: &[Candidate<'a>],
+    commands: &[Act<'a>],
 ) -> bool {
-    let later = commands.iter().filter(|it| it.act.step.position > checkout.position);
-    later.filter(|it| it.row.is_none_or(|row| row == run.leg.row) && it.scenario.meets(run.scenario)).any(
-        |&Candidate { act, .. }| {
-            let folder = engine.folder(run.leg, act);
-            let location = engine.locate(run.leg, act.step, folder);
-            matches!(location, Location::Repository { checkout: Some(own), .. } if own.position == checkout.position)
-                && engine.reaches(run.leg, act) == Truth::Yes
-                && engine.unmet(run.leg, act, Need::Repository).is_some()
-        },
-    )
+    let mut later = commands.iter().copied().filter(|act| act.step.position > checkout.position && act.is_of(run));
+    later.any(|act| {
+        let folder = engine.folder(run.leg, act);
+        let location = engine.locate(run.leg, act.step, folder);
+        matches!(location, Location::Repository { checkout: Some(own), .. } if own.position == checkout.position)
+            && engine.reaches(run.leg, act) == Truth::Yes
+            && engine.unmet(run.leg, act, Need::Repository).is_some()
+    })
 }
 
 /// The runs of each job that pass `test`, leaving out those that may not be real.
@@ -111,45 +91,52 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         self.plan.steps(self.leg().job)
     }
 
-    /// Empty on Windows, unless the job names a shell: its default there is PowerShell.
-    pub fn traces(&self) -> &'a [StepTrace<'a>] {
-        if self.leg().job.default_shell.is_none() && self.runs.iter().any(|run| run.is_on_windows()) {
-            return &[];
-        }
-        self.plan.traces(self.runs.iter().map(|run| run.leg).max_by_key(|leg| leg.row).unwrap_or(self.leg()))
+    /// The leg of its last row. Absent on Windows, unless the job names a shell: its default there is PowerShell.
+    fn last_shell_leg(&self) -> Option<Leg<'a>> {
+        let has_shell = self.leg().job.default_shell.is_some() || !self.runs.iter().any(|run| run.is_on_windows());
+        self.runs.iter().map(|run| run.leg).max_by_key(|leg| leg.row).filter(|_| has_shell)
+    }
+
+    pub fn processes(&self) -> Vec<&'a Process<'a>> {
+        self.last_shell_leg().map(|leg| self.plan.processes(leg)).unwrap_or_default()
+    }
+
+    /// Every command that the job may reach, with those inside the scripts that it runs.
+    pub fn commands(&self) -> Vec<Act<'a>> {
+        self.last_shell_leg().map(|leg| self.plan.commands(leg)).unwrap_or_default()
+    }
+
+    /// All that its shell does on a topic, even where that is allowed to fail.
+    pub fn any_effects(&self, topic: Topic) -> Vec<Act<'a>> {
+        self.last_shell_leg().map(|leg| self.plan.effects(leg, topic)).unwrap_or_default()
+    }
+
+    /// The same, by the commands that must succeed.
+    pub fn effects(&self, verb: Verb, kind: Kind) -> impl Iterator<Item = Act<'a>> + use<'a> {
+        self.any_effects(verb.of(kind)).into_iter().filter(|act| act.command.is_none_or(Command::must_succeed))
     }
 
     /// The steps that pass `test`, with those inside composite actions.
-    pub fn steps_where(&self, test: impl Fn(&StepPath<'a>) -> bool) -> impl Iterator<Item = Candidate<'a>> {
-        self.steps().iter().filter(move |path| test(path)).map(|path| Candidate::step(path))
+    pub fn steps_where(&self, test: impl Fn(&StepPath<'a>) -> bool) -> impl Iterator<Item = Act<'a>> {
+        self.steps().iter().filter(move |path| test(path)).map(|path| Act::of(path))
     }
 
-    /// The commands that pass `test` and must succeed, with those inside the scripts that the job runs.
-    pub fn commands(&self, test: impl Fn(Command<'a>) -> bool) -> impl Iterator<Item = Candidate<'a>> {
-        self.any_commands(move |it| test(it) && it.must_succeed())
+    /// The commands that must succeed, and that hand a program something which their script inherits.
+    pub fn passing_values(&self) -> impl Iterator<Item = Act<'a>> + use<'a> {
+        let contract = self.cx.contract;
+        let only_prints = move |command: Command<'a>| command.has_fact(contract, |it| it.only_prints);
+        self.effects(Verb::Needs, Kind::Value).filter(move |act| !act.command.is_some_and(only_prints))
     }
 
-    fn any_commands(&self, test: impl Fn(Command<'a>) -> bool) -> impl Iterator<Item = Candidate<'a>> {
-        let all = self.traces().iter().flat_map(|of| of.trace.commands().map(move |command| (of, command)));
-        all.filter(move |(_, it)| test(*it)).map(|(of, command)| Candidate::command(of, command))
-    }
-
-    /// The candidates whose text may come from a path that passes `test`.
-    pub fn reading(
-        &self,
-        candidates: impl Iterator<Item = Candidate<'a>>,
-        test: impl Fn(&[Name<'a>]) -> bool,
-    ) -> Vec<Candidate<'a>> {
-        candidates.filter(|it| self.plan.may_read(self.leg(), it.act, &test)).collect()
+    /// The acts whose text may come from a path that passes `test`.
+    pub fn reading(&self, acts: impl Iterator<Item = Act<'a>>, test: impl Fn(&[Name<'a>]) -> bool) -> Vec<Act<'a>> {
+        acts.filter(|act| self.plan.may_read(self.leg(), *act, &test)).collect()
     }
 
     /// The actions and the commands that may have a need.
-    pub fn needing(&self, need: Need) -> impl Iterator<Item = Candidate<'a>> + use<'a> {
-        let commands =
-            self.traces().iter().flat_map(|of| of.trace.notable().map(move |command| Candidate::command(of, command)));
-        let (world, steps) = (self.plan.world, self.steps().iter().filter(|path| path.known.is_some()));
-        let all = steps.map(|path| Candidate::step(path)).chain(commands);
-        all.filter(move |it| world.may_need(it.act, need) && it.act.command.is_none_or(Command::must_succeed))
+    pub fn needing(&self, need: Need) -> Vec<Act<'a>> {
+        let commands = self.effects(Verb::Needs, Kind::Facility(need)).filter(|act| !act.step.is_inside_known);
+        self.steps_where(|path| path.may_need(need)).chain(commands).collect()
     }
 
     /// What has a need that the job does not meet, with what it does, such as `docker run`.
@@ -157,16 +144,14 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         self.faults(self.needing(need), |engine, run, act| engine.unmet(run.leg, act, need))
     }
 
-    /// The candidates that some run reaches.
-    pub fn reached(&self, candidates: impl IntoIterator<Item = Candidate<'a>>) -> Vec<Fault<'p, 'a, ()>> {
-        self.faults(candidates, |_, _, _| Some(()))
+    /// The acts that some run reaches.
+    pub fn reached(&self, acts: impl IntoIterator<Item = Act<'a>>) -> Vec<Fault<'p, 'a, ()>> {
+        self.faults(acts, |_, _, _| Some(()))
     }
 
     /// Whether any command of the job, reached or not, provides this.
     pub fn ever_gives(&self, need: Need) -> bool {
-        let mut commands =
-            self.traces().iter().flat_map(|of| of.trace.notable().map(move |it| Candidate::command(of, it)));
-        commands.any(|command| self.plan.world.gives(command.act, need))
+        !self.any_effects(Verb::Provides.of(Kind::Facility(need))).is_empty()
     }
 
     /// Its runs in which some shell runs in the image: all in a container, or else the script that a caller passes.
@@ -193,53 +178,54 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         found
     }
 
-    /// The candidates that a run reaches, and for which `test` gives something there.
+    /// The acts that a run reaches, and for which `test` gives something there.
     ///
-    /// `test` holds the engine, so it cannot ask this job or its plan. The step must surely run. Runs that have their label from one place, and one image, count once.
+    /// `test` holds the engine, so it cannot ask this job or its plan. The step must surely run. Runs that have their label
+    /// from one place, and one image, count once.
     pub fn faults<T: Copy>(
         &self,
-        candidates: impl IntoIterator<Item = Candidate<'a>>,
+        acts: impl IntoIterator<Item = Act<'a>>,
         test: impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>) -> Option<T>,
     ) -> Vec<Fault<'p, 'a, T>> {
         let mut faults = Vec::new();
-        for candidate in candidates {
-            if self.plan.is_exhausted() || faults.len() > osdc_graph::MAX_FINDINGS {
-                break;
-            }
-            self.add_faults(candidate, &test, &mut faults);
+        for act in acts.into_iter().take_while(|_| !self.plan.is_exhausted()) {
+            self.add_faults(act, &test, &mut faults);
         }
         faults
     }
 
     fn add_faults<T: Copy>(
         &self,
-        Candidate { act, row, scenario }: Candidate<'a>,
+        act: Act<'a>,
         test: &impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>) -> Option<T>,
         faults: &mut Vec<Fault<'p, 'a, T>>,
     ) {
         let image = |run: &Run<'a>| run.image.map(|image| image.shown);
         let source = |run: &Run<'a>| (main_piece(run.label()).and_then(|piece| piece.at), image(run));
         let (first, mut cleared) = (faults.len(), Vec::<&Run<'a>>::new());
-        for run in
-            self.runs.iter().filter(|run| row.is_none_or(|row| row == run.leg.row) && run.scenario.meets(scenario))
-        {
+        for run in self.runs.iter().filter(|run| act.is_of(run)) {
             let is_alike = |other: &&Run<'a>| {
                 other.scenario.is_same(run.scenario) && image(other) == image(run) && other.host == run.host
             };
-            if cleared.iter().any(is_alike)
-                || faults[first..].iter().any(|it| it.is_sure && source(it.run) == source(run))
-            {
+            let is_reported = faults[first..].iter().any(|it| it.is_sure && source(it.run) == source(run));
+            if is_reported || cleared.iter().any(is_alike) {
                 continue;
             }
-            let found = self.plan.find_surest(run, scenario, |engine| {
-                (engine.step_runs(run.leg, act.step) == Truth::Yes).then_some(())?;
-                // A file has branches for many jobs, so one that cannot be decided says nothing about this job.
-                let least = if act.command.is_some_and(Command::is_in_file) { Truth::Yes } else { Truth::Maybe };
-                let reach = Some(engine.takes(run.leg, act)).filter(|reach| *reach >= least)?;
-                Some((reach, test(engine, run, act)?))
+            let found = self.plan.find_surest(run, act.scenario(), |engine| {
+                if engine.step_runs(run.leg, act.step) != Truth::Yes {
+                    return None;
+                }
+                Some((branches_taken(engine, run, act)?, test(engine, run, act)?))
             });
             cleared.extend((found.holds_for_all_rows && found.case.is_none()).then_some(*run));
             faults.extend(found.case.and_then(|case| Fault::new(self.plan, run, act, case)));
         }
     }
+}
+
+/// How surely the scripts lead to the act, unless that is too doubtful to report.
+fn branches_taken<'a>(engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>) -> Option<Truth> {
+    // A file has branches for many jobs, so one that cannot be decided says nothing about this job.
+    let least = if act.command.is_some_and(Command::is_in_file) { Truth::Yes } else { Truth::Maybe };
+    Some(engine.takes(run.leg, act)).filter(|truth| *truth >= least)
 }

@@ -2,19 +2,19 @@
 
 use std::cell::RefCell;
 
-use osdc_contract::CheckoutFacts;
 use osdc_flow::{Act, Command, Engine, Ground, Location, Root, Run, StepPath, Text, Truth};
 use osdc_graph::{Origin, Target, Test, normalize};
+use osdc_steps::{PathRole, Subject, Verb};
 use osdc_syntax::Span;
 use osdc_syntax::expr::{Expr, ExprKind, Function};
 
 pub use super::makers::Made;
 use super::makers::{Wanted, run_text};
-use super::{Candidate, Fault, JobRuns};
+use super::{Fault, JobRuns};
 use crate::tree::{Gap, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum PathKind {
     Script,
     Folder,
     File,
@@ -23,10 +23,10 @@ pub enum Kind {
 
 #[derive(Clone)]
 pub struct MissingPath<'a> {
-    pub kind: Kind,
+    pub kind: PathKind,
     /// From the root of the checkout, or of the workspace if it is in none.
     pub path: String,
-    pub checkout: Option<(Origin, &'a StepPath<'a>)>,
+    pub checkout: Option<(&'a Origin, &'a StepPath<'a>)>,
     /// The path that was probably meant.
     pub near: Option<String>,
     pub made: Made,
@@ -37,22 +37,19 @@ pub struct MissingPath<'a> {
 impl<'p, 'a> JobRuns<'p, 'a> {
     /// `local` is this repository, if all of it is at hand. Without it, only the use of an action can be judged.
     pub fn missing_paths(&self, local: Option<&Tree<'a>>) -> Vec<(Fault<'p, 'a, usize>, MissingPath<'a>)> {
-        let (cx, facts) = (self.cx, &self.cx.contract.checkout);
-        let is_own = |path: &StepPath<'a>| cx.is_local(path.step.head());
+        let is_own = |path: &StepPath<'a>| self.cx.is_local(path.step.head());
         let steps = self.steps_where(|path| {
             is_own(path) && (action_of(path).is_some() || local.is_some() && self.folder_setting(path).is_some())
         });
-        let commands = local.map(|_| self.commands(|command| names_paths(facts, command))).into_iter().flatten();
-        let commands = commands.filter(|it| is_own(it.act.step) || it.act.command.is_some_and(Command::is_passed_in));
-        let candidates: Vec<Candidate<'a>> = steps.chain(commands).collect();
-        let (steps, found) = (self.steps(), RefCell::new(Vec::new()));
-        let faults = self.attempts(candidates, |engine, run, act, reach| {
-            (reach == Truth::Yes || engine.takes(run.leg, act) == Truth::Yes).then_some(())?;
-            let search = Search { job: self, steps, local, run, act, reach };
-            let missing = self
-                .needed(engine, run, act)
-                .into_iter()
-                .find_map(|(kind, path)| search.missing(engine, kind, path))?;
+        let commands = local.map(|_| self.effects(Verb::Needs, osdc_steps::Kind::Path)).into_iter().flatten();
+        let commands = commands.filter(|act| is_own(act.step) || act.command.is_some_and(Command::is_passed_in));
+        let (all_steps, found) = (self.steps(), RefCell::new(Vec::new()));
+        let faults = self.attempts(steps.chain(commands), |engine, run, act, reach| {
+            if reach != Truth::Yes && engine.takes(run.leg, act) != Truth::Yes {
+                return None;
+            }
+            let (kind, path) = self.needed(engine, run, act)?;
+            let missing = Search { job: self, steps: all_steps, local, run, act, reach }.missing(engine, kind, path)?;
             // An unseen caller's repository is the one that is checked out.
             engine.event().filter(|event| !event.is_call())?;
             found.borrow_mut().push(missing);
@@ -67,83 +64,40 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         path.step.run.and(path.step.folder.or(default)).map(|node| node.span())
     }
 
-    /// The absolute paths without which the act fails.
-    fn needed(&self, engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>) -> Vec<(Kind, Text<'a>)> {
-        let (facts, leg) = (&self.cx.contract.checkout, run.leg);
-        let Some(command) = act.command else {
-            return vec![match action_of(act.step) {
-                Some(path) => (Kind::Action, engine.plain_path_in(engine.workspace(), path)),
-                None => (Kind::Folder, engine.working_folder(leg, act.step)),
-            }];
+    /// The absolute path without which the act fails.
+    fn needed(&self, engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>) -> Option<(PathKind, Text<'a>)> {
+        let Some(Subject::Path(role, word)) = act.subject() else {
+            return Some(match action_of(act.step) {
+                Some(path) => (PathKind::Action, engine.plain_path_in(engine.workspace(), path)),
+                None => (PathKind::Folder, engine.working_folder(run.leg, act.step)),
+            });
         };
-        if command.runs_a_path() {
+        let path = engine.text_of(run.leg, act, word);
+        let name = path.shown();
+        let has_ending =
+            |usage| self.cx.contract.programs.usage(usage).record.reads_endings.iter().any(|it| name.ends_with(it));
+        let kind = match role {
+            _ if name.starts_with('-') => return None,
             // A bare name, as in `source activate`, is looked for in `PATH`.
-            let has_own_path = engine.may_have_own_path(leg, act);
-            let is_bare = |word: &str| !word.contains('/') && (has_own_path || !word.contains('.'));
-            let (path, operands) = (engine.script_path(leg, act), engine.operands(leg, act));
-            // The first operand may be the value of an option, as in `bash -o pipefail`.
-            let word = operands.iter().find(|it| path.is_some_and(|path| path.shown().ends_with(&*it.shown())));
-            let is_searched = !command.is_run_by_path() && word.is_some_and(|it| is_bare(&it.shown()));
-            return path.filter(|_| !is_searched).map(|it| (Kind::Script, it)).into_iter().collect();
-        }
-        let folder = engine.folder(leg, act);
-        let is_in = |words: &[String], word: &Text<'a>| words.iter().any(|it| *it == word.shown());
-        let is_option = |word: &Text<'a>| word.shown().starts_with('-');
-        let launched = command.is_any(&facts.launchers).then(|| engine.arguments(leg, act)).and_then(|words| {
-            let at = words.iter().position(|word| is_in(&facts.interpreters, word) || word.shown() == "python3")?;
-            (!words[..at].iter().any(|word| facts.folder_options.iter().any(|it| word.shown().starts_with(it))))
-                .then_some(at + 1)
-        });
-        // Each argument that is read may split the scenario.
-        let mut leading = (launched.unwrap_or(0)..).map_while(|index| engine.argument(leg, act, index));
-        let first = leading.find(|word| !is_in(&facts.interpreter_flags, word)).filter(|it| !is_option(it));
-        let mut paths = Vec::new();
-        match first {
-            Some(path) if changes_folder(command) => paths.push((Kind::Folder, path)),
-            Some(path) if (launched.is_some() || command.is_any(&facts.interpreters)) && path.shown().contains('.') => {
-                paths.push((Kind::Script, path))
+            PathRole::SearchedScript
+                if !name.contains('/') && (!name.contains('.') || engine.may_have_own_path(run.leg, act)) =>
+            {
+                return None;
             }
-            _ => {
-                for reader in facts.readers.iter().filter(|reader| command.is_any(&reader.is)) {
-                    let arguments = engine.arguments(leg, act);
-                    if arguments.iter().any(|word| is_in(&facts.folder_options, word)) {
-                        break;
-                    }
-                    for (index, word) in arguments.iter().enumerate().filter(|(_, word)| !is_option(word)) {
-                        let before = index.checked_sub(1).map(|index| &arguments[index]);
-                        let is_value = before.is_some_and(|it| is_in(&reader.options, it));
-                        let is_operand = !before
-                            .is_some_and(|it| it.shown().starts_with("--") && !it.shown().contains('='))
-                            && reader.endings.iter().any(|ending| word.shown().ends_with(ending));
-                        paths.extend((is_value || is_operand).then_some((Kind::File, *word)));
-                    }
-                    for word in arguments.iter().filter_map(|word| word.known()) {
-                        let value = word.split_once('=').filter(|it| reader.options.iter().any(|own| own == it.0));
-                        paths.extend(value.map(|(_, path)| (Kind::File, engine.plain_path_in(folder, path))));
-                    }
-                }
-            }
-        }
-        paths.into_iter().map(|(kind, path)| (kind, engine.path_in(folder, path))).collect()
+            PathRole::Interpreted if !name.contains('.') => return None,
+            PathRole::Operand(usage) if !has_ending(usage) => return None,
+            PathRole::Script | PathRole::SearchedScript | PathRole::Interpreted => PathKind::Script,
+            PathRole::Folder => PathKind::Folder,
+            PathRole::File | PathRole::Operand(_) => PathKind::File,
+        };
+        let folder = if path.is_relative_path() { engine.folder(run.leg, act) } else { path };
+        Some((kind, engine.path_in(folder, path)))
     }
 }
 
 /// A hidden folder at the root holds what people wrote for CI, and builds leave it alone.
 pub fn is_ci_file(path: &str) -> bool {
     path.starts_with('.') && path.contains('/')
-}
-
-fn changes_folder(command: Command<'_>) -> bool {
-    matches!(command.program(), "cd" | "pushd")
-}
-
-fn names_paths(facts: &CheckoutFacts, command: Command<'_>) -> bool {
-    let is_reader = || {
-        command.is_any(&facts.interpreters)
-            || command.is_any(&facts.launchers)
-            || facts.readers.iter().any(|it| command.is_any(&it.is))
-    };
-    !command.is_followed() && (command.runs_a_path() || changes_folder(command) || is_reader())
 }
 
 /// The path of a step's `./` action. One that the repository is seen to lack is an unknown callee.
@@ -163,7 +117,7 @@ struct Search<'s, 'p, 'a> {
 }
 
 impl<'a> Search<'_, '_, 'a> {
-    fn missing(&self, engine: &mut Engine<'a>, kind: Kind, path: Text<'a>) -> Option<MissingPath<'a>> {
+    fn missing(&self, engine: &mut Engine<'a>, kind: PathKind, path: Text<'a>) -> Option<MissingPath<'a>> {
         let (cx, leg) = (self.job.cx, self.run.leg);
         if let Some((Root::Action, _)) = path.rooted() {
             return self.missing_beside_action(engine, kind, path);
@@ -171,7 +125,7 @@ impl<'a> Search<'_, '_, 'a> {
         let whole =
             path.in_workspace().filter(|it| !it.is_empty() && !it.contains(['*', '?', '[', '{', '$', ' ', '\n']))?;
         if let Location::Repository { origin, path, .. } = engine.locate(leg, self.act.step, path)
-            && cx.project.sources().presence(&origin, &path) != osdc_graph::Presence::Missing
+            && cx.project.sources().presence(origin, &path) != osdc_graph::Presence::Missing
         {
             return None;
         }
@@ -183,34 +137,40 @@ impl<'a> Search<'_, '_, 'a> {
                 self.local.map(|_| (whole.clone(), None, gap))?
             }
             Ground::Checkout { origin, path, step } => {
-                let gap = match cx.tree(&origin) {
+                let gap = match cx.tree(origin) {
                     Some(tree) => tree.gap(&path)?,
-                    None => self.other_checkouts_action(kind, &origin, &path)?,
+                    None => self.other_checkouts_action(kind, origin, &path)?,
                 };
-                let near = self.other_checkouts_action(kind, &origin, &path).and_then(|it| it.near);
+                let near = self.other_checkouts_action(kind, origin, &path).and_then(|it| it.near);
                 let near = near.or(gap.near.as_ref().map(|near| format!("{near}{}", &path[gap.start.len()..])));
                 (path, Some((origin, step)), Gap { near, ..gap })
             }
         };
         let is_lenient =
             self.run.is_on_windows() || self.run.known_label.is_none_or(|it| it.to_lowercase().contains("mac"));
-        (!gap.is_spelling || !is_lenient).then_some(())?;
+        if gap.is_spelling && is_lenient {
+            return None;
+        }
         let start = &whole[..whole.len() - path.len() + gap.start.len()];
         // A missing working folder is one fault, and not one for each path in it.
         let folder = self.act.command.and_then(|_| engine.folder(leg, self.act).in_workspace());
-        folder.is_none_or(|folder| osdc_flow::path_under(&folder, start).is_none()).then_some(())?;
+        if folder.is_some_and(|folder| osdc_flow::path_under(&folder, start).is_some()) {
+            return None;
+        }
         let wanted = Wanted { cx, leg, path: &whole, start, checkout: checkout.as_ref().map(|it| it.1) };
         let asks_earlier_step = |path: &StepPath<'a>| {
             let is_left = |expr: &Expr<'a>| matches!(expr.path(), Some([it, ..]) if it.is("steps") || it.is("env"));
             path.step.condition.is_some_and(|it| matches!(it.test, Test::Expr(expr) if expr.any(is_left)))
         };
         let is_unasked = self.reach == Truth::Yes && !self.act.step.upward().any(asks_earlier_step);
-        (is_unasked || !self.may_be_tested(&wanted)).then_some(())?;
-        let is_tracked = |(origin, _): &(Origin, _)| !cx.tree(origin).is_some_and(|tree| tree.may_ignore(&path));
+        if !is_unasked && self.may_be_tested(&wanted) {
+            return None;
+        }
+        let is_tracked = |(origin, _): &(&Origin, _)| !cx.tree(origin).is_some_and(|tree| tree.may_ignore(&path));
         let is_source = gap.start == path
-            && (kind != Kind::Folder && path.contains('.') || gap.near.is_some())
+            && (kind != PathKind::Folder && path.contains('.') || gap.near.is_some())
             && checkout.as_ref().is_some_and(is_tracked);
-        let is_misspelt_action = kind == Kind::Action && gap.near.is_some();
+        let is_misspelt_action = kind == PathKind::Action && gap.near.is_some();
         let most = match is_source {
             _ if is_misspelt_action => Made::Perhaps,
             true if is_ci_file(&path) => Made::Perhaps,
@@ -225,7 +185,12 @@ impl<'a> Search<'_, '_, 'a> {
     }
 
     /// A file in the folder of the running action, which builds leave alone.
-    fn missing_beside_action(&self, engine: &mut Engine<'a>, kind: Kind, path: Text<'a>) -> Option<MissingPath<'a>> {
+    fn missing_beside_action(
+        &self,
+        engine: &mut Engine<'a>,
+        kind: PathKind,
+        path: Text<'a>,
+    ) -> Option<MissingPath<'a>> {
         let (cx, leg, user) = (self.job.cx, self.run.leg, self.act.step.parent?);
         let Location::Repository { origin: Origin::Local, path, .. } = engine.locate(leg, self.act.step, path) else {
             return None;
@@ -239,7 +204,7 @@ impl<'a> Search<'_, '_, 'a> {
         (!is_made).then_some(MissingPath {
             kind,
             path,
-            checkout: Some((Origin::Local, user)),
+            checkout: Some((&Origin::Local, user)),
             near,
             made,
             setting: None,
@@ -251,12 +216,14 @@ impl<'a> Search<'_, '_, 'a> {
         let has_it =
             |origin: &Origin| self.job.cx.project.sources().presence(origin, path) == osdc_graph::Presence::File;
         let mut checkouts = engine.checkouts(self.run.leg, self.act.step).into_iter();
-        checkouts.find_map(|it| it.origin.filter(has_it).and(it.folder)).map(|folder| format!("{folder}/{path}"))
+        checkouts
+            .find_map(|it| it.origin.filter(|origin| has_it(origin)).and(it.folder))
+            .map(|folder| format!("{folder}/{path}"))
     }
 
     /// `./name/.github/actions/x` where `.github/actions/x` is meant, which the CI files alone can show.
-    fn other_checkouts_action(&self, kind: Kind, origin: &Origin, path: &str) -> Option<Gap> {
-        let (start, rest) = path.split_once("/.github/").filter(|_| kind == Kind::Action)?;
+    fn other_checkouts_action(&self, kind: PathKind, origin: &Origin, path: &str) -> Option<Gap> {
+        let (start, rest) = path.split_once("/.github/").filter(|_| kind == PathKind::Action)?;
         let meant = normalize(&format!(".github/{rest}"))?;
         let is_there = self.job.cx.project.sources().presence(origin, &meant) == osdc_graph::Presence::Folder;
         is_there.then(|| Gap { start: start.to_owned(), near: Some(meant), is_spelling: false })

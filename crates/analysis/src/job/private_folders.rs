@@ -2,9 +2,10 @@
 
 use osdc_flow::{Hole, Root, Run};
 use osdc_graph::{Origin, Presence};
+use osdc_steps::{Kind, Subject, Verb};
 
 use super::host_paths::first_host_path;
-use super::{Candidate, Fault, HostPathUse, JobRuns, Usage};
+use super::{Fault, HostPathUse, JobRuns, Usage};
 
 /// The paths under one root that a job names, without that root.
 #[derive(Default)]
@@ -64,20 +65,23 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             }
         }
         let names_output = |option: &str| self.cx.contract.tools.output_options.iter().any(|it| option.starts_with(it));
-        for Candidate { act, .. } in self.commands(|it| it.runs_a_path() || !it.has_only_plain_arguments()) {
-            let programs = self.plan.ask(run.scenario, |engine| engine.script_path(run.leg, act));
+        let is_run = |act: &osdc_flow::Act<'a>| matches!(act.subject(), Some(Subject::Path(role, _)) if role.is_run());
+        for act in self.effects(Verb::Needs, Kind::Path).filter(is_run) {
+            let programs = self.plan.ask(run.scenario, |engine| engine.path_of(run.leg, act));
             for program in programs.iter().filter_map(|case| case.value) {
                 let list =
                     if first_host_path(program).is_some() { &mut paths.on_host } else { &mut paths.in_container };
                 list.extend(program.shown().split_once(placeholder).map(|(_, path)| path.to_owned()));
             }
+        }
+        for act in self.effects(Verb::Needs, Kind::Value) {
             let mut previous = String::new();
             for index in 0.. {
                 let cases = self.plan.ask(run.scenario, |engine| engine.argument(run.leg, act, index));
                 let Some(text) = cases.first().and_then(|case| case.value) else { break };
                 let shown = text.shown();
                 if let Some((option, path)) = shown.split_once(placeholder) {
-                    let makes_it = act.command.is_some_and(|it| it.is_any(&self.cx.contract.tools.folder_makers));
+                    let makes_it = act.command.is_some_and(|it| it.has_fact(self.cx.contract, |it| it.makes_folder));
                     match (first_host_path(text), makes_it || names_output(option) || names_output(&previous)) {
                         (Some(_), true) => paths.made.push(path.to_owned()),
                         (Some(_), false) => paths.on_host.push(path.to_owned()),

@@ -1,12 +1,12 @@
 //! Where a job names one of its services as a host.
 
+use osdc_contract::HostPlace;
 use osdc_flow::{Act, Engine, Run, Text};
-use osdc_graph::ScriptText;
+use osdc_steps::{Kind, Subject, Verb};
 use osdc_syntax::Span;
-use osdc_syntax::shell::Statement;
 use osdc_syntax::yaml::{Entry, Node};
 
-use super::{Candidate, Fault, JobRuns};
+use super::{Fault, JobRuns};
 
 /// The last is a key of a connection string.
 const HOST_OPTIONS: [&str; 3] = ["-h", "--host", "host"];
@@ -31,7 +31,12 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 is_written_in(text, entry.span) && names_host(&text.shown(), is_host_name(entry.key.text), service)
             };
             let entry = own.chain(shared).find(|entry| names_it(entry));
-            entry.map(|entry| entry.value.span()).or_else(|| set_by_script(act.step.step.script()?, service)).map(Some)
+            entry.map(|entry| Some(entry.value.span()))
+        };
+        let in_variable = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
+            let Some(Subject::Variable(name, value, _)) = act.subject() else { return None };
+            let [name, value] = [name, value].map(|term| engine.text_of(run.leg, act, term).shown());
+            names_host(&value, is_host_name(&name), service).then_some(None)
         };
         let in_arguments = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
             // What comes from a variable is reported where that is set.
@@ -42,11 +47,12 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let words: Vec<String> = own
                 .flat_map(|word| word.split(' ').flat_map(|it| it.splitn(2, '=')).map(String::from).collect::<Vec<_>>())
                 .collect();
-            let (tools, command) = (&self.cx.contract.tools, act.command?);
+            let place = act.command?.usages(self.cx.contract).find_map(|usage| usage.record.host);
             let first = words.iter().position(|word| word.starts_with(char::is_alphabetic));
             let follows_option = |index: usize| {
-                index > 0 && HOST_OPTIONS.contains(&words[index - 1].as_str()) && !command.is_any(&tools.hostless)
-                    || first == Some(index) && command.is_any(&tools.host_first)
+                let is_after_option = index > 0 && HOST_OPTIONS.contains(&words[index - 1].as_str());
+                is_after_option && place != Some(HostPlace::None)
+                    || first == Some(index) && place == Some(HostPlace::FirstOperand)
             };
             words
                 .iter()
@@ -54,31 +60,21 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 .any(|(index, word)| names_host(word, follows_option(index), service))
                 .then_some(None)
         };
-        let mut faults = self.faults(steps.iter().map(|path| Candidate::step(path)), in_settings);
-        faults.extend(self.faults(self.commands(|it| !matches!(it.program(), "echo" | "printf")), in_arguments));
+        let connects =
+            |it: osdc_flow::Command<'a>| it.must_succeed() && !it.has_fact(self.cx.contract, |it| it.only_prints);
+        let mut faults = self.faults(self.steps_where(|_| true), in_settings);
+        faults.extend(
+            self.faults(self.effects(Verb::Provides, Kind::Variable), in_variable).into_iter().filter(|it| it.is_sure),
+        );
+        faults.extend(
+            self.faults(self.commands().into_iter().filter(|act| act.command.is_some_and(connects)), in_arguments),
+        );
         faults
     }
 }
 
 fn is_host_name(name: &str) -> bool {
     name.to_ascii_uppercase().contains("HOST")
-}
-
-/// A variable that the script sets outside any branch, for itself or for later steps.
-fn set_by_script(run: ScriptText<'_>, service: &str) -> Option<Span> {
-    let names_it = |name: &str, value: &str| names_host(value, is_host_name(name), service);
-    let range = run.tree.body.iter().find_map(|statement| match statement {
-        Statement::Command(echo) if echo.program() == "echo" => {
-            echo.output()?.variables().find(|it| *it == "GITHUB_ENV")?;
-            let word = echo.arguments().first()?;
-            word.literal()?.split_once('=').filter(|(name, value)| names_it(name, value)).map(|_| word.range)
-        }
-        _ => {
-            let mut assignments = statement.assignments().iter();
-            assignments.find(|it| it.value.literal().is_some_and(|value| names_it(&it.name, value))).map(|it| it.range)
-        }
-    })?;
-    Some(run.scalar.at(range).span())
 }
 
 fn is_written_in(text: Text<'_>, entry: Span) -> bool {

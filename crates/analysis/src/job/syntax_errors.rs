@@ -9,9 +9,12 @@ use crate::Context;
 
 /// The line at which each goes wrong.
 pub fn syntax_errors<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Place<'a>> {
-    let error_of = |path: &StepPath<'a>| path.step.script().and_then(|it| place(it.scalar, it.tree));
     let mut places = Vec::new();
     for job in jobs(cx, plan, |_| true) {
+        let error_of = |path: &StepPath<'a>| {
+            let (script, options) = StepShell::script(job.leg().job, path).filter(|_| path.step.run.is_some())?;
+            place(script, plan.world.parsed(script, options))
+        };
         let steps = job.steps_where(|path| cx.is_local(path.step.head()) && error_of(path).is_some());
         let faults = job.attempts(steps, |engine, run, act, _| match engine.shell(run.leg, act.step) {
             StepShell::Bash | StepShell::Sh => error_of(act.step),
@@ -25,7 +28,7 @@ pub fn syntax_errors<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Place<'a>> {
     let takes_script = |uses: &osdc_graph::Uses<'a>| cx.contract.script_workflows.all().iter().any(|it| uses.is(it));
     let calls = plan.workflow.jobs.iter().filter(|job| job.uses.as_ref().is_some_and(takes_script));
     let scripts = calls.filter_map(|job| job.input(&cx.names().script)?.value.scalar());
-    places.extend(scripts.filter_map(|scalar| place(scalar, &Script::parse(scalar))));
+    places.extend(scripts.filter_map(|scalar| place(scalar, plan.world.parsed(scalar, StepShell::STRICT))));
     places
 }
 

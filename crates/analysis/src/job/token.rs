@@ -1,9 +1,10 @@
 //! What a job writes with the run's own token.
 
-use osdc_contract::{Need, TokenUse, TokenUses};
+use osdc_contract::{Need, TokenUse, TokenUses, Usage};
 use osdc_flow::{Act, Command, Engine, Hole, Leg, Location, Source, StepPath, Text, Truth};
+use osdc_steps::{Kind, Subject, Verb};
 
-use super::{Candidate, JobRuns};
+use super::JobRuns;
 
 #[derive(Clone, Copy)]
 pub struct Write<'a> {
@@ -20,10 +21,6 @@ fn is_default(token: Text<'_>) -> bool {
     pieces.next().is_some_and(|piece| piece.source == Source::Hole(Hole::Token)) && pieces.next().is_none()
 }
 
-fn is_push(command: Command<'_>) -> bool {
-    command.program() == "git" && command.subcommand() == "push"
-}
-
 fn sure<'a>(what: &'a str, entry: &'a TokenUse) -> Write<'a> {
     Write { what, scopes: &entry.scopes, is_sure: true }
 }
@@ -34,55 +31,63 @@ impl<'a> JobRuns<'_, 'a> {
     }
 
     /// The actions and the commands that may write to GitHub.
-    pub fn writers(&self) -> Vec<Candidate<'a>> {
-        let uses = self.token_uses();
-        let names = || uses.actions.iter().flat_map(|entry| &entry.is).chain([&uses.script_action]);
-        let steps = self.steps_where(|path| path.step.uses.as_ref().is_some_and(|it| names().any(|name| it.is(name))));
+    pub fn writers(&self) -> Vec<Act<'a>> {
+        let topic = Verb::Needs.of(Kind::Scope);
         // A test in front, such as `git diff --quiet ||`, does not ask what the token may do.
-        steps.chain(self.any_commands(|it| (it.program() == "gh" || is_push(it)) && !it.is_tolerated())).collect()
+        let commands =
+            self.any_effects(topic).into_iter().filter(|act| !act.command.is_some_and(Command::is_tolerated));
+        self.steps_where(|path| path.topics.has(topic)).chain(commands).collect()
     }
 
     /// What one of them writes, unless it has another token, or one that cannot be told.
     pub fn writes(&self, engine: &mut Engine<'a>, leg: Leg<'a>, act: Act<'a>) -> Vec<Write<'a>> {
-        match act.command {
-            None => self.action_writes(engine, leg, act.step),
-            Some(command) if is_push(command) => self.push(engine, leg, act, command).into_iter().collect(),
-            Some(_) => self.gh(engine, leg, act).into_iter().collect(),
-        }
+        let (Some(Subject::Scope(usage)), Some(command)) = (act.subject(), act.command) else {
+            return self.action_writes(engine, leg, act.step);
+        };
+        let usage = self.cx.contract.programs.usage(usage);
+        let write = if usage.record.pushes {
+            self.push(engine, leg, act, command, usage)
+        } else {
+            self.gh(engine, leg, act, usage)
+        };
+        write.into_iter().collect()
     }
 
-    fn gh(&self, engine: &mut Engine<'a>, leg: Leg<'a>, act: Act<'a>) -> Option<Write<'a>> {
+    fn gh(&self, engine: &mut Engine<'a>, leg: Leg<'a>, act: Act<'a>, usage: Usage<'a>) -> Option<Write<'a>> {
         let uses = self.token_uses();
         let mut tokens = uses.variables.iter().map(|name| engine.variable_of(leg, act, name));
         tokens.find(|token| token.is_set != Truth::No).filter(|token| is_default(token.text))?;
         let arguments = engine.arguments(leg, act);
         let words: Vec<_> = arguments.iter().map(|word| word.shown()).collect();
-        let mut words: Vec<&str> = words.iter().map(|word| &**word).collect();
-        if let Some(at) = words.iter().position(|word| matches!(*word, "-R" | "--repo")) {
-            words.drain(at..words.len().min(at + 2));
-        }
-        if words
-            .iter()
-            .any(|word| matches!(*word, "--help" | "--dry-run") || word.to_lowercase().starts_with("authorization:"))
-        {
+        let words: Vec<&str> = words.iter().map(|word| &**word).collect();
+        let is_idle = words.iter().any(|word| matches!(*word, "--help" | "--dry-run"));
+        if is_idle || words.iter().any(|word| word.to_lowercase().starts_with("authorization:")) {
             return None;
         }
-        if words.first() == Some(&"api") {
-            let path = written_endpoint(&words)?;
-            let entry = uses.endpoints.iter().find(|entry| entry.is.iter().any(|start| path.starts_with(start)))?;
-            return Some(sure("gh api", entry));
+        if !usage.record.calls_api {
+            return Some(Write { what: usage.phrase, scopes: &usage.record.scopes, is_sure: true });
         }
-        let is_run = |phrase: &&String| phrase.split(' ').skip(1).eq(words.iter().copied().take(2));
-        uses.commands.iter().find_map(|entry| Some(sure(entry.is.iter().find(is_run)?, entry)))
+        let path = written_endpoint(&words)?;
+        let entry = uses.endpoints.iter().find(|entry| entry.is.iter().any(|start| path.starts_with(start)))?;
+        Some(sure(usage.phrase, entry))
     }
 
     /// A push to `origin` uses the token that the checkout has left behind.
-    fn push(&self, engine: &mut Engine<'a>, leg: Leg<'a>, act: Act<'a>, command: Command<'a>) -> Option<Write<'a>> {
-        let write = Write { what: "git push", scopes: std::slice::from_ref(&self.token_uses().push), is_sure: true };
+    fn push(
+        &self,
+        engine: &mut Engine<'a>,
+        leg: Leg<'a>,
+        act: Act<'a>,
+        command: Command<'a>,
+        usage: Usage<'a>,
+    ) -> Option<Write<'a>> {
+        let write = Write { what: usage.phrase, scopes: std::slice::from_ref(&self.token_uses().push), is_sure: true };
         let arguments = engine.arguments(leg, act);
         let may_set_token =
             |[option, value]: &[Text<'a>; 2]| option.shown() == "-c" && !value.shown().starts_with("user.");
-        (!command.has_argument("-C") && !arguments.array_windows().any(may_set_token)).then_some(())?;
+        if command.has_argument("-C") || arguments.array_windows().any(may_set_token) {
+            return None;
+        }
         if let Some(remote) = engine.operands(leg, act).get(1).filter(|remote| remote.shown() != "origin") {
             return remote.pieces.iter().any(|piece| piece.source == Source::Hole(Hole::Token)).then_some(write);
         }
@@ -91,29 +96,14 @@ impl<'a> JobRuns<'_, 'a> {
             Location::Repository { checkout, .. } => checkout?,
             // Another branch of this repository.
             Location::Workspace(path) => {
-                engine.checkouts(leg, act.step).into_iter().rfind(|it| it.folder.as_ref() == Some(&path))?.step
+                engine.checkouts(leg, act.step).into_iter().rfind(|it| it.folder == Some(&path))?.step
             }
             Location::Elsewhere => return None,
         };
-        let (world, project) = (self.plan.world, self.cx.project);
-        let may_sign_in = |earlier: &Act<'a>| match earlier.command {
-            Some(it) => {
-                it.is_opaque()
-                    || it.is("git remote")
-                    || it.is("git init")
-                    || it.is("git clone")
-                    || world.gives(*earlier, Need::OwnToken)
-            }
-            None => earlier.step.step.uses.as_ref().is_some_and(|uses| {
-                let holds_secret = |it: &osdc_syntax::yaml::Entry<'a>| {
-                    it.value.text().is_some_and(|text| text.to_lowercase().contains("secrets"))
-                };
-                uses.file().is_none_or(|id| project.file(id).action().is_none_or(|it| !it.is_composite))
-                    && earlier.step.step.inputs().entries().iter().any(holds_secret)
-            }),
-        };
-        let mut since = engine.acts_before(leg, act).into_iter().filter(|it| it.step.position > checkout.position);
-        (engine.leaves_default_token(leg, checkout) && !since.any(|it| may_sign_in(&it))).then_some(write)
+        let (remote, token) = (Kind::Facility(Need::OwnRemote), Kind::Facility(Need::OwnToken));
+        let topics = [Verb::Provides.of(remote), Verb::MayProvide.of(remote), Verb::Provides.of(token)];
+        let may_sign_in = |topic| engine.before(leg, act, topic).iter().any(|it| it.step.position > checkout.position);
+        (!topics.into_iter().any(may_sign_in) && engine.leaves_default_token(leg, checkout)).then_some(write)
     }
 
     fn action_writes(&self, engine: &mut Engine<'a>, leg: Leg<'a>, path: &'a StepPath<'a>) -> Vec<Write<'a>> {
@@ -137,8 +127,11 @@ impl<'a> JobRuns<'_, 'a> {
                 |entry: &'a TokenUse| Some(Write { is_sure: false, ..sure(entry.is.iter().find(is_called)?, entry) });
             return uses.methods.iter().filter_map(write).collect();
         }
-        let entries = uses.actions.iter().filter(|entry| entry.unless.iter().all(|name| step.input(name).is_none()));
-        entries.filter_map(|entry| Some(sure(entry.is.iter().find(|name| step.is(name))?, entry))).collect()
+        let write = |name: &'a String, entry: &'a TokenUse| {
+            entry.unless.iter().all(|input| step.input(input).is_none()).then(|| sure(name, entry))
+        };
+        let named = path.facts.iter().filter_map(|record| Some((record.is.iter().find(|name| step.is(name))?, record)));
+        named.flat_map(|(name, record)| record.token.iter().filter_map(move |entry| write(name, entry))).collect()
     }
 }
 
@@ -150,7 +143,9 @@ fn written_endpoint<'w>(words: &[&'w str]) -> Option<&'w str> {
     });
     let has_body = words.iter().any(|word| matches!(*word, "-f" | "-F" | "--field" | "--raw-field" | "--input"));
     let writes = |method: &str| ["POST", "PUT", "PATCH", "DELETE"].iter().any(|it| it.eq_ignore_ascii_case(method));
-    method.map_or(has_body, writes).then_some(())?;
+    if !method.map_or(has_body, writes) {
+        return None;
+    }
     let (owner, rest) =
         words.iter().find_map(|word| word.trim_start_matches('/').strip_prefix("repos/"))?.split_once('/')?;
     if owner == Hole::Repository.placeholder() { Some(rest) } else { Some(rest.split_once('/')?.1) }

@@ -94,8 +94,12 @@ pub fn collisions<'a>(plan: &Plan<'a>) -> Vec<Clash<'a>> {
                 let is_real = !scenario.is_speculative() && (value == Truth::Yes || !scenario.is_guessed());
                 is_real.then_some(Clash { first, second, group, scenario })
             };
-            let earlier = holders[..index].iter().rev().filter(|other| other.2.meets(own));
-            found.extend(earlier.take(MAX_PARTNERS).find_map(collision));
+            let mut earlier = holders[..index].iter().rev().filter(|other| other.2.meets(own));
+            let clash = earlier.by_ref().take(MAX_PARTNERS).find_map(collision);
+            if let Some(concurrency) = second.concurrency().filter(|_| clash.is_none() && earlier.next().is_some()) {
+                plan.leave_unchecked(concurrency.group.span(), "too many jobs have this group to compare them all");
+            }
+            found.extend(clash);
         }
     }
     found

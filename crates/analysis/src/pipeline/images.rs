@@ -56,7 +56,7 @@ impl BuiltImages {
         names.dedup_by(|a, b| a.0 == b.0);
         let mut keys = plan.workflow.jobs.iter().flat_map(|job| job.matrix_keys());
         let span = keys.find(|it| it.is(key)).map_or(Span::start_of(plan.workflow.file), |it| it.span);
-        (!names.is_empty() && plan.limit().is_none()).then_some(Self { names, span })
+        (!names.is_empty() && plan.limits().is_empty()).then_some(Self { names, span })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> + Clone {

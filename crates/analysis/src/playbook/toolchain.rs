@@ -235,7 +235,7 @@ impl<'a> Toolchains<'a> {
         let set = variables.iter().filter_map(|(variable, family)| {
             let (file, arm) = arm?;
             let assignment =
-                arm.iter().flat_map(Statement::assignments).rfind(|assignment| assignment.name == **variable)?;
+                arm.iter().flat_map(Statement::assignments).rfind(|assignment| assignment.name == variable.as_str())?;
             let version = format!("{family}{}{suffix}", assignment.value.literal()?.trim_end_matches('t'));
             Some(Fact { version, proof: Some(Span::new(file.id, assignment.range.range())) })
         });

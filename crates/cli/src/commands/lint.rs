@@ -7,7 +7,7 @@ use osdc_analysis::base::BaseCallees;
 use osdc_analysis::{Context, Targets};
 use osdc_edit::{Attempt, Draft, Fixed, Fixer};
 use osdc_lints::{Baseline, Outcome, Selection, rule_infos};
-use osdc_report::{Format, Look, Report, Rewrite, Safety, Severity, escape, plural};
+use osdc_report::{Format, Look, Report, Rewrite, Safety, Severity, UncheckedKind, escape, plural};
 
 use crate::args::{Global, Lint, LintFormat};
 use crate::repository::Repository;
@@ -201,11 +201,14 @@ pub fn summary(report: &Report<'_>) -> String {
     let found =
         if report.findings.is_empty() { "No findings".to_owned() } else { format!("Found {}", report.totals()) };
     let mut text = format!("{found} in {} and {}.", plural(summary.files, "file"), plural(summary.jobs, "job"));
-    if summary.unresolved_jobs > 0 {
-        text += &format!(" The runner of {} could not be worked out.", plural(summary.unresolved_jobs, "job"));
-    }
-    if summary.unchecked_scripts > 0 {
-        text += &format!(" {} could not be read to the end.", plural(summary.unchecked_scripts, "script"));
+    let counts =
+        [UncheckedKind::Runner, UncheckedKind::Script, UncheckedKind::Limit].map(|kind| (kind, summary.count(kind)));
+    for (kind, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
+        text += &match kind {
+            UncheckedKind::Runner => format!(" The runner of {} could not be worked out.", plural(count, "job")),
+            UncheckedKind::Script => format!(" {} could not be read to the end.", plural(count, "script")),
+            UncheckedKind::Limit => format!(" A limit left {} unchecked.", plural(count, "place")),
+        };
     }
     let fixable =
         |safety| report.findings.iter().filter(|it| it.fix.as_ref().is_some_and(|fix| fix.safety == safety)).count();

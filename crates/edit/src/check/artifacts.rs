@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::UNKNOWN;
-use super::{Fault, JobKey};
+use super::{JobKey, Objection};
 
 /// The artifacts of one workflow, by their names before and after.
 #[derive(Default)]
@@ -23,14 +23,14 @@ pub(super) struct Artifact {
 impl Artifacts {
     /// Each download must find as many uploads as it did, and no two uploads may come to share a name.
     /// A download of several makes a folder of each name, which `text`, the workflow after the edit, may spell out.
-    pub fn faults(&self, text: &str) -> Vec<Fault> {
+    pub fn faults(&self, text: &str) -> Vec<Objection> {
         let mut faults = merged(&self.uploads, "two of its artifacts would have one name");
         faults.extend(merged(&self.groups, "two of its rows would share a concurrency group"));
         for upload in &self.uploads {
             let mut lost = upload.old.difference(&upload.new).filter(|name| text.contains(&format!("{name}/")));
             let reason =
                 lost.next().map(|name| format!("the folder of the artifact `{name}` would no longer be found"));
-            faults.extend(reason.map(|reason| Fault::new(upload.jobs.clone(), reason)));
+            faults.extend(reason.map(|reason| Objection::new(upload.jobs.clone(), reason)));
         }
         let finds = |wanted: &BTreeSet<String>, names: &BTreeSet<String>| {
             wanted.iter().any(|wanted| names.iter().any(|name| wanted == name || fast_glob::glob_match(wanted, name)))
@@ -48,15 +48,15 @@ impl Artifacts {
             {
                 let culprit = if upload.old == upload.new { download } else { upload };
                 let reason = format!("the artifact `{}` would no longer be found", name.replace(UNKNOWN, "…"));
-                faults.push(Fault::new(culprit.jobs.clone(), reason));
+                faults.push(Objection::new(culprit.jobs.clone(), reason));
             }
         }
         faults
     }
 }
 
-fn merged(all: &[Artifact], reason: &str) -> Vec<Fault> {
+fn merged(all: &[Artifact], reason: &str) -> Vec<Objection> {
     let mut origins: BTreeMap<&BTreeSet<String>, &BTreeSet<String>> = BTreeMap::new();
     let clashing = all.iter().filter(|it| *origins.entry(&it.new).or_insert(&it.old) != &it.old);
-    clashing.map(|it| Fault::new(it.jobs.clone(), reason)).collect()
+    clashing.map(|it| Objection::new(it.jobs.clone(), reason)).collect()
 }

@@ -11,7 +11,7 @@ use osdc_syntax::yaml::{self, Document, Entry, Node, Scalar, Style, Typed};
 use osdc_syntax::{Arenas, Span, TextRange};
 
 use super::renames::Renames;
-use super::{Fault, JobKey};
+use super::{JobKey, Objection};
 
 /// The scalars and mappings of a file in which nothing but names has changed, each by its start and end.
 #[derive(Default)]
@@ -30,8 +30,8 @@ pub(super) fn rewrite(
     file: &File<'_>,
     edits: &[&Edit],
     renames: &Renames,
-) -> Result<(Rewrite, Kept), Vec<Fault>> {
-    let fault = |span: Span, reason: &str| Fault::new(vec![JobKey::at(cx, span)], reason);
+) -> Result<(Rewrite, Kept), Vec<Objection>> {
+    let fault = |span: Span, reason: &str| Objection::new(vec![JobKey::at(cx, span)], reason);
     let at_each_edit = |reason: &str| edits.iter().map(|edit| fault(edit.span, reason)).collect::<Vec<_>>();
     if !file.is_local() {
         return Err(at_each_edit(&format!("`{}` is in another repository", file.name())));
@@ -40,7 +40,7 @@ pub(super) fn rewrite(
         let template = file.template().map_or("its template".to_owned(), |template| format!("`{template}`"));
         return Err(at_each_edit(&format!("`{}` is generated; make the change in {template}", file.name())));
     }
-    let anywhere = |reason: &str| vec![Fault::new(Vec::new(), reason)];
+    let anywhere = |reason: &str| vec![Objection::new(Vec::new(), reason)];
     let text = edit::apply(file.text, edits.iter().copied()).ok_or_else(|| anywhere("two edits overlap"))?;
     let arenas = Arenas::default();
     let read =
@@ -59,7 +59,7 @@ pub(super) fn rewrite(
     let lost = lost_comments((&old, file.text), (&new, &text), edits)
         .into_iter()
         .map(|span| fault(span, &format!("the comment `{}` would be lost", file.text[span.range()].trim())));
-    let faults: Vec<Fault> = misread.chain(lost).collect();
+    let faults: Vec<Objection> = misread.chain(lost).collect();
     if !faults.is_empty() {
         return Err(faults);
     }

@@ -7,18 +7,18 @@ use osdc_graph::{File, Sources};
 use osdc_lints::{Rule, Selection};
 use osdc_report::{Finding, Severity};
 
-use super::{Checker, Fault, JobKey};
+use super::{Checker, JobKey, Objection};
 use crate::Draft;
 
 /// Its findings depend on what all other rules find.
 const UNUSED_IGNORE: &str = "unused-ignore";
 
 /// By rule and job, each finding with whether it is an error. Messages may name what an edit has changed.
-type Tally = BTreeMap<(&'static str, JobKey), Vec<(bool, Fault)>>;
+type Tally = BTreeMap<(&'static str, JobKey), Vec<(bool, Objection)>>;
 
 impl Checker<'_> {
     /// The errors and warnings that the draft has more of than the repository under it.
-    pub fn regressions(&self, draft: &Draft<'_>) -> Vec<Fault> {
+    pub fn regressions(&self, draft: &Draft<'_>) -> Vec<Objection> {
         let edited = Targets(draft.rewrites().into_iter().map(|rewrite| rewrite.path).collect());
         // Whichever rules were asked for, a fix must not offend the others.
         let Some(selection) = Selection::new(&Config::default()).ok().filter(|_| !edited.0.is_empty()) else {
@@ -33,8 +33,8 @@ impl Checker<'_> {
             return Vec::new();
         }
         let before = self.tally(draft.base(), &narrowed(&after).unwrap_or(selection), &targets);
-        let errors = |found: &[(bool, Fault)]| found.iter().filter(|(is_error, _)| *is_error).count();
-        let regression = |(key, mut found): (_, Vec<(bool, Fault)>)| {
+        let errors = |found: &[(bool, Objection)]| found.iter().filter(|(is_error, _)| *is_error).count();
+        let regression = |(key, mut found): (_, Vec<(bool, Objection)>)| {
             let known = before.get(&key).map(Vec::as_slice).unwrap_or_default();
             let is_worse = found.len() > known.len() || errors(&found) > errors(known);
             found.sort_by_key(|(_, fault)| known.iter().any(|(_, old)| old.reason == fault.reason));
@@ -52,8 +52,11 @@ impl Checker<'_> {
             for finding in osdc_lints::lint(cx, selection, targets).findings.iter().filter(|it| !is_muted(cx, it)) {
                 let places = std::iter::once(&finding.primary).chain(&finding.related).chain(&finding.trail);
                 let jobs = places.filter(|it| cx.is_local(it.span)).map(|it| JobKey::at(cx, it.span)).collect();
-                let fault =
-                    Fault { jobs, reason: format!("{} ({})", finding.message, finding.rule), rule: Some(finding.rule) };
+                let fault = Objection {
+                    jobs,
+                    reason: format!("{} ({})", finding.message, finding.rule),
+                    rule: Some(finding.rule),
+                };
                 let key = (finding.rule, JobKey::at(cx, finding.primary.span));
                 tally.entry(key).or_default().push((finding.severity == Severity::Error, fault));
             }

@@ -47,7 +47,7 @@ pub struct Proposal {
 
 /// Something that edits did and did not mean to.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct Objection {
     /// Where its cause may be, the likeliest first.
     pub jobs: Vec<JobKey>,
     pub reason: String,
@@ -55,7 +55,7 @@ pub struct Fault {
     pub rule: Option<&'static str>,
 }
 
-impl Fault {
+impl Objection {
     fn new(jobs: Vec<JobKey>, reason: impl Into<String>) -> Self {
         Self { jobs, reason: reason.into(), rule: None }
     }
@@ -104,7 +104,7 @@ impl Checker<'_> {
         admission
     }
 
-    fn examine(&self, cx: &Context<'_>, proposals: &[&Proposal]) -> Result<Vec<Rewrite>, Vec<Fault>> {
+    fn examine(&self, cx: &Context<'_>, proposals: &[&Proposal]) -> Result<Vec<Rewrite>, Vec<Objection>> {
         let renames = Renames::new(cx, proposals.iter().map(|proposal| &proposal.intent));
         let (mut by_file, mut seen) = (BTreeMap::<FileId, Vec<&Edit>>::new(), BTreeSet::new());
         for edit in proposals.iter().flat_map(|it| &it.edits).filter(|edit| seen.insert((edit.span, &edit.text))) {
@@ -132,12 +132,12 @@ impl Checker<'_> {
 }
 
 /// The proposals that are each the only suspect for some fault.
-fn blame(proposals: &[Proposal], batch: &[usize], faults: Vec<Fault>) -> BTreeMap<usize, String> {
+fn blame(proposals: &[Proposal], batch: &[usize], faults: Vec<Objection>) -> BTreeMap<usize, String> {
     let mut by_job: BTreeMap<&JobKey, BTreeSet<usize>> = BTreeMap::new();
     for index in batch {
         proposals[*index].jobs.iter().for_each(|job| _ = by_job.entry(job).or_default().insert(*index));
     }
-    let culprit = |fault: Fault| match batch {
+    let culprit = |fault: Objection| match batch {
         [only] => Some((*only, fault.reason)),
         _ => {
             let suspects = fault.jobs.iter().find_map(|job| by_job.get(job)).filter(|it| it.len() == 1)?;

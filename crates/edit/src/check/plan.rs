@@ -13,7 +13,7 @@ use super::document::Kept;
 use super::facts::{Aspect, Fact, Spot, Survey, UNKNOWN};
 use super::renames::Renames;
 use super::scripts::{self, Entries};
-use super::{Fault, JobKey, Proposal};
+use super::{JobKey, Objection, Proposal};
 
 pub(super) struct Comparison<'c> {
     /// By the path of each edited file.
@@ -31,7 +31,7 @@ impl<'c> Comparison<'c> {
         Self { kept, renames, with_conditions, with_values }
     }
 
-    pub fn faults(&self, before: &Context<'_>, after: &Context<'_>) -> Vec<Fault> {
+    pub fn faults(&self, before: &Context<'_>, after: &Context<'_>) -> Vec<Objection> {
         let edited = self.kept.iter().filter(|(_, kept)| !kept.edited.is_empty());
         let targets = before.affected_by(&Targets(edited.map(|(path, _)| path.clone()).collect()));
         let (old_world, new_world) =
@@ -51,7 +51,7 @@ impl<'c> Comparison<'c> {
         &self,
         (before, old): (&Context<'a>, &Plan<'a>),
         (after, new): (&Context<'b>, &Plan<'b>),
-    ) -> Vec<Fault> {
+    ) -> Vec<Objection> {
         let (mut faults, mut artifacts) = (Vec::new(), Artifacts::default());
         for job in self.reached(before, old.workflow) {
             let Some(twin) = new.workflow.job(job.id.text) else { continue };
@@ -67,7 +67,7 @@ impl<'c> Comparison<'c> {
             for (key, fact) in &old_facts {
                 let values = new_facts.remove(key).map(|it| it.values);
                 let reason = self.difference(key.0, fact, values.as_ref());
-                faults.extend(reason.map(|reason| Fault::new(suspects(fact.leg), reason)));
+                faults.extend(reason.map(|reason| Objection::new(suspects(fact.leg), reason)));
                 let is_changed = || match &values {
                     Some(new) => *new != fact.values,
                     None => fact.values.iter().any(|value| self.renames.mentions_old(value)),
@@ -92,15 +92,15 @@ impl<'c> Comparison<'c> {
                 let entries = Entries { expressions: &expressions, literals: kept.map_or(&none, |it| &it.renamed) };
                 let reason = |code| format!("`{code}` may depend on how the name is spelt");
                 let code = scripts::dependence(before, old, leg, &entries);
-                faults.extend(code.map(|code| Fault::new(suspects(leg), reason(code))));
+                faults.extend(code.map(|code| Objection::new(suspects(leg), reason(code))));
             }
             let added = new_facts.iter().find(|(key, _)| key.0 == Aspect::Row).map(|(_, fact)| fact.leg.job.id.text);
             let reason = added.map(|id| format!("`{id}` would run in a row that it does not run in now"));
-            faults.extend(reason.map(|reason| Fault::new(vec![JobKey::at(before, job.id.span)], reason)));
+            faults.extend(reason.map(|reason| Objection::new(vec![JobKey::at(before, job.id.span)], reason)));
         }
         if old.is_exhausted() || new.is_exhausted() {
             let jobs = old.workflow.jobs.iter().map(|job| vec![JobKey::at(before, job.id.span)]);
-            return jobs.map(|jobs| Fault::new(jobs, "the workflow is too large to check the edit")).collect();
+            return jobs.map(|jobs| Objection::new(jobs, "the workflow is too large to check the edit")).collect();
         }
         faults.extend(artifacts.faults(after.project.file(new.workflow.file).text));
         faults

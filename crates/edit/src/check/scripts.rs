@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use osdc_analysis::Context;
 use osdc_flow::{Leg, Plan, StepShell};
-use osdc_syntax::shell::{Command, Operation, Redirect, Script, Statement, Word, WordPart};
+use osdc_syntax::shell::{Operation, Redirect, Script, SimpleCommand, Statement, Word, WordPart};
 use osdc_syntax::yaml::{Node, Scalar};
 use osdc_syntax::{Span, TextRange};
 
@@ -54,14 +54,15 @@ pub(super) fn dependence<'a>(cx: &Context<'a>, plan: &Plan<'a>, leg: Leg<'a>, en
     for ((scalar, _), tree) in texts.iter().zip(&trees) {
         let assignments = tree.iter().flat_map(Script::assignments);
         let rewritten = assignments.filter(|it| entries.has_literal_in(scalar.at(it.range).span()));
-        variables.extend(rewritten.map(|it| it.name.clone()));
+        variables.extend(rewritten.map(|it| it.name.to_string()));
         sources.push(Source { text: scalar.text, tree: tree.as_ref(), changed: entries.expressions_in(scalar.span) });
     }
     follow(&sources, &mut variables).or_else(|| {
         let runs = plan.runs_of_job(leg.top().job).iter().filter(|_| !variables.is_empty());
         let own = runs.filter(|run| run.leg.upward().any(|it| it.job.id.span == job.id.span));
-        let ids: BTreeSet<_> = own.flat_map(|run| plan.traces(run.leg)).flat_map(|it| &it.trace.files).collect();
-        let files = ids.into_iter().map(|id| cx.project.file(*id)).filter(|file| file.is_local());
+        let ids: BTreeSet<_> =
+            own.flat_map(|run| plan.processes(run.leg)).flat_map(osdc_flow::Process::files).collect();
+        let files = ids.into_iter().map(|id| cx.project.file(id)).filter(|file| file.is_local());
         sources.extend(files.map(|file| Source { text: file.text, tree: Some(file.script()), changed: Vec::new() }));
         follow(&sources, &mut variables)
     })
@@ -102,7 +103,7 @@ impl Source<'_> {
 
     /// The offset of a use. Adds the variables that the name is passed on to.
     fn use_of(&self, variables: &mut BTreeSet<String>) -> Option<usize> {
-        let Some(tree) = self.tree.filter(|tree| tree.is_whole) else {
+        let Some(tree) = self.tree.filter(|tree| tree.is_whole()) else {
             let is_word = |c: char| c.is_alphanumeric() || c == '_';
             let mut named = variables.iter().flat_map(|name| self.text.match_indices(name.as_str()));
             let whole = named.find(|(at, name)| {
@@ -116,7 +117,7 @@ impl Source<'_> {
             let is_read = |word: &&Word| reading(word) > Reading::None;
             let mut words: Vec<&Word> = statement.assignments().iter().map(|it| &it.value).collect();
             let assigned = statement.assignments().iter().filter(|it| is_read(&&it.value));
-            receivers.extend(assigned.map(|it| it.name.clone()));
+            receivers.extend(assigned.map(|it| it.name.to_string()));
             let used = match statement {
                 Statement::Command(command) if prints(command) => {
                     let printed: Vec<&Word> = inputs_of(tree, command).filter(is_read).collect();
@@ -129,9 +130,10 @@ impl Source<'_> {
                     commands_in(stages).into_iter().flat_map(|it| inputs_of(tree, it)).find(is_read)
                 }
                 Statement::Case(subject, arms) => {
-                    arms.iter().flat_map(|it| &it.patterns).chain([subject]).find(is_read)
+                    arms.iter().flat_map(|it| &it.patterns).chain([&**subject]).find(is_read)
                 }
-                Statement::For(_, Some(items), _) => items.iter().find(is_read),
+                Statement::For(each) => each.items.iter().flatten().find(is_read),
+                Statement::Arithmetic(text) => Some(&**text).filter(is_read),
                 _ => None,
             };
             found = found.or(used).or(words.into_iter().find(|word| reading(word) == Reading::Parts));
@@ -142,14 +144,18 @@ impl Source<'_> {
 
     fn reading(&self, tree: &Script, word: &Word, variables: &BTreeSet<String>) -> Reading {
         let of_part = |part: &WordPart| match part {
-            WordPart::Variable(name) if variables.contains(name) => Reading::Whole,
+            WordPart::Variable(name) if variables.contains(name.as_str()) => Reading::Whole,
             WordPart::Expression(range) if self.changed.iter().any(|it| it.contains(*range)) => Reading::Whole,
-            WordPart::Expansion(it) => match (&it.operation, variables.contains(&it.name)) {
-                (Operation::Other | Operation::Items | Operation::Folder, true) => Reading::Parts,
-                (Operation::Fallback(_), true) => Reading::Whole,
-                (Operation::Fallback(word), false) => self.reading(tree, word, variables),
-                (Operation::Other | Operation::Items | Operation::Folder, false) => Reading::None,
+            WordPart::Expansion(it) => match (&it.operation, variables.contains(it.name.as_str())) {
+                (Operation::Fallback(..) | Operation::Assign(..) | Operation::Require(_), true) => Reading::Whole,
+                (_, true) => Reading::Parts,
+                (operation, false) => {
+                    operation.words().map(|it| self.reading(tree, it, variables)).max().unwrap_or(Reading::None)
+                }
             },
+            WordPart::Array(items) => {
+                items.iter().map(|it| self.reading(tree, it, variables)).max().unwrap_or(Reading::None)
+            }
             // Each command in it is judged on its own too.
             WordPart::Substitution(body) => {
                 let words = body.iter().flat_map(|statement| match statement {
@@ -166,7 +172,7 @@ impl Source<'_> {
     }
 }
 
-fn commands_in(statements: &[Statement]) -> Vec<&Command> {
+fn commands_in(statements: &[Statement]) -> Vec<&SimpleCommand> {
     let mut commands = Vec::new();
     for statement in statements {
         statement.walk(&mut |it| commands.extend(if let Statement::Command(it) = it { Some(it) } else { None }));
@@ -175,15 +181,15 @@ fn commands_in(statements: &[Statement]) -> Vec<&Command> {
 }
 
 /// Its words, and what it gets on standard input.
-fn inputs_of<'s>(tree: &'s Script, command: &'s Command) -> impl Iterator<Item = &'s Word> {
+fn inputs_of<'s>(tree: &'s Script, command: &'s SimpleCommand) -> impl Iterator<Item = &'s Word> {
     command.words.iter().chain(command.redirects.iter().filter_map(|redirect| match redirect {
         Redirect::HereDocument(index) => tree.here_documents.get(*index),
-        Redirect::Other(word) => Some(word),
-        Redirect::Output(_) => None,
+        Redirect::HereString(word) | Redirect::Input(word) | Redirect::Other(word) => Some(word),
+        Redirect::Output(_) | Redirect::Diverted(_) => None,
     }))
 }
 
-fn prints(command: &Command) -> bool {
+fn prints(command: &SimpleCommand) -> bool {
     matches!(command.program(), "echo" | "printf") || command.program() == "cat" && command.arguments().is_empty()
 }
 

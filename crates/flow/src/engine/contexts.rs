@@ -6,7 +6,7 @@ use osdc_syntax::expr::{Comparison, Expr, ExprKind, Name, Status};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use super::{Engine, VariableKey};
-use crate::eval::{Evaluator, Scope};
+use crate::eval::{Evaluator, Failure, Scope};
 use crate::scenario::VariableKind;
 use crate::site::Site;
 use crate::{Hole, Leg, Member, Root, StepPath, Text, Truth, Value};
@@ -25,7 +25,7 @@ impl<'a> Engine<'a> {
         match node {
             Node::Scalar(scalar) => {
                 let value = Evaluator { scope: &mut At { engine: self, site }, scalar }.scalar();
-                value.unwrap_or(Value::unknown(Hole::Other))
+                self.unless_failed(value, scalar)
             }
             Node::Sequence(sequence) => {
                 let mut items = Vec::with_capacity(sequence.items.len());
@@ -52,7 +52,15 @@ impl<'a> Engine<'a> {
     }
 
     pub(crate) fn evaluate_expr(&mut self, site: Site<'a>, scalar: &'a Scalar<'a>, expr: &'a Expr<'a>) -> Value<'a> {
-        Evaluator { scope: &mut At { engine: self, site }, scalar }.value(expr).unwrap_or(Value::unknown(Hole::Other))
+        let value = Evaluator { scope: &mut At { engine: self, site }, scalar }.value(expr);
+        self.unless_failed(value, scalar)
+    }
+
+    fn unless_failed(&mut self, value: Result<Value<'a>, Failure>, scalar: &Scalar<'a>) -> Value<'a> {
+        if matches!(value, Err(Failure::TooLarge)) && self.spend(0) {
+            self.unchecked.insert((scalar.span, "the text that this builds is too long to follow"));
+        }
+        value.unwrap_or(Value::unknown(Hole::Other))
     }
 
     pub(crate) fn holds(&mut self, site: Site<'a>, condition: Option<Condition<'a>>) -> Truth {

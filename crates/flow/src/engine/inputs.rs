@@ -4,7 +4,7 @@ use osdc_graph::{Input, InputType};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use super::{Engine, Key, VariableKey};
-use crate::scenario::VariableKind;
+use crate::scenario::{MAX_OPTIONS, VariableKind};
 use crate::site::Site;
 use crate::{Data, Frame, Hole, Hop, HopKind, Leg, StepPath, Truth, Value};
 
@@ -91,6 +91,9 @@ impl<'a> Engine<'a> {
 
     fn dispatched(&mut self, input: &Input<'a>) -> Value<'a> {
         let choices: Vec<&Scalar<'a>> = input.node.get("options").into_iter().flat_map(Node::scalars).collect();
+        if choices.len() > MAX_OPTIONS {
+            self.unchecked.insert((choices[MAX_OPTIONS].span, "the options from here on are too many to try"));
+        }
         let mut pick = |options: &dyn Fn() -> Vec<String>| {
             let is_text = !matches!(input.kind, InputType::Boolean | InputType::Choice);
             let is_blank = is_text && input.default.and_then(Node::text).is_none_or(str::is_empty);

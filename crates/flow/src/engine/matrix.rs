@@ -7,7 +7,7 @@ use osdc_syntax::expr::Name;
 use super::{Engine, Key, MAX_MATRIX_ROWS};
 use crate::eval::{equals, same_text};
 use crate::site::Site;
-use crate::{Case, Frame, Hole, Leg, Member, Scenario, Truth, Value};
+use crate::{Case, Frame, Hole, Leg, Limit, Member, Scenario, Truth, Value};
 
 /// The product may be larger than the limit while `exclude` has yet to thin it.
 const MAX_COMBINATIONS: usize = 16 * MAX_MATRIX_ROWS;
@@ -30,16 +30,24 @@ impl<'a> Engine<'a> {
             let is_strategy = job.node.get("strategy").is_some_and(|strategy| strategy.scalar().is_some());
             let value = if is_strategy { value.get(&engine.arena, "matrix").unwrap_or(value) } else { value };
             let mut effort = 0;
-            let rows = expand(&engine.arena, value, &mut effort).filter(|rows| rows.len() <= MAX_MATRIX_ROWS);
+            let all = expand(&engine.arena, value, &mut effort);
+            // Without `exclude`, a product that is too large to build is too large for GitHub as well.
+            let is_githubs = all.is_some() || value.get(&engine.arena, "exclude").is_none();
+            let rows = all.filter(|rows| rows.len() <= MAX_MATRIX_ROWS);
             engine.spend(effort);
             if rows.is_none() {
-                engine.exceed(job.id.span, format!("the matrix has more than GitHub's {MAX_MATRIX_ROWS} rows"));
+                let message = match is_githubs {
+                    true => format!("the matrix has more than GitHub's {MAX_MATRIX_ROWS} rows"),
+                    false => format!("the matrix has more than {MAX_COMBINATIONS} rows before `exclude`"),
+                };
+                engine.exceed(Limit { span: job.id.span, message, is_githubs });
             }
             rows.map_or(Value::unknown(Hole::Other), |rows| Value::array(&engine.arena, &rows))
         };
         let shapes = self.cases(key, expanded);
         let count = || shapes.iter().filter_map(|it| it.value.items()).map(<[_]>::len).sum::<usize>();
         if shapes.len() > MAX_MATRIX_SHAPES && count() > MAX_MATRIX_ROWS {
+            self.unchecked.insert((job.id.span, "dispatch choices give the matrix too many forms to expand"));
             let unknown = Case { scenario: Scenario::default(), value: Value::unknown(Hole::Script) };
             self.memo.insert(key, Some(self.arena.slice(&[unknown])));
         }

@@ -24,7 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::matrix::OPEN_ROW;
 use crate::Cases;
-use crate::job::{ShellStep, Traces};
+use crate::job::{Caches, Folds};
 use crate::scenario::{self, Variable, VariableKind};
 use crate::site::Site;
 use crate::{Case, Event, EventFilter, Frame, Hole, Leg, Limit, Scenario, SharedWorkflows, StepPath, Value};
@@ -57,7 +57,7 @@ pub struct World<'a> {
     pub contract: &'a Contract,
     pub shared: &'a SharedWorkflows<'a>,
     pub catalogue: &'a Catalogue,
-    pub traces: &'a Traces,
+    pub caches: &'a Caches,
     pub mode: Mode,
     pub filter: EventFilter,
 }
@@ -107,7 +107,6 @@ enum Key {
 pub(crate) enum StepFact {
     Runs,
     Folder,
-    Trace { runs_input: bool },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -132,7 +131,9 @@ pub struct Engine<'a> {
     pub(crate) world: &'a World<'a>,
     pub(crate) root: &'a Frame<'a>,
     pub(crate) events: &'a [Event<'a>],
-    pub(crate) limit: Option<Limit>,
+    pub(crate) limits: Vec<Limit>,
+    /// What lesser limits of ours have left unchecked, each with the reason.
+    pub(crate) unchecked: BTreeSet<(Span, &'static str)>,
     pub(crate) scenario: Scenario<'a>,
     choices: Vec<Choice>,
     next_choice: usize,
@@ -144,7 +145,7 @@ pub struct Engine<'a> {
     variables: FxHashMap<VariableKey<'a>, &'a Variable<'a>>,
     frames: FxHashMap<(u32, u32, u32), &'a Frame<'a>>,
     step_lists: FxHashMap<Span, &'a [&'a StepPath<'a>]>,
-    pub(crate) shell_steps: FxHashMap<Span, &'a [ShellStep<'a>]>,
+    pub(crate) folds: Folds<'a>,
     pub(crate) steady_checkouts: crate::job::SteadyCheckouts<'a>,
     /// The top-level jobs that were not looked into to the end.
     pub(crate) unchecked_jobs: BTreeSet<Span>,
@@ -161,7 +162,8 @@ impl<'a> Engine<'a> {
             events: arena.slice(&Event::all(&arena, workflow, &world.filter)),
             arena,
             world,
-            limit: None,
+            limits: Vec::new(),
+            unchecked: BTreeSet::new(),
             scenario: Scenario::default(),
             choices: Vec::new(),
             next_choice: 0,
@@ -172,7 +174,7 @@ impl<'a> Engine<'a> {
             variables: FxHashMap::default(),
             frames: FxHashMap::default(),
             step_lists: FxHashMap::default(),
-            shell_steps: FxHashMap::default(),
+            folds: Folds::default(),
             steady_checkouts: FxHashMap::default(),
             unchecked_jobs: BTreeSet::new(),
             has_read_row: false,
@@ -180,8 +182,10 @@ impl<'a> Engine<'a> {
         }
     }
 
-    pub(crate) fn exceed(&mut self, span: Span, message: String) {
-        self.limit.get_or_insert(Limit { span, message });
+    pub(crate) fn exceed(&mut self, limit: Limit) {
+        if self.limits.iter().all(|known| known.span != limit.span) {
+            self.limits.push(limit);
+        }
     }
 
     pub(crate) fn spend(&mut self, effort: usize) -> bool {
@@ -192,7 +196,7 @@ impl<'a> Engine<'a> {
         }
         if before <= MAX_EFFORT && self.effort > MAX_EFFORT {
             let message = "the workflow expands to too many jobs and scenarios to check".to_owned();
-            self.exceed(Span::start_of(self.root.workflow.file), message);
+            self.exceed(Limit { span: Span::start_of(self.root.workflow.file), message, is_githubs: false });
         }
         self.effort <= MAX_EFFORT
     }
@@ -345,6 +349,18 @@ impl<'a> Engine<'a> {
         let option = open.nth(self.choose(open.clone().count())).unwrap_or_default();
         self.scenario = self.scenario.fix(&self.arena, variable, option);
         option
+    }
+
+    /// Narrows the scenario to one that is inside `other` or outside it, and says whether it is inside.
+    pub(crate) fn narrow_to(&mut self, other: Scenario<'a>) -> bool {
+        while let Some(halves) = self.scenario.halves(&self.arena, other) {
+            let half = self.choose(2);
+            self.scenario = halves[half];
+            if half == 1 {
+                return false;
+            }
+        }
+        true
     }
 
     /// Every case of a value. A cycle or too many scenarios give none.

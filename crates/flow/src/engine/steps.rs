@@ -24,20 +24,27 @@ impl<'a> Engine<'a> {
         paths
     }
 
-    fn flatten(&self, steps: &'a [Step<'a>], parent: Option<&'a StepPath<'a>>, paths: &mut Vec<&'a StepPath<'a>>) {
+    fn flatten(&mut self, steps: &'a [Step<'a>], parent: Option<&'a StepPath<'a>>, paths: &mut Vec<&'a StepPath<'a>>) {
         let is_inside_known = parent.is_some_and(|parent| parent.is_inside_known || parent.known.is_some());
         for step in steps {
-            let entries = &self.world.contract.actions;
-            let known =
-                step.uses.as_ref().and_then(|uses| entries.iter().find(|it| it.is.iter().any(|name| uses.is(name))));
+            let facts = step.uses.as_ref().map(|uses| self.world.contract.actions.of(uses.name)).unwrap_or_default();
             let action = self.world.project.action(step).filter(|action| action.is_composite);
-            let is_checkout = step.is("checkout") && action.is_none();
-            let path =
-                self.arena.alloc(StepPath { step, position: paths.len(), parent, known, is_inside_known, is_checkout });
+            let path = self.arena.alloc(StepPath {
+                step,
+                position: paths.len(),
+                parent,
+                facts,
+                known: facts.whole(),
+                topics: crate::job::topics_of(self.world, step, facts, action.is_some()),
+                is_inside_known,
+                is_checkout: step.is("checkout") && action.is_none(),
+            });
             paths.push(path);
-            if let Some(action) = action.filter(|_| paths.len() < MAX_STEPS && path.upward().count() < MAX_ACTION_DEPTH)
-            {
+            let Some(action) = action else { continue };
+            if paths.len() < MAX_STEPS && path.upward().count() < MAX_ACTION_DEPTH {
                 self.flatten(&action.steps, Some(path), paths);
+            } else if let Some(outermost) = path.upward().last() {
+                self.unchecked.insert((outermost.step.head(), "its composite actions have too many levels or steps"));
             }
         }
     }

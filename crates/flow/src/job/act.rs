@@ -1,53 +1,42 @@
-//! One thing that a job does: a command, or the use of an action.
+//! One thing that a job does: a command, an effect of its shell, or the use of an action.
 
-use osdc_syntax::yaml::Place;
-use osdc_syntax::{FileId, Span, TextRange};
+use std::borrow::Cow;
 
-use super::trace::{Invocation, Script, Trace};
+use osdc_contract::{Contract, Program, UNKNOWN, Usage};
+use osdc_steps::{Effect, GuardId, Home, Invocation, InvocationId, Subject, Term, TermId};
+use osdc_syntax::{FileId, TextRange};
+
+use super::Process;
+use super::process::OwnText;
 use crate::site::Site;
-use crate::{Engine, Leg, Run, StepPath, Text, Truth};
+use crate::{Engine, Leg, Run, Scenario, StepPath, Text, Truth};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Act<'a> {
     pub step: &'a StepPath<'a>,
-    /// Absent for the step as a whole.
+    /// Absent for the step as a whole, and for an assignment or a redirect in its own script.
     pub command: Option<Command<'a>>,
+    /// Present if the act was looked up by an effect of shell.
+    pub(super) effect: Option<(&'a Process<'a>, &'a Effect)>,
+    /// Absent if all rows of the job have it.
+    pub row: Option<u32>,
 }
 
 /// A command that a step may reach, in its own script or in one that it runs.
 #[derive(Clone, Copy, Debug)]
 pub struct Command<'a> {
-    pub(super) trace: &'a Trace,
-    pub(super) index: usize,
-}
-
-/// Where an act is written.
-#[derive(Clone, Debug)]
-pub struct Locus<'a> {
-    pub span: Span,
-    pub with_wrappers: Span,
-    /// The span, if it is in YAML.
-    pub place: Option<Place<'a>>,
-    /// The commands that lead to it from the step's own script, outermost first.
-    pub callers: Vec<Span>,
-    /// It is not a part of the step's own text, but of a file or of a value that is passed in.
-    pub is_apart: bool,
-}
-
-impl Trace {
-    pub fn commands(&self) -> impl DoubleEndedIterator<Item = Command<'_>> {
-        (0..self.commands.len()).map(|index| Command { trace: self, index })
-    }
-
-    /// The commands that the contract may have something to say about.
-    pub fn notable(&self) -> impl Iterator<Item = Command<'_>> {
-        self.notable.iter().map(|index| Command { trace: self, index: *index })
-    }
+    pub process: &'a Process<'a>,
+    pub(super) id: InvocationId,
 }
 
 impl<'a> Command<'a> {
     pub(super) fn invocation(self) -> &'a Invocation {
-        &self.trace.commands[self.index]
+        self.process.summary.invocation(self.id)
+    }
+
+    /// The program, then its arguments.
+    pub(super) fn words(self) -> &'a [TermId] {
+        self.process.summary.words(self.invocation())
     }
 
     /// Without its folder. Empty if it is not known.
@@ -55,26 +44,46 @@ impl<'a> Command<'a> {
         &self.invocation().program
     }
 
-    /// The arguments that are the same plain text in every run.
-    pub fn plain_arguments(self) -> impl Iterator<Item = &'a str> {
-        self.invocation().words.iter().skip(1).filter_map(|word| self.trace.constant(*word))
+    /// The records that hold for it.
+    pub fn usages(self, contract: &'a Contract) -> impl Iterator<Item = Usage<'a>> {
+        self.invocation().usages.iter().map(|id| contract.programs.usage(*id))
+    }
+
+    pub fn has_fact(self, contract: &'a Contract, fact: impl Fn(&Program) -> bool) -> bool {
+        self.usages(contract).any(|usage| fact(usage.record))
+    }
+
+    /// Its arguments as far as they are the same in every run, with [`UNKNOWN`] for the rest.
+    fn written_arguments(self) -> Vec<Cow<'a, str>> {
+        self.words().iter().skip(1).map(|word| self.process.summary.terms.masked(*word)).collect()
+    }
+
+    /// Whether its program and first operands are `phrase`, such as `git tag`.
+    pub fn is(self, contract: &Contract, phrase: &str) -> bool {
+        phrase.as_bytes().first() == self.program().as_bytes().first()
+            && contract.is_phrase(self.program(), &self.written_arguments(), phrase)
     }
 
     pub fn has_argument(self, argument: &str) -> bool {
-        self.plain_arguments().any(|own| own == argument)
+        self.words().iter().skip(1).any(|word| self.process.summary.terms.masked(*word) == argument)
     }
 
-    pub fn has_only_plain_arguments(self) -> bool {
-        self.plain_arguments().count() + 1 == self.invocation().words.len()
+    /// Its first argument that is no option, if that is known.
+    pub fn subcommand(self, contract: &Contract) -> Option<Cow<'a, str>> {
+        let mut arguments = self.written_arguments();
+        let first = contract.operands(self.program(), &arguments).next()?;
+        Some(arguments.swap_remove(first)).filter(|word| !word.contains(UNKNOWN))
     }
 
-    /// Its first argument that is not an option, for a program whose subcommands the contract lists.
-    pub fn subcommand(self) -> &'a str {
-        self.invocation().operands.first().map_or("", String::as_str)
+    /// The variables in its words that the script has not set itself, and that have no fallback.
+    pub fn inherited_variables(self) -> impl Iterator<Item = &'a str> {
+        let terms = &self.process.summary.terms;
+        let parts = self.words().iter().flat_map(|word| terms.parts(word));
+        parts.filter_map(|part| if let Term::Inherited(name) = terms.get(*part) { Some(name.as_str()) } else { None })
     }
 
     pub fn has_sudo(self) -> bool {
-        self.invocation().sudo
+        self.invocation().is_elevated
     }
 
     /// It is neither tried only where the machine has something, nor allowed to fail.
@@ -82,39 +91,27 @@ impl<'a> Command<'a> {
         !self.is_tolerated() && !self.is_probed()
     }
 
-    /// Its script allows it to fail, as with `|| true`.
+    /// A script allows it to fail, as with `|| true`.
     pub fn is_tolerated(self) -> bool {
-        self.invocation().is_tolerated
+        self.with_starters().any(|it| it.invocation().is_tolerated)
     }
 
-    /// Its script goes on, whether it fails or not.
+    /// Its script may go on, whether it fails or not.
     pub fn is_passed_over(self) -> bool {
-        !self.invocation().may_end_script
+        self.invocation().is_fatal != GuardId::ALWAYS
     }
 
     /// It is tried only where the machine has something.
     pub fn is_probed(self) -> bool {
-        self.trace.is_probed(self.invocation().reach)
-    }
-
-    /// It runs shell that could not be read, or a program whose name is not known.
-    pub fn is_opaque(self) -> bool {
-        self.invocation().is_opaque
-    }
-
-    /// It only hands its arguments to a function or a script, whose own commands follow it.
-    pub fn is_followed(self) -> bool {
-        self.invocation().is_followed
-    }
-
-    /// It names the folder of its program, rather than leaving that to `PATH`.
-    pub fn is_run_by_path(self) -> bool {
-        self.invocation().words.first().is_none_or(|word| self.trace.constant(*word) != Some(self.program()))
+        self.with_starters().any(|it| it.process.summary.guards.is_probed(it.invocation().reach))
     }
 
     /// The script file in which it, or else the nearest command that leads to it, is written.
     pub fn file(self) -> Option<FileId> {
-        self.callers().find_map(|it| if let Script::File(file) = it.invocation().script { Some(file) } else { None })
+        self.with_callers().find_map(|it| match (it.invocation().home, it.process.binding.text) {
+            (Home::File(file), _) | (Home::Own, OwnText::File(file)) => Some(file),
+            _ => None,
+        })
     }
 
     pub fn is_in_file(self) -> bool {
@@ -123,36 +120,68 @@ impl<'a> Command<'a> {
 
     /// It is a part of the script that the workflow's caller passes.
     pub fn is_passed_in(self) -> bool {
-        self.callers().last().is_some_and(|outermost| outermost.invocation().script != Script::Step)
+        self.process.is_passed_in()
     }
 
-    /// Itself, the command that runs it, and so on.
-    fn callers(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |it| it.invocation().caller.map(|index| Self { index, ..*it }))
+    /// Itself, the command that starts its process, and so on.
+    fn with_starters(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |it| it.process.starter())
+    }
+
+    /// The same, with the calls of functions in between.
+    pub(super) fn with_callers(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |it| {
+            it.invocation().caller.map(|id| Self { id, ..*it }).or(it.process.starter())
+        })
     }
 }
 
 impl<'a> Act<'a> {
     pub fn of(step: &'a StepPath<'a>) -> Self {
-        Self { step, command: None }
+        Self { step, command: None, effect: None, row: None }
+    }
+
+    /// Absent for the step as a whole.
+    pub fn process(self) -> Option<&'a Process<'a>> {
+        self.effect.map(|(process, _)| process).or(self.command.map(|command| command.process))
+    }
+
+    pub fn subject(self) -> Option<Subject> {
+        self.effect.map(|(_, effect)| effect.subject)
+    }
+
+    /// The program that it needs, if that is its effect.
+    pub fn needed_program(self) -> Option<&'a str> {
+        match self.effect? {
+            (process, Effect { subject: Subject::Program(name), .. }) => process.summary.terms.constant(*name),
+            _ => None,
+        }
+    }
+
+    /// The runs in which the job has this act at all.
+    pub fn scenario(self) -> Scenario<'a> {
+        self.process().map(|process| process.scenario).unwrap_or_default()
+    }
+
+    /// Whether a run of the job may have this act.
+    pub fn is_of(self, run: &Run<'a>) -> bool {
+        self.row.is_none_or(|row| row == run.leg.row) && run.scenario.meets(self.scenario())
     }
 }
 
 impl<'a> Engine<'a> {
-    /// Whether the script takes the branches that lead to the act, given that its step runs.
+    /// Whether the scripts take the branches that lead to the act, given that its step runs.
     pub fn takes(&mut self, leg: Leg<'a>, act: Act<'a>) -> Truth {
-        let site = Site::leg(leg).at(act.step);
-        act.command.map_or(Truth::Yes, |it| self.resolver(site, it.trace).test(it.invocation().reach))
-    }
-
-    /// Whether a construct of bash in the step's own script is in a command that the run passes by, or that is tried
-    /// only where the machine has something.
-    pub fn avoids(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, range: TextRange) -> bool {
-        let (site, Some(step)) = (Site::leg(leg).at(path), self.shell_step(path, false)) else { return false };
-        let trace = self.trace(site, step);
-        let mut ways = trace.branches.iter().filter(|(command, _)| command.contains(range)).peekable();
-        ways.peek().is_some()
-            && ways.all(|(_, reach)| trace.is_probed(*reach) || self.resolver(site, trace).test(*reach) == Truth::No)
+        let Some(process) = act.process() else { return Truth::Yes };
+        if !self.is_in(process.scenario) {
+            return Truth::No;
+        }
+        let own = match (act.effect, act.command) {
+            (Some((_, effect)), _) => (effect.guard, effect.position),
+            (None, Some(command)) => (command.invocation().reach, command.id),
+            (None, None) => return Truth::Yes,
+        };
+        self.resolver(Site::leg(leg).at(act.step)).gets_to(process, own.0, own.1)
     }
 
     pub fn reaches(&mut self, leg: Leg<'a>, act: Act<'a>) -> Truth {
@@ -162,99 +191,76 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// A command's arguments. One that comes from a variable may be several words.
+    /// Whether a construct of bash in the step's own script is in a command that the run passes by, or that is tried
+    /// only where the machine has something.
+    pub fn avoids(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, range: TextRange) -> bool {
+        let site = Site::leg(leg).at(path);
+        let Some(process) = self.own_process(site) else { return false };
+        let (summary, mut resolver) = (process.summary, self.resolver(site));
+        let mut ways = summary.branches.iter().filter(|(command, _)| command.contains(range)).peekable();
+        ways.peek().is_some()
+            && ways.all(|(_, reach)| {
+                summary.guards.is_probed(*reach) || resolver.holds(process.into(), *reach) == Truth::No
+            })
+    }
+
+    /// A term of the act's own script, such as one in its effect.
+    pub fn text_of(&mut self, leg: Leg<'a>, act: Act<'a>, term: TermId) -> Text<'a> {
+        let site = Site::leg(leg).at(act.step);
+        act.process().map(|process| self.resolver(site).value(process.into(), term).text).unwrap_or_default()
+    }
+
+    /// A command's arguments, with each value split into its words as far as they are known.
     pub fn arguments(&mut self, leg: Leg<'a>, act: Act<'a>) -> Vec<Text<'a>> {
-        let (site, Some(command)) = (Site::leg(leg).at(act.step), act.command) else { return Vec::new() };
-        command.invocation().words.iter().skip(1).map(|word| self.resolve(site, command.trace, *word).text).collect()
-    }
-
-    /// One of them, by its index.
-    pub fn argument(&mut self, leg: Leg<'a>, act: Act<'a>, index: usize) -> Option<Text<'a>> {
-        let (site, command) = (Site::leg(leg).at(act.step), act.command?);
-        Some(self.resolve(site, command.trace, *command.invocation().words.get(index + 1)?).text)
-    }
-
-    /// The arguments that are neither options nor the values of the common ones.
-    pub fn operands(&mut self, leg: Leg<'a>, act: Act<'a>) -> Vec<Text<'a>> {
-        let (mut arguments, mut operands) = (self.arguments(leg, act).into_iter(), Vec::new());
-        while let Some(argument) = arguments.next() {
-            match argument.shown() {
-                option if self.world.contract.tools.options_with_values.iter().any(|it| *it == option) => {
-                    _ = arguments.next()
-                }
-                text => operands.extend((!text.starts_with('-')).then_some(argument)),
-            }
+        let (mut resolver, mut words) = (self.resolver(Site::leg(leg).at(act.step)), Vec::new());
+        if let Some(command) = act.command {
+            command
+                .words()
+                .iter()
+                .skip(1)
+                .for_each(|word| _ = resolver.push_words(command.process.into(), *word, &mut words));
         }
-        operands
+        words
+    }
+
+    /// An argument as it is written, by its index. It may be several words, or none.
+    pub fn argument(&mut self, leg: Leg<'a>, act: Act<'a>, index: usize) -> Option<Text<'a>> {
+        let word = *act.command?.words().get(index + 1)?;
+        Some(self.text_of(leg, act, word))
+    }
+
+    /// The arguments that are neither options nor their values.
+    pub fn operands(&mut self, leg: Leg<'a>, act: Act<'a>) -> Vec<Text<'a>> {
+        let (program, arguments) = (act.command.map_or("", Command::program), self.arguments(leg, act));
+        let shown: Vec<_> = arguments.iter().map(|argument| argument.shown()).collect();
+        self.world.contract.operands(program, &shown).map(|index| arguments[index]).collect()
     }
 
     /// On a machine, only the script that a caller passes runs in the image, and the caller can turn that off.
     pub fn is_in_image(&mut self, run: &Run<'a>, act: Act<'a>) -> bool {
+        if run.has_container() {
+            return true;
+        }
         let switch = &self.world.contract.names.script_in_image;
         let call = run.leg.frame.caller.filter(|call| call.job.input(switch).is_some());
-        run.has_container()
-            || act.command.is_some_and(Command::is_passed_in)
-                && call.is_none_or(|call| self.input(call, switch).truth() == Truth::Yes)
+        act.command.is_some_and(Command::is_passed_in)
+            && call.is_none_or(|call| self.input(call, switch).truth() == Truth::Yes)
     }
 
     /// The folder in which the act runs.
     pub fn folder(&mut self, leg: Leg<'a>, act: Act<'a>) -> Text<'a> {
-        let site = Site::leg(leg).at(act.step);
-        act.command.map_or(self.workspace(), |it| self.resolve(site, it.trace, it.invocation().folder).text)
+        let Some(command) = act.command else { return self.workspace() };
+        self.resolver(Site::leg(leg).at(act.step)).value(command.process.into(), command.invocation().folder).text
     }
 
-    /// The absolute path of the script or program that a command runs, if it names one.
-    pub fn script_path(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<Text<'a>> {
-        let command = act.command?;
-        Some(self.resolve(Site::leg(leg).at(act.step), command.trace, command.invocation().runs_path?).text)
-    }
-
-    /// All that may come before the act, in order: each step, and then its commands.
-    pub fn acts_before(&mut self, leg: Leg<'a>, act: Act<'a>) -> Vec<Act<'a>> {
-        let (mut acts, site) = (Vec::new(), Site::leg(leg));
-        let mut scripts = self.shell_steps(leg.frame.workflow, leg.job).iter().peekable();
-        for step in self.steps(leg.job).iter().take(act.step.position) {
-            acts.push(Act::of(step));
-            if let Some(script) = scripts.next_if(|script| script.path.position == step.position) {
-                acts.extend(self.trace(site, *script).commands().map(|command| Act { step, command: Some(command) }));
-            }
+    /// The absolute path that the act's effect is about.
+    pub fn path_of(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<Text<'a>> {
+        let Some(Subject::Path(_, path)) = act.subject() else { return None };
+        let path = self.text_of(leg, act, path);
+        if !path.is_relative_path() {
+            return Some(path);
         }
-        let own = act.command.into_iter().flat_map(|command| command.trace.commands().take(command.index));
-        acts.extend(own.map(|command| Act { command: Some(command), ..act }));
-        self.spend(acts.len() / 16);
-        acts
-    }
-
-    pub fn locus(&mut self, leg: Leg<'a>, act: Act<'a>) -> Locus<'a> {
-        let site = Site::leg(leg).at(act.step);
-        let mut locus = Locus {
-            span: act.step.step.head(),
-            with_wrappers: act.step.step.head(),
-            place: None,
-            callers: Vec::new(),
-            is_apart: false,
-        };
-        let mut chain: Vec<Command<'a>> = act.command.into_iter().flat_map(Command::callers).collect();
-        while let Some(command) = chain.pop() {
-            let Invocation { script, range, full_range, .. } = *command.invocation();
-            let place = match script {
-                Script::Step => act.step.step.run.map(|scalar| scalar.at(range)),
-                Script::Passed => self.passed_script(site).map(|(_, scalar)| scalar.at(range)),
-                Script::Value(value) => self.resolve(site, command.trace, value).text.place_of(range),
-                Script::File(_) => None,
-            };
-            // A command in computed text stands where that text is run.
-            let span = match (script, place) {
-                (Script::File(file), _) => Span::new(file, range.range()),
-                (_, Some(place)) => place.span(),
-                (_, None) => continue,
-            };
-            locus.with_wrappers = Span { start: span.start.saturating_sub(range.start - full_range.start), ..span };
-            locus
-                .callers
-                .extend(command.invocation().caller.map(|_| locus.span).filter(|caller| !caller.contains(span)));
-            (locus.span, locus.place, locus.is_apart) = (span, place, !act.step.step.node.span().contains(span));
-        }
-        locus
+        let folder = self.folder(leg, act);
+        Some(self.path_in(folder, path))
     }
 }

@@ -3,11 +3,13 @@
 //! An empty value has no pieces, and so cannot say where it came from.
 
 use osdc_graph::{Input, InputType};
+use osdc_steps::{Term, TermId};
 use osdc_syntax::expr::{Expr, ExprKind, Function, Name};
 use osdc_syntax::yaml::{Node, Place, Scalar};
 
 use super::Act;
-use super::trace::{Term, TermId, Trace};
+use super::resolve::Bound;
+use super::variables::{entry_in, env_blocks};
 use crate::site::Site;
 use crate::{Engine, Leg, StepPath};
 
@@ -50,20 +52,29 @@ impl<'a> Engine<'a> {
     /// The blanks in a command's words, each with the index of its word. The program is the first.
     pub fn blank_words(&mut self, leg: Leg<'a>, act: Act<'a>) -> Vec<(usize, Blank<'a>)> {
         let (site, Some(command)) = (Site::leg(leg).at(act.step), act.command) else { return Vec::new() };
-        let words = command.invocation().words.iter().enumerate();
-        words.filter_map(|(index, word)| Some((index, self.blank_term(site, command.trace, *word)?))).collect()
+        let words = command.words().iter().enumerate();
+        words.filter_map(|(index, word)| Some((index, self.blank_term(site, command.process.into(), *word)?))).collect()
     }
 
-    fn blank_term(&mut self, site: Site<'a>, trace: &Trace, word: TermId) -> Option<Blank<'a>> {
-        let parts = trace.parts(&word);
-        let text = |index: usize| parts.get(index).and_then(|part| trace.constant(*part)).unwrap_or_default();
+    fn blank_term(&mut self, site: Site<'a>, bound: Bound<'a, 'a>, word: TermId) -> Option<Blank<'a>> {
+        let terms = &bound.summary.terms;
+        let parts = terms.parts(&word);
+        let text = |index: usize| parts.get(index).and_then(|part| terms.constant(*part)).unwrap_or_default();
         parts.iter().enumerate().find_map(|(index, part)| {
-            let blank = match trace.term(*part) {
-                Term::Inherited(name) => self.blank_variable(site, name, MAX_HOPS),
-                term => {
-                    let (site, scalar, expr) = self.expression_of(site, term)?;
+            let blank = match terms.get(*part) {
+                Term::Inherited(name) => match bound.giver(name) {
+                    Some((giver, term)) => self.blank_term(site, giver, term),
+                    None => self.blank_variable(site, name, MAX_HOPS),
+                },
+                Term::Item(list, index) => {
+                    let (giver, item) = bound.written_item(*list, *index)?;
+                    self.blank_term(site, giver, item)
+                }
+                Term::Expression(range) => {
+                    let (site, scalar, expr) = bound.expression(site, *range)?;
                     self.blank_expr(site, scalar, expr, MAX_HOPS)
                 }
+                _ => None,
             };
             Some(beside_slash(blank?, text(index.wrapping_sub(1)), text(index + 1)))
         })
@@ -140,12 +151,7 @@ impl<'a> Engine<'a> {
 
     /// Only an `env` block is followed, and only if no script has set the variable since.
     fn blank_variable(&mut self, site: Site<'a>, name: &str, hops: usize) -> Option<Blank<'a>> {
-        let steps = site.step.into_iter().chain(site.parent.into_iter().flat_map(StepPath::upward));
-        let of_steps = steps.map(|path| (path.step.env, Site { step: None, ..site.at(path) }));
-        let of_job = site.job.map(|job| (job.env(), Site { step: None, parent: None, position: 0, ..site }));
-        let mut blocks = of_steps.chain(of_job).chain([(site.frame.workflow.env(), Site::workflow(site.frame))]);
-        let (entry, there) =
-            blocks.find_map(|(env, there)| Some((env?.entries().iter().find(|it| it.key.text == name)?, there)))?;
+        let (entry, there) = env_blocks(site).find_map(|(block, there)| Some((entry_in(Some(block), name)?, there)))?;
         let blank = self.blank_scalar(there, entry.value.scalar()?, hops)?;
         let (now, written) = (self.variable_at(site, name).text, self.evaluate(there, entry.value).text(&self.arena));
         (now.shown() == written.shown()).then_some(blank)

@@ -9,13 +9,13 @@ use crate::site::Site;
 use crate::{Engine, Hole, Leg, Piece, Root, Scenario, Source, StepPath, Text, Truth};
 
 /// A step that puts a repository in the workspace.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Checkout<'a> {
     pub step: &'a StepPath<'a>,
     /// From the workspace, if it is known.
-    pub folder: Option<String>,
+    pub folder: Option<&'a str>,
     /// Absent if the repository is not known, or is this one at another branch or tag.
-    pub origin: Option<Origin>,
+    pub origin: Option<&'a Origin>,
     pub runs: Truth,
 }
 
@@ -31,7 +31,7 @@ pub(crate) type SteadyCheckouts<'a> = FxHashMap<(u32, usize, Option<u32>, usize)
 #[derive(Clone, Debug)]
 pub enum Location<'a> {
     /// A path from the root of a repository, which a checkout has put there, or else is that of the running action.
-    Repository { origin: Origin, path: String, checkout: Option<&'a StepPath<'a>> },
+    Repository { origin: &'a Origin, path: String, checkout: Option<&'a StepPath<'a>> },
     /// A path from the workspace that is in no known checkout.
     Workspace(String),
     /// Outside the workspace, or not known.
@@ -42,7 +42,7 @@ pub enum Location<'a> {
 #[derive(Clone, Debug)]
 pub enum Ground<'a> {
     /// All of a repository, at the commit that is being linted. `path` is from its root.
-    Checkout { origin: Origin, path: String, step: &'a StepPath<'a> },
+    Checkout { origin: &'a Origin, path: String, step: &'a StepPath<'a> },
     /// Nothing.
     Bare,
 }
@@ -65,7 +65,7 @@ pub fn path_under<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
 }
 
 impl<'a> Text<'a> {
-    pub(super) fn is_relative_path(self) -> bool {
+    pub fn is_relative_path(self) -> bool {
         let first = self.pieces.iter().find(|piece| !piece.text.is_empty());
         first.is_none_or(|it| {
             it.source == Source::Hole(Hole::Repository) || !it.is_hole() && !it.text.starts_with(['/', '~'])
@@ -106,7 +106,12 @@ impl<'a> Engine<'a> {
     }
 
     pub fn workspace(&self) -> Text<'a> {
-        Text::new(&self.arena, &[Piece::hole(Hole::Path(Root::Workspace))])
+        Text { pieces: const { &[Piece::hole(Hole::Path(Root::Workspace))] } }
+    }
+
+    /// A plain path as it is meant in `folder`.
+    pub fn plain_path_in(&self, folder: Text<'a>, path: &str) -> Text<'a> {
+        self.path_in(folder, Text::new(&self.arena, &[Piece::computed(self.arena.str(path))]))
     }
 
     /// The folder in which a step's script starts.
@@ -115,7 +120,8 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn start_folder(&mut self, site: Site<'a>) -> Text<'a> {
-        let default = site.job.and_then(|job| job.default_folder).filter(|_| site.parent.is_none());
+        let takes_default = site.parent.is_none() && site.step.is_none_or(|path| path.step.uses.is_none());
+        let default = site.job.and_then(|job| job.default_folder).filter(|_| takes_default);
         let Some(setting) = site.step.and_then(|path| path.step.folder).or(default) else { return self.workspace() };
         let folder = self.step_memo(site, StepFact::Folder, |engine| engine.evaluate(site, setting));
         self.path_in(self.workspace(), folder.text(&self.arena))
@@ -139,13 +145,13 @@ impl<'a> Engine<'a> {
             let outer = std::mem::take(&mut self.has_read_row);
             let cases = self.explore(Scenario::default(), |it| it.checkout_in_run(site, step)).unwrap_or_default();
             let reads_row = std::mem::replace(&mut self.has_read_row, outer);
-            let facts = |it: &Option<Checkout<'a>>| it.clone().map(|it| (it.folder, it.origin, it.runs));
+            let facts = |it: &Option<Checkout<'a>>| it.map(|it| (it.folder, it.origin, it.runs));
             let first = cases.first().filter(|first| cases.iter().all(|it| facts(&it.value) == facts(&first.value)));
-            self.steady_checkouts.insert(key, first.map(|it| Steady { checkout: it.value.clone(), reads_row }));
+            self.steady_checkouts.insert(key, first.map(|it| Steady { checkout: it.value, reads_row }));
         }
         let Some(steady) = &self.steady_checkouts[&key] else { return self.checkout_in_run(site, step) };
         self.has_read_row |= steady.reads_row;
-        steady.checkout.clone()
+        steady.checkout
     }
 
     fn checkout_in_run(&mut self, site: Site<'a>, step: &'a StepPath<'a>) -> Option<Checkout<'a>> {
@@ -166,7 +172,8 @@ impl<'a> Engine<'a> {
             None => None,
         };
         let origin = origin.filter(|origin| *origin != Origin::Local || written_ref.is_none());
-        Some(Checkout { step, folder: self.path_in(self.workspace(), folder).in_workspace(), origin, runs })
+        let folder = self.path_in(self.workspace(), folder).in_workspace().map(|folder| self.arena.str(&folder));
+        Some(Checkout { step, folder, origin: origin.map(|origin| self.world.caches.origin(&origin)), runs })
     }
 
     /// What a checkout asks for that an archive cannot give.
@@ -201,7 +208,7 @@ impl<'a> Engine<'a> {
     pub fn ground(&mut self, leg: Leg<'a>, step: &'a StepPath<'a>, path: &str) -> Option<Ground<'a>> {
         let mut deepest: Option<(&str, Checkout<'a>)> = None;
         for checkout in self.checkouts(leg, step) {
-            let folder = checkout.folder.as_deref()?;
+            let folder = checkout.folder?;
             match path_under(path, folder) {
                 Some(rest) if deepest.as_ref().is_none_or(|it| rest.len() <= it.0.len()) => {
                     deepest = Some((rest, checkout));
@@ -214,7 +221,7 @@ impl<'a> Engine<'a> {
         let git_ref = self.passed_text(leg, step, "ref");
         let is_runs_own = |piece: &Piece<'a>| matches!(piece.source, Source::Computed | Source::Hole(Hole::Filled));
         let is_as_linted = matches!(git_ref.known().as_deref(), Some("" | "main" | "master"))
-            || origin == Some(Origin::Local) && git_ref.pieces.iter().all(is_runs_own);
+            || origin == Some(&Origin::Local) && git_ref.pieces.iter().all(is_runs_own);
         let is_whole = self.passed_text(leg, step, "sparse-checkout").is_empty();
         let origin = origin.filter(|_| runs == Truth::Yes && is_as_linted && is_whole)?;
         Some(Ground::Checkout { origin, path: rest.to_owned(), step })
@@ -230,7 +237,7 @@ impl<'a> Engine<'a> {
         let Location::Repository { origin, path, checkout: Some(_) } = self.locate_at(site, folder) else {
             return None;
         };
-        let is_seen = path.is_empty() || !self.world.project.sources().list(&origin, &path).is_empty();
+        let is_seen = path.is_empty() || !self.world.project.sources().list(origin, &path).is_empty();
         let up = "../".repeat(path.split('/').filter(|name| !name.is_empty()).count());
         is_seen.then(|| self.plain_path_in(folder, &format!("{up}.")))
     }
@@ -239,8 +246,8 @@ impl<'a> Engine<'a> {
         if let Some((Root::Action, rest)) = path.rooted() {
             let action =
                 site.parent.and_then(|user| user.step.uses.as_ref()?.file()).map(|id| self.world.project.file(id));
-            let found = action
-                .and_then(|it| Some((it.origin.clone(), normalize(&format!("{}/..{}", it.path, rest.known()?))?)));
+            let found =
+                action.and_then(|it| Some((&it.origin, normalize(&format!("{}/..{}", it.path, rest.known()?))?)));
             return found.map_or(Location::Elsewhere, |(origin, path)| Location::Repository {
                 origin,
                 path,
@@ -248,7 +255,7 @@ impl<'a> Engine<'a> {
             });
         }
         let Some(path) = path.in_workspace() else { return Location::Elsewhere };
-        let inside = |checkout: &Checkout<'a>| path_under(&path, checkout.folder.as_deref()?);
+        let inside = |checkout: &Checkout<'a>| path_under(&path, checkout.folder?);
         let checkouts = self.checkouts_at(site).into_iter().rev();
         match checkouts.filter_map(|it| Some((inside(&it)?, it))).min_by_key(|(rest, _)| rest.len()) {
             Some((rest, Checkout { origin: Some(origin), step, .. })) => {

@@ -1,32 +1,43 @@
-//! The state of a job from step to step: variables, programs, checkouts, folder, shell and credentials.
+//! What a job does, and what it has at hand when it does it.
 //!
-//! Each step's script is walked once, into the scripts that it runs, which gives a [`Trace`]. A trace leaves open what
-//! differs between runs, so all jobs and rows that reach the step share it. The engine fills that in when it is asked.
+//! ```yaml
+//! steps:
+//!   - run: echo "GPU=${{ matrix.gpu }}" >> "$GITHUB_ENV"
+//!   - run: bash ci/upload.sh   # [ "$GPU" = 1 ] && apt-get install -y awscli; aws s3 cp a s3://b
+//! ```
+//!
+//! `osdc-steps` has summarised each of the three scripts on its own. The fold ties them to this job: each becomes a
+//! [`Process`], which says where the summary's inherited values come from. That of `upload.sh` gets its variables from
+//! the second step, and that step gets `GPU` from what the first has exported.
+//!
+//! A rule then looks effects up by topic. "Needs a program" gives `aws`, and "may provide a program" before it gives
+//! the install, whose guard is worked out for one row at a time. In the row where `gpu` is 0, nothing provides `aws`.
 
 mod act;
 mod blanks;
 mod checkouts;
-mod files;
+mod fold;
+mod locus;
 mod needs;
 mod outputs;
+mod process;
 mod programs;
 mod reads;
 mod resolve;
+mod scripts;
 mod shell;
-mod trace;
-mod traces;
 mod variables;
-mod walk;
 
-pub use act::{Act, Command, Locus};
+pub use act::{Act, Command};
 pub use blanks::{Blank, Cause};
 pub(crate) use checkouts::SteadyCheckouts;
 pub use checkouts::{Checkout, GitUse, Ground, Location, path_under};
+pub(crate) use fold::{Folds, topics_of};
+pub use locus::Locus;
 pub use needs::Credentials;
+pub use process::Process;
+pub use scripts::Caches;
+pub(crate) use scripts::ShellStep;
 pub use shell::StepShell;
 pub(crate) use shell::needs_windows;
-pub use trace::Trace;
-pub(crate) use traces::ShellStep;
-pub use traces::Traces;
 pub use variables::Variable;
-pub use walk::{MAX_SCRIPT_DEPTH, MAX_SCRIPT_WORK};

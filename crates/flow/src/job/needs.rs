@@ -1,11 +1,11 @@
 //! Which act needs what the job does not have.
 
-use osdc_contract::{CommandEntry, Need};
-use osdc_graph::Target;
+use osdc_contract::Need;
+use osdc_steps::{Kind, Subject, Verb};
 
-use super::{Act, Command, Variable};
+use super::{Act, Variable};
 use crate::site::Site;
-use crate::{Engine, Leg, StepPath, Truth, Value, World};
+use crate::{Engine, Hole, Leg, StepPath, Truth, Value};
 
 /// The AWS credentials that a job has got for itself.
 #[derive(Clone, Copy, Debug)]
@@ -18,34 +18,14 @@ pub enum Credentials<'a> {
     None,
 }
 
-impl<'a> World<'a> {
-    fn entries(&self, command: Command<'a>) -> impl Iterator<Item = (&'a CommandEntry, &'a str)> + use<'a> {
-        let all = &self.contract.commands;
-        command.invocation().entries.iter().map(|(entry, phrase)| (&all[*entry], all[*entry].is[*phrase].as_str()))
+impl StepPath<'_> {
+    /// Whether its action may have this need in some run. What is inside an action that is judged whole has none.
+    pub fn may_need(&self, need: Need) -> bool {
+        !self.is_inside_known && self.topics.has(Verb::Needs.of(Kind::Facility(need)))
     }
 
-    /// Whether the act may have this need in some run. What is inside an action that the contract knows has none.
-    pub fn may_need(&self, act: Act<'a>, need: Need) -> bool {
-        !act.step.is_inside_known
-            && match act.command {
-                Some(command) => self.entries(command).any(|(entry, _)| entry.needs == Some(need)),
-                None => act.step.known.is_some_and(|entry| entry.needs == Some(need)),
-            }
-    }
-
-    /// Whether its step has run `eval` on what some program printed.
-    fn follows_unseen_exports(&self, command: Command<'a>) -> bool {
-        let earlier = || command.trace.commands().take(command.index);
-        earlier().zip(earlier().skip(1)).any(|(printer, next)| {
-            next.program() == "eval" && next.is_opaque() && !printer.is_any(&self.contract.tools.shell_hooks)
-        })
-    }
-
-    pub fn gives(&self, act: Act<'a>, need: Need) -> bool {
-        match act.command {
-            Some(command) => self.entries(command).any(|(entry, _)| entry.gives == Some(need)),
-            None => act.step.known.is_some_and(|entry| entry.gives == Some(need)),
-        }
+    pub fn gives(&self, need: Need) -> bool {
+        self.topics.has(Verb::Provides.of(Kind::Facility(need)))
     }
 }
 
@@ -56,7 +36,7 @@ impl<'a> Engine<'a> {
     pub fn unmet(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> Option<&'a str> {
         let (what, variables) = self.need_of(leg, act, need)?;
         let is_met = match need {
-            Need::Aws => !matches!(self.credentials(leg, act), Credentials::None),
+            Need::Aws | Need::AnyAws => !matches!(self.credentials(leg, act), Credentials::None),
             _ => variables.iter().any(|name| self.may_set(leg, act, name)) || self.may_be_given(leg, act, need),
         };
         (!is_met).then(|| self.arena.str(&what))
@@ -64,103 +44,89 @@ impl<'a> Engine<'a> {
 
     /// What the act does that has this need, and the variables that would lift it.
     pub fn need_of(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> Option<(String, &'a [String])> {
-        let Some(command) = act.command else {
-            let entry = act.step.known.filter(|entry| entry.needs == Some(need))?;
-            // An action's own default for the input is not the workflow's doing.
-            let mut is_true =
-                |input: &String| act.step.step.input(input).map_or(Truth::No, |_| self.step_flag(leg, act.step, input));
-            (entry.if_input.iter().all(|it| is_true(it) == Truth::Yes)
-                && entry.unless_input.iter().all(|it| is_true(it) == Truth::No))
-            .then_some(())?;
-            let name = act.step.step.uses.as_ref()?.short_name().to_owned();
-            return Some((entry.if_input.as_ref().map_or(name, |input| format!("{input}: true")), &entry.unless_set));
+        let (contract, Some(subject)) = (self.world.contract, act.subject()) else {
+            return self.need_of_action(leg, act.step, need);
         };
-        self.world.entries(command).filter(|(entry, _)| entry.needs == Some(need)).find_map(|(entry, phrase)| {
-            let has_options = !entry.with.is_empty() || !entry.without.is_empty();
-            let arguments = if has_options { self.arguments(leg, act) } else { Vec::new() };
-            let line = arguments.iter().map(|word| word.shown()).collect::<Vec<_>>().join(" ");
-            let words: Vec<&str> = line.split_whitespace().collect();
-            // A subcommand's own options, such as those of the program that `docker run` starts, are not meant.
-            let own = if need == Need::Daemon
-                && matches!(command.subcommand(), "run" | "exec" | "create" | "container")
-                && !entry.launched
-            {
-                words.split(|word| *word == command.subcommand()).next()?
-            } else {
-                &words
-            };
-            (!entry.without.iter().any(|option| has_option(own, option))).then_some(())?;
-            let what = match (entry.with.iter().find(|option| has_option(&words, option)), entry.mentions.first()) {
-                (None, _) if !entry.with.is_empty() => return None,
-                (_, Some(mention)) => mention.clone(),
-                (Some(option), None) => format!("{phrase} {option}"),
-                (None, None) => phrase.to_owned(),
-            };
-            Some((what, entry.unless_set.as_slice()))
-        })
+        let usage = match subject {
+            Subject::Facility(own, Some(usage)) if own == need => contract.programs.usage(usage),
+            _ => return None,
+        };
+        let (record, has_options) = (usage.record, !usage.record.with.is_empty() || !usage.record.without.is_empty());
+        let arguments = if has_options { self.arguments(leg, act) } else { Vec::new() };
+        let words: Vec<_> = arguments.iter().map(|word| word.shown()).collect();
+        // The options of the command that `docker run` starts are not Docker's own.
+        let own = match act.command?.has_fact(contract, |it| it.hands_on) {
+            true => contract.operands(act.command?.program(), &words).next().unwrap_or(words.len()),
+            false => words.len(),
+        };
+        if !record.admits(&words, &words[..own]) {
+            return None;
+        }
+        let what = match (record.mentions.first(), record.option_in(&words)) {
+            (Some(mention), _) => mention.clone(),
+            (None, Some(option)) => format!("{} {option}", usage.phrase),
+            (None, None) => usage.phrase.to_owned(),
+        };
+        Some((what, &record.unless_set))
     }
 
-    /// A variable as the act has it, if the contract names that variable for it.
+    fn need_of_action(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, need: Need) -> Option<(String, &'a [String])> {
+        let record = path.known.filter(|record| record.needs == Some(need))?;
+        // An action's own default for the input is not the workflow's doing.
+        let is_asked_for =
+            |input: &String| path.step.input(input).is_some() && self.step_flag(leg, path, input) == Truth::Yes;
+        if !record.if_input.iter().all(is_asked_for) {
+            return None;
+        }
+        let is_off =
+            |input: &String| match path.step.input(input).is_some() || self.world.project.action(path.step).is_some() {
+                true => self.step_flag(leg, path, input) == Truth::No,
+                false => !record.on_by_default.contains(input),
+            };
+        if !record.unless_input.iter().all(is_off) {
+            return None;
+        }
+        let name = path.step.uses.as_ref()?.short_name().to_owned();
+        Some((record.if_input.as_ref().map_or(name, |input| format!("{input}: true")), &record.unless_set))
+    }
+
+    /// A variable as the act has it, if a record names that variable for it.
     pub fn variable_of(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> Variable<'a> {
         let site = Site::leg(leg).at(act.step);
-        match act
-            .command
-            .and_then(|it| Some((it.trace, it.invocation().settings.iter().find(|(own, _)| own == name)?.1)))
-        {
-            // A fallback for a variable that a pod always has is never taken.
-            Some((trace, term))
-                if !(self.world.contract.pod.variables.contains_key(name) && trace.falls_back(term, name)) =>
-            {
-                self.resolve(site, trace, term)
-            }
-            _ => self.variable_at(site, name),
+        let Some(command) = act.command else { return self.variable_at(site, name) };
+        let mut resolver = self.resolver(site);
+        resolver.is_in_pod = true;
+        match command.invocation().settings.iter().find(|(own, _)| own == name) {
+            Some((_, term)) => resolver.value(command.process.into(), *term),
+            None => resolver.inherited(command.process.into(), name),
         }
     }
 
     fn may_set(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
-        let Variable { text, is_set } = self.variable_of(leg, act, name);
-        match self.world.contract.pod.variables.get(name) {
-            // Where the pod has a value of its own, it is enough that one path leaves that in place.
-            Some(own) if !text.shown().starts_with(own) => {
-                is_set == Truth::Yes
-                    || is_set == Truth::Maybe && !self.is_ever_unset(leg, act, name)
-                    || self.is_set_in_other_language(Site::leg(leg).at(act.step), name)
-            }
-            Some(_) => false,
-            None => is_set != Truth::No && !text.is_empty(),
-        }
-    }
-
-    /// Whether every earlier write of the variable can be seen, so that a doubt means a path without one.
-    fn is_ever_unset(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
-        let is_in_script = act.command.is_some_and(|it| it.invocation().settings.iter().any(|(own, _)| own == name));
-        let steps =
-            self.shell_steps(leg.frame.workflow, leg.job).iter().filter(|step| step.path.position < act.step.position);
-        let mut hiding =
-            steps.filter(|step| step.blind.exports.hidden.iter().any(|(start, _)| name.starts_with(start)));
-        !is_in_script && hiding.all(|step| self.step_runs(leg, step.path) == Truth::No)
+        let (site, Variable { text, is_set }) = (Site::leg(leg).at(act.step), self.variable_of(leg, act, name));
+        let Some(own) = self.world.contract.pod.variables.get(name) else {
+            return is_set != Truth::No && !text.is_empty() || self.may_export_unseen(leg, act);
+        };
+        // Where the pod has a value of its own, it is enough that one path leaves that in place.
+        let is_removed = is_set == Truth::No && text.is_empty();
+        let is_changed = is_removed || is_set == Truth::Yes && !text.shown().starts_with(own);
+        is_changed || self.may_be_hidden(site, name) || self.may_export_unseen(leg, act)
     }
 
     pub fn may_be_given(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> bool {
-        let world = self.world;
-        let givers = self.acts_before(leg, act).into_iter().filter(|earlier| world.gives(*earlier, need));
-        givers.into_iter().any(|giver| self.reaches(leg, giver) != Truth::No)
+        self.may_follow(leg, act, Verb::Provides.of(Kind::Facility(need)))
     }
 
     pub fn credentials(&mut self, leg: Leg<'a>, act: Act<'a>) -> Credentials<'a> {
-        let (world, steps) = (self.world, self.steps(leg.job));
+        let (aws, steps) = (Kind::Facility(Need::Aws), self.steps(leg.job));
         // An action may assume a role for itself.
-        let own = steps[act.step.position..]
-            .iter()
-            .take_while(|path| path.upward().any(|it| it.position == act.step.position));
+        let is_inside = |path: &&&'a StepPath<'a>| path.upward().any(|it| it.position == act.step.position);
+        let own = steps[act.step.position..].iter().take_while(is_inside);
         let mut found = Credentials::None;
         for path in steps[..act.step.position].iter().chain(own) {
-            let is_unseen = path.known.is_none()
-                && path.step.uses.as_ref().is_some_and(|uses| matches!(uses.target(), Target::Unavailable { .. }))
-                && !world.is_inert(path);
-            let gives = world.gives(Act::of(path), Need::Aws);
+            let (gives, may_give) = (path.gives(Need::Aws), path.topics.has(Verb::MayProvide.of(aws)));
             // An action that is skipped at times is not there to assume a role.
-            match (gives, if gives || is_unseen { self.step_runs(leg, path) } else { Truth::No }) {
+            match (gives, if gives || may_give { self.step_runs(leg, path) } else { Truth::No }) {
                 (true, Truth::Yes) if self.tolerates(leg, path) == Truth::No => return Credentials::Held,
                 (true, Truth::Yes) if self.assumes_role(leg, path) => {
                     found = if matches!(found, Credentials::None) { Credentials::Optional(path) } else { found }
@@ -169,18 +135,13 @@ impl<'a> Engine<'a> {
                 _ => {}
             }
         }
-        let signs_in = |engine: &mut Self| {
-            let mut commands = engine.acts_before(leg, act).into_iter().filter(|it| it.command.is_some());
-            commands.any(|earlier| world.gives(earlier, Need::Aws))
-        };
-        let has_keys = world.contract.tools.aws_variables.iter().any(|name| self.may_set(leg, act, name));
-        let mut scripts = steps.iter().take(act.step.position + 1).filter_map(|path| path.step.run);
-        let has_file = scripts.any(|run| run.text.contains(&world.contract.tools.aws_folder));
-        if has_keys || has_file || act.command.is_some_and(|it| world.follows_unseen_exports(it)) || signs_in(self) {
-            Credentials::Perhaps
-        } else {
-            found
+        let has_keys = self.world.contract.tools.aws_variables.iter().any(|name| self.may_set(leg, act, name));
+        let by_shell = [Verb::Provides, Verb::MayProvide].map(|verb| self.before(leg, act, verb.of(aws))).concat();
+        let signs_in = by_shell.into_iter().any(|it| it.process().is_some() && self.reaches(leg, it) != Truth::No);
+        if has_keys || signs_in || self.other_language_names(leg, act, &self.world.contract.tools.aws_folder) {
+            return Credentials::Perhaps;
         }
+        found
     }
 
     /// Whether the step gets an AWS role by an OIDC token, rather than from keys or from a role that it has already.
@@ -188,18 +149,10 @@ impl<'a> Engine<'a> {
         let tools = &self.world.contract.tools;
         let mut passed = |name: &str| path.step.input(name).map_or(Value::NULL, |_| self.step_input(leg, path, name));
         let role = passed("role-to-assume");
+        let names_role = role.truth() == Truth::Yes || matches!(role.hole(), Some(Hole::Other | Hole::Secret));
         let is_off = |value: Value<'a>| value.truth() == Truth::No || value.is_false_text();
-        (role.truth() == Truth::Yes || matches!(role.hole(), Some(crate::Hole::Other | crate::Hole::Secret)))
+        names_role
             && tools.role_without_token.iter().all(|name| is_off(passed(name)))
             && tools.aws_variables.iter().take(1).all(|name| self.variable(leg, path, name).is_set == Truth::No)
     }
-}
-
-/// An option such as `-n auto` may also be written `-n=auto` or `-nauto`.
-fn has_option(words: &[&str], option: &str) -> bool {
-    let Some((name, value)) = option.split_once(' ') else {
-        return words.iter().any(|word| word.split('=').next() == Some(option));
-    };
-    let is_joined = |word: &&str| word.strip_prefix(name).is_some_and(|rest| rest.trim_start_matches('=') == value);
-    words.iter().any(is_joined) || words.array_windows().any(|pair| *pair == [name, value])
 }

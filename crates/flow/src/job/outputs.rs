@@ -1,24 +1,36 @@
 //! What a script writes to `GITHUB_OUTPUT`.
 
-use super::StepShell;
-use super::resolve::Resolver;
-use super::trace::{Term, TermId};
+use osdc_steps::{Term, TermId, with_stack};
+
+use super::resolve::{Bound, Resolver};
 use crate::engine::VariableKey;
 use crate::scenario::{MAX_OPTIONS, VariableKind};
 use crate::site::Site;
 use crate::{Data, Engine, Hole, StepPath, Text, Truth, Value};
 
 impl<'a> Engine<'a> {
+    /// Each text that the step's scripts may write as an output, and nothing for each way in which they write none.
+    fn ways_of_output(&mut self, site: Site<'a>, name: &str) -> Option<Vec<Option<Text<'a>>>> {
+        let (step, name) = (self.shell_step_at(site)?, name.to_ascii_lowercase());
+        let mut ways = Vec::new();
+        for process in self.processes(site, step) {
+            let Some(term) = process.summary.outputs.get(&name).filter(|_| self.is_in(process.scenario)) else {
+                continue;
+            };
+            let mut resolver = self.resolver(site);
+            let starts = resolver.starts(process);
+            if starts != Truth::No {
+                ways.extend(resolver.alternatives((*process).into(), term)?);
+                ways.extend((starts == Truth::Maybe).then_some(None));
+            }
+        }
+        Some(ways).filter(|ways| !ways.is_empty())
+    }
+
     /// Where the script chooses between texts by what only a run can tell, each is a guess.
     pub(crate) fn script_output(&mut self, site: Site<'a>, path: &'a StepPath<'a>, name: &str) -> Value<'a> {
         let unknown = Value::some_text(&self.arena, Hole::Script);
-        let is_posix = site.job.is_some_and(|job| StepShell::as_written(job, path).may_be_posix());
-        let Some(step) = is_posix.then(|| self.shell_step(path, false)).flatten() else { return unknown };
-        let trace = self.trace(site, step);
-        let Some((_, term)) = trace.outputs.named.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)) else {
-            return unknown;
-        };
-        let Some(ways) = self.resolver(site, trace).alternatives(*term) else { return unknown };
+        let Some(ways) = self.ways_of_output(site, name) else { return unknown };
         let is_sure = ways.len() == 1;
         let mut texts: Vec<Text<'a>> = Vec::new();
         for text in ways.iter().flatten().filter(|text| is_sure || !text.is_empty()) {
@@ -43,27 +55,35 @@ impl<'a> Engine<'a> {
 
 impl<'a> Resolver<'_, 'a> {
     /// Each text that a term may have, and nothing for each way in which it is not set. Gives none for too many.
-    fn alternatives(&mut self, id: TermId) -> Option<Vec<Option<Text<'a>>>> {
-        let find = |it: &mut Self| match it.trace.term(id) {
+    fn alternatives(&mut self, bound: Bound<'a, 'a>, id: TermId) -> Option<Vec<Option<Text<'a>>>> {
+        if !self.engine.spend(1) {
+            return None;
+        }
+        let all = with_stack(|| match bound.summary.terms.get(id) {
             Term::Unset => Some(vec![None]),
-            Term::Choice(test, then, otherwise) => match it.test(*test) {
-                Truth::Yes => it.alternatives(*then),
-                Truth::No => it.alternatives(*otherwise),
+            Term::Choice(test, then, otherwise) => match self.holds(bound, *test) {
+                Truth::Yes => self.alternatives(bound, *then),
+                Truth::No => self.alternatives(bound, *otherwise),
                 // What the machine has is no guess like any other: a step that asks first is not at fault.
-                Truth::Maybe if it.trace.is_probed(*test) => None,
-                Truth::Maybe => Some([it.alternatives(*then)?, it.alternatives(*otherwise)?].concat()),
+                Truth::Maybe if bound.summary.guards.is_probed(*test) => None,
+                Truth::Maybe => {
+                    Some([self.alternatives(bound, *then)?, self.alternatives(bound, *otherwise)?].concat())
+                }
             },
             // Two choices in one text may go together in ways that we cannot see, so only the first is told apart.
             Term::Join(parts) => parts.iter().try_fold(vec![Some(Text::default())], |starts, part| {
-                let ends = if starts.len() == 1 { it.alternatives(*part)? } else { vec![Some(it.term(*part).text)] };
-                let arena = &it.engine.arena;
+                let ends = match starts.len() {
+                    1 => self.alternatives(bound, *part)?,
+                    _ => vec![Some(self.value(bound, *part).text)],
+                };
+                let arena = &self.engine.arena;
                 let joined = |start: &Option<Text<'a>>, end: &Option<Text<'a>>| {
                     Some(Text::new(arena, &[start.unwrap_or_default().pieces, end.unwrap_or_default().pieces].concat()))
                 };
                 Some(starts.iter().flat_map(|start| ends.iter().map(move |end| joined(start, end))).collect())
             }),
-            _ => Some(vec![Some(it.term(id).text)]),
-        };
-        self.limited(find).flatten().filter(|all| all.len() < MAX_OPTIONS)
+            _ => Some(vec![Some(self.value(bound, id).text)]),
+        });
+        all.filter(|all| all.len() < MAX_OPTIONS)
     }
 }

@@ -1,66 +1,50 @@
 //! Whether an earlier step may have added a program to the image.
 
-use osdc_contract::Family;
+use osdc_contract::Installs;
+use osdc_steps::{Kind, Subject, Verb};
 
 use super::Act;
-use crate::{Engine, Leg, StepPath, Truth, World};
-
-impl<'a> World<'a> {
-    /// Whether the step's action is known to add no program.
-    pub(super) fn is_inert(&self, path: &StepPath<'a>) -> bool {
-        self.contract.tools.inert_actions.iter().any(|action| path.step.is(action))
-    }
-}
+use crate::{Engine, Leg, Truth};
 
 impl<'a> Engine<'a> {
-    /// Errs on the side of yes: there are many ways to install something, and few that surely do not.
+    /// False only if all that a run may reach before the act is known to leave the program out.
     pub fn may_have_installed(&mut self, leg: Leg<'a>, act: Act<'a>, program: &str) -> bool {
-        let earlier = self.acts_before(leg, act);
-        self.sets_path(leg, act)
-            || earlier.into_iter().any(|it| self.may_install(leg, it, program) && self.reaches(leg, it) != Truth::No)
-    }
-
-    fn sets_path(&mut self, leg: Leg<'a>, act: Act<'a>) -> bool {
-        act.command.is_some_and(|it| it.trace.changes_path) || self.variable(leg, act.step, "PATH").is_set == Truth::Yes
+        let installs = self.before(leg, act, Verb::MayProvide.of(Kind::Program));
+        self.may_have_own_path(leg, act)
+            || installs.into_iter().any(|it| self.may_install(leg, it, program) && self.reaches(leg, it) != Truth::No)
     }
 
     /// Whether the job may have added a folder to those in which programs and scripts are looked for.
     pub fn may_have_own_path(&mut self, leg: Leg<'a>, act: Act<'a>) -> bool {
-        let mut earlier = self.steps(leg.job).iter().take(act.step.position).filter_map(|path| path.step.run);
-        earlier.any(|run| run.text.contains("GITHUB_PATH")) || self.sets_path(leg, act)
+        self.may_follow(leg, act, Verb::Provides.of(Kind::SearchPath))
+            || self.variable(leg, act.step, "PATH").is_set == Truth::Yes
     }
 
     fn may_install(&mut self, leg: Leg<'a>, act: Act<'a>, program: &str) -> bool {
-        let (world, step) = (self.world, act.step.step);
-        let tools = &world.contract.tools;
-        let has_own_package = tools.own_package.iter().any(|own| own == program);
-        let Some(command) = act.command else {
-            let is_seen = world.project.action(step).is_some_and(|action| action.is_composite)
-                || world.is_inert(act.step)
-                || has_own_package && tools.language_actions.iter().any(|action| step.is(action));
-            return if step.uses.is_some() { !is_seen } else { !self.shell(leg, act.step).may_be_posix() };
+        let programs = &self.world.contract.programs;
+        let installs = match act.subject() {
+            Some(Subject::Programs(installs)) => installs,
+            _ if act.step.step.run.is_some() && self.shell(leg, act.step).may_be_posix() => Installs::Nothing,
+            _ => act.step.facts.get(|it| it.installs).unwrap_or(Installs::Anything),
         };
-        if command.is_opaque() || command.trace.changes_path || command.trace.is_cut_short {
-            return true;
+        match installs {
+            Installs::Nothing => false,
+            Installs::Packages => {
+                let packages = self.operands(leg, act);
+                packages.iter().skip(1).any(|name| name.known().is_none_or(|name| self.may_bring(&name, program)))
+            }
+            Installs::Language => !programs.has(program, |it| it.system_only),
+            Installs::Anything => true,
         }
-        if has_own_package && command.is_any(&tools.language_installers) {
-            return false;
+    }
+
+    /// Whether a system package, or one that it depends on, may hold the program.
+    fn may_bring(&self, package: &str, program: &str) -> bool {
+        let (contract, name) = (self.world.contract, package.split('=').next().unwrap_or_default());
+        let is_no_name = name.starts_with(['@', '.', '/']) || name.contains("group");
+        match contract.packages.get(name) {
+            Some(brought) => name == program || brought.iter().any(|it| it == program),
+            None => is_no_name || name.starts_with(program) || !contract.programs.has(program, |it| it.own_package),
         }
-        if !has_own_package || Family::of_package_manager(command.program()).is_none() {
-            let is_install = |word: &str| tools.install_words.iter().any(|it| it == word) || word.contains("/bin");
-            return !matches!(command.program(), "echo" | "printf")
-                && (command.plain_arguments().any(is_install) || matches!(command.program(), "dpkg" | "rpm"));
-        }
-        let brings = |word: &str| {
-            word.starts_with(program)
-                || word.starts_with(['@', '.', '/'])
-                || word.contains("group")
-                || word == "build-dep"
-        };
-        let arguments = self.arguments(leg, act);
-        // A list of packages may come from standard input, as with `xargs`.
-        arguments.iter().any(|text| text.known().is_none_or(|words| words.split_whitespace().any(brings)))
-            || command.plain_arguments().filter(|word| !word.starts_with('-')).eq(["install"])
-                && command.has_only_plain_arguments()
     }
 }

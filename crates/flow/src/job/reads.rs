@@ -1,13 +1,14 @@
 //! Which contexts an act's text may come from, told without evaluating anything. It spares most acts a question.
 
-use osdc_syntax::TextRange;
+use osdc_steps::{Term, TermId};
 use osdc_syntax::expr::{Expr, Name};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use super::Act;
-use super::trace::{Term, TermId, Trace};
+use super::resolve::Bound;
+use super::variables::env_blocks;
 use crate::site::Site;
-use crate::{Engine, Leg, Plan, StepPath};
+use crate::{Engine, Leg, Plan};
 
 /// Terms, inputs and variables that are looked at for one act. Past them, the answer is yes.
 const FUEL: usize = 400;
@@ -24,27 +25,11 @@ impl<'a> Plan<'a> {
         let (site, step) = (Site::leg(leg).at(act.step), act.step.step);
         let mut search = Search { engine: &mut self.engine(), is_wanted, fuel: FUEL };
         match act.command {
-            Some(command) => command.invocation().words.iter().any(|word| search.term(site, command.trace, *word)),
+            Some(command) => command.words().iter().any(|word| search.term(site, command.process.into(), *word)),
             None => {
                 step.inputs().entries().iter().map(|it| it.value).chain(step.folder).any(|it| search.node(site, it))
             }
         }
-    }
-}
-
-impl<'a> Engine<'a> {
-    /// The expression at a range of a step's script, or of the one that its caller passes, with where it is evaluated.
-    pub(super) fn expression_of(
-        &self,
-        site: Site<'a>,
-        term: &Term,
-    ) -> Option<(Site<'a>, &'a Scalar<'a>, &'a Expr<'a>)> {
-        let (site, scalar, range): (_, _, &TextRange) = match term {
-            Term::Expression(range) => (site, site.step?.step.run?, range),
-            Term::PassedExpression(range) => self.passed_script(site).map(|(call, it)| (Site::leg(call), it, range))?,
-            _ => return None,
-        };
-        Some((site, scalar, scalar.template()?.expressions().find(|found| found.0 == *range)?.1))
     }
 }
 
@@ -54,18 +39,26 @@ impl<'a> Search<'_, 'a> {
         self.fuel == 0
     }
 
-    fn term(&mut self, site: Site<'a>, trace: &Trace, id: TermId) -> bool {
-        match trace.term(id) {
-            Term::Unset | Term::Unknown | Term::List(_) | Term::StartFolder | Term::Constant(..) => false,
+    fn term(&mut self, site: Site<'a>, bound: Bound<'a, 'a>, id: TermId) -> bool {
+        let terms = &bound.summary.terms;
+        match terms.get(id) {
+            _ if !terms.is_open(id) => false,
             _ if self.is_spent() => true,
             Term::ScriptInput => true,
-            Term::Inherited(name) => self.variable(site, name),
-            Term::Part(whole, _) | Term::Parent(whole) | Term::Top(whole) => self.term(site, trace, *whole),
-            Term::Join(parts) => parts.iter().any(|part| self.term(site, trace, *part)),
-            Term::Choice(_, a, b) | Term::Path(a, b) => self.term(site, trace, *a) || self.term(site, trace, *b),
-            term @ (Term::Expression(_) | Term::PassedExpression(_)) => {
-                self.engine.expression_of(site, term).is_some_and(|(site, _, expr)| self.expr(site, expr))
+            Term::Inherited(name) => match bound.giver(name) {
+                Some((giver, term)) => self.term(site, giver, term),
+                None => self.variable(site, name),
+            },
+            Term::Arguments => {
+                bound.binding.parent.is_some_and(|(parent, child)| self.term(site, parent.into(), child.arguments))
             }
+            Term::Item(list, index) if let Some((giver, item)) = bound.written_item(*list, *index) => {
+                self.term(site, giver, item)
+            }
+            Term::Expression(range) => {
+                bound.expression(site, *range).is_some_and(|(site, _, expr)| self.expr(site, expr))
+            }
+            other => other.operands().into_iter().any(|operand| self.term(site, bound, operand)),
         }
     }
 
@@ -97,12 +90,9 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn variable(&mut self, site: Site<'a>, name: &str) -> bool {
-        let steps = site.step.into_iter().chain(site.parent.into_iter().flat_map(StepPath::upward));
-        let of_steps = steps.map(|path| (path.step.env, Site { step: None, ..site.at(path) }));
         let outside = Site { step: None, parent: None, position: 0, ..site };
-        let of_job = site.job.into_iter().flat_map(|job| [job.env(), job.container.and_then(|it| it.get("env"))]);
-        let mut blocks = of_steps.chain(of_job.chain([site.frame.workflow.env()]).map(|env| (env, outside)));
-        let declared = blocks.find_map(|(env, there)| Some((there, env?.get(name)?)));
+        let of_container = site.job.and_then(|job| Some((job.container?.get("env")?, outside)));
+        let declared = env_blocks(site).chain(of_container).find_map(|(env, there)| Some((there, env.get(name)?)));
         declared.is_some_and(|(there, value)| self.node(there, value))
             || name.starts_with(&self.engine.world.contract.script_workflows.secret_prefix)
             || self.exported(site, name)
@@ -110,9 +100,8 @@ impl<'a> Search<'_, 'a> {
 
     fn exported(&mut self, site: Site<'a>, name: &str) -> bool {
         let steps = site.job.map(|job| self.engine.shell_steps(site.frame.workflow, job)).unwrap_or_default();
-        steps.iter().take_while(|step| step.path.position < site.position).any(|step| {
-            let written = step.blind.exports.named.iter().find(|(own, _)| own == name);
-            written.is_some_and(|(_, term)| self.term(site.at(step.path), step.blind, *term))
+        steps.iter().map(|step| step.blind).take_while(|it| it.step.position < site.position).any(|process| {
+            process.summary.exports.get(name).is_some_and(|term| self.term(site.at(process.step), process.into(), term))
         })
     }
 }

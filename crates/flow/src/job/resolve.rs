@@ -1,185 +1,346 @@
-//! What the terms and tests of a trace come to in one run.
+//! What the terms and guards of a summary come to in one run.
 
+use osdc_contract::UNKNOWN;
+use osdc_steps::text::{self, Relation};
+use osdc_steps::{Atom, GuardId, InvocationId, Kind, Summary, Term, TermId, Verb, with_stack};
+use osdc_syntax::TextRange;
+use osdc_syntax::expr::Expr;
+use osdc_syntax::shell::Absence;
+use osdc_syntax::yaml::Scalar;
 use rustc_hash::FxHashMap;
 
-use super::Variable;
-use super::trace::{Term, TermId, Test, TestId, Trace};
+use super::process::{Binding, OwnText};
+use super::{Process, Variable};
 use crate::site::Site;
 use crate::text::Pieces;
-use crate::{Engine, Hole, Piece, Scenario, Source, Text, Truth, Value};
+use crate::{Data, Engine, Hole, Piece, Source, Text, Truth, Value};
 
-/// Terms and tests that one question may visit. They share their parts, so without it the work could double at each.
-const FUEL: usize = 2000;
-const MAX_DEPTH: usize = 128;
+/// Past this a text is unknown. It stops a script that doubles a value in branch after branch.
+const MAX_PIECES: usize = 4096;
 
+/// A summary, which may be unfinished, with where its inherited values come from.
+#[derive(Clone, Copy)]
+pub(super) struct Bound<'s, 'a> {
+    pub summary: &'s Summary,
+    pub binding: Binding<'a>,
+}
+
+/// Terms share their parts, and guards theirs, so each is worked out once for a question.
 pub(super) struct Resolver<'r, 'a> {
     pub engine: &'r mut Engine<'a>,
     site: Site<'a>,
-    pub trace: &'r Trace,
-    fuel: usize,
-    depth: usize,
-    /// What was worked out before the question narrowed the scenario `start`, and what after.
-    pub wide: Resolved<'a>,
-    narrow: Resolved<'a>,
-    start: Scenario<'a>,
+    /// The variables of a pod's template are there, unless the job sets them.
+    pub is_in_pod: bool,
+    values: FxHashMap<(Key, TermId), Variable<'a>>,
+    truths: FxHashMap<(Key, GuardId), Truth>,
 }
 
-/// Terms share their parts, and tests theirs.
-#[derive(Default)]
-pub(super) struct Resolved<'a> {
-    variables: FxHashMap<TermId, Variable<'a>>,
-    truths: FxHashMap<TestId, Truth>,
+/// Tells the processes on the way to an act apart.
+type Key = Option<usize>;
+
+impl<'a> From<&'a Process<'a>> for Bound<'a, 'a> {
+    fn from(process: &'a Process<'a>) -> Self {
+        Self { summary: process.summary, binding: process.binding }
+    }
+}
+
+impl<'a> Bound<'_, 'a> {
+    fn key(self) -> Key {
+        self.binding.parent.map(|(parent, _)| std::ptr::from_ref(parent).addr())
+    }
+
+    /// The expression at a range of its own text, with where that is evaluated.
+    pub fn expression(self, site: Site<'a>, range: TextRange) -> Option<(Site<'a>, &'a Scalar<'a>, &'a Expr<'a>)> {
+        let (site, scalar) = match self.binding.text {
+            OwnText::Step(scalar) => (site, scalar),
+            OwnText::Passed(call, scalar) => (Site::leg(call), scalar),
+            _ => return None,
+        };
+        Some((site, scalar, scalar.template()?.expressions().find(|found| found.0 == range)?.1))
+    }
+
+    /// The nearest process above that has changed a variable for this one, with the term that it gave.
+    pub fn giver(self, name: &str) -> Option<(Bound<'a, 'a>, TermId)> {
+        let mut parents = std::iter::successors(self.binding.parent, |(parent, _)| parent.binding.parent);
+        parents.find_map(|(parent, child)| Some((parent.into(), child.environment.iter().find(|it| it.0 == name)?.1)))
+    }
+}
+
+impl<'a> Bound<'a, 'a> {
+    /// The item that is written at an index of a list, which is the word there unless an earlier one splits.
+    pub fn written_item(self, list: TermId, index: u32) -> Option<(Self, TermId)> {
+        match (self.summary.terms.get(list), self.binding.parent) {
+            (Term::List(items), _) => Some((self, *items.get(index as usize)?)),
+            (Term::Arguments, Some((parent, child))) => Self::from(parent).written_item(child.arguments, index),
+            _ => None,
+        }
+    }
+}
+
+/// The text with [`UNKNOWN`] for each byte of a hole.
+pub(super) fn masked(text: Text<'_>) -> String {
+    let mut masked = String::with_capacity(text.len());
+    for piece in text.pieces {
+        match piece.is_hole() {
+            true => masked.extend(std::iter::repeat_n(UNKNOWN, piece.text.len())),
+            false => masked.push_str(piece.text),
+        }
+    }
+    masked
 }
 
 impl<'a> Engine<'a> {
-    pub(super) fn resolver<'r>(&'r mut self, site: Site<'a>, trace: &'r Trace) -> Resolver<'r, 'a> {
-        Resolver {
-            start: self.scenario,
-            engine: self,
-            site,
-            trace,
-            fuel: FUEL,
-            depth: 0,
-            wide: Resolved::default(),
-            narrow: Resolved::default(),
-        }
-    }
-
-    pub(super) fn resolve(&mut self, site: Site<'a>, trace: &Trace, term: TermId) -> Variable<'a> {
-        self.resolver(site, trace).term(term)
+    pub(super) fn resolver<'r>(&'r mut self, site: Site<'a>) -> Resolver<'r, 'a> {
+        Resolver { engine: self, site, is_in_pod: false, values: FxHashMap::default(), truths: FxHashMap::default() }
     }
 }
 
 impl<'a> Resolver<'_, 'a> {
-    /// Gives nothing once the work is used up.
-    pub fn limited<T>(&mut self, task: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        self.fuel = self.fuel.checked_sub(1).filter(|_| self.depth < MAX_DEPTH && self.engine.spend(1))?;
-        self.depth += 1;
-        let result = task(self);
-        self.depth -= 1;
-        Some(result)
+    fn unknown(&self) -> Variable<'a> {
+        Variable::unknown(Truth::Yes)
     }
 
-    pub fn term(&mut self, id: TermId) -> Variable<'a> {
-        if let Some(known) = self.wide.variables.get(&id).or_else(|| self.narrow.variables.get(&id)) {
+    fn computed(&self, text: &str) -> Variable<'a> {
+        Variable::set(Text::new(&self.engine.arena, &[Piece::computed(self.engine.arena.str(text))]))
+    }
+
+    pub fn value(&mut self, bound: Bound<'_, 'a>, id: TermId) -> Variable<'a> {
+        let term = bound.summary.terms.get(id);
+        if !self.engine.spend(1) {
+            return Variable::unknown(Truth::Maybe);
+        }
+        if !matches!(term, Term::Choice(..) | Term::Apply(..) | Term::Item(..) | Term::Inherited(_)) {
+            return with_stack(|| self.work_out(bound, term));
+        }
+        if let Some(known) = self.values.get(&(bound.key(), id)) {
             return *known;
         }
-        let variable = self.limited(|it| it.work_out(id));
-        let variable = variable.unwrap_or_else(|| Variable::unknown(&self.engine.arena, Truth::Maybe));
-        if !matches!(self.trace.term(id), Term::Constant(..)) {
-            self.keeper().variables.insert(id, variable);
-        }
-        variable
+        let value = with_stack(|| self.work_out(bound, term));
+        self.values.insert((bound.key(), id), value);
+        value
     }
 
-    /// Where to keep what has just been worked out. What the fuel cut short serves no other question.
-    fn keeper(&mut self) -> &mut Resolved<'a> {
-        if self.fuel > 0 && self.engine.scenario.is_same(self.start) { &mut self.wide } else { &mut self.narrow }
-    }
-
-    fn work_out(&mut self, id: TermId) -> Variable<'a> {
-        let site = self.site;
-        let scalar = site.step.and_then(|path| path.step.run);
-        let text = match self.trace.term(id) {
-            Term::Unset => return Variable { text: Text::default(), is_set: Truth::No },
-            Term::Inherited(name) => return self.engine.variable_at(site, name),
+    fn work_out(&mut self, bound: Bound<'_, 'a>, term: &Term) -> Variable<'a> {
+        let (site, parent) = (self.site, bound.binding.parent);
+        Variable::set(match term {
+            Term::Unset => return Variable::UNSET,
+            Term::Unknown | Term::Function(_) => return self.unknown(),
+            Term::Inherited(name) => return self.inherited(bound, name),
             Term::Choice(test, then, otherwise) => {
-                return match self.test(*test) {
-                    Truth::Yes => self.term(*then),
-                    Truth::No => self.term(*otherwise),
-                    Truth::Maybe => self.term(*then).or(self.term(*otherwise), &self.engine.arena),
+                return match self.holds(bound, *test) {
+                    Truth::Yes => self.value(bound, *then),
+                    Truth::No => self.value(bound, *otherwise),
+                    Truth::Maybe => self.value(bound, *then).or(self.value(bound, *otherwise)),
                 };
             }
-            Term::Unknown | Term::List(_) => return Variable::unknown(&self.engine.arena, Truth::Yes),
-            Term::StartFolder => self.engine.start_folder(site),
+            Term::Split(value) => return self.value(bound, *value),
+            Term::Constant(text, range) => {
+                let place = match (bound.binding.text, range) {
+                    (OwnText::Step(scalar), Some(range)) => Some(scalar.at(*range)),
+                    _ => None,
+                };
+                let text = place.map_or_else(|| self.engine.arena.str(text), |place| place.text());
+                Text::new(&self.engine.arena, &[Piece::new(text, Source::Echoed, place)])
+            }
+            Term::Expression(range) => {
+                let value = bound
+                    .expression(site, *range)
+                    .map(|(site, scalar, expr)| self.engine.evaluate_expr(site, scalar, expr));
+                self.engine.text(value.unwrap_or(Value::unknown(Hole::Other)))
+            }
+            Term::StartFolder => match parent {
+                Some((process, child)) => {
+                    return self.value(process.into(), process.summary.invocation(child.invocation).folder);
+                }
+                None => self.engine.start_folder(site),
+            },
+            Term::OwnPath => {
+                return parent.map_or(self.unknown(), |(process, child)| self.value(process.into(), child.path));
+            }
             Term::ScriptInput => {
                 let value = self.engine.workflow_input(site.frame, &self.engine.world.contract.names.script);
                 self.engine.text(value)
             }
-            Term::Constant(text, range) => {
-                let place = scalar.zip(*range).map(|(scalar, range)| scalar.at(range));
-                let text = place.map_or_else(|| self.engine.arena.str(text), |place| place.text());
-                Text::new(&self.engine.arena, &[Piece::new(text, Source::Echoed, place)])
-            }
-            term @ (Term::Expression(_) | Term::PassedExpression(_)) => {
-                let found = self.engine.expression_of(site, term);
-                let value = found.map(|(site, scalar, expr)| self.engine.evaluate_expr(site, scalar, expr));
-                self.engine.text(value.unwrap_or(Value::unknown(Hole::Other)))
-            }
             Term::Part(whole, range) => {
-                let pieces: Pieces<'a> = self.term(*whole).text.pieces_in(range.range()).collect();
+                let pieces: Pieces<'a> = self.value(bound, *whole).text.pieces_in(range.range()).collect();
                 Text::new(&self.engine.arena, &pieces)
             }
             Term::Join(parts) => {
-                let pieces: Pieces<'a> = parts.iter().flat_map(|part| self.term(*part).text.pieces).copied().collect();
+                let pieces: Pieces<'a> =
+                    parts.iter().flat_map(|part| self.value(bound, *part).text.pieces).copied().collect();
+                if pieces.len() > MAX_PIECES {
+                    return self.unknown();
+                }
                 Text::new(&self.engine.arena, &pieces)
             }
-            Term::Path(folder, path) => {
-                let path = self.term(*path).text;
-                if path.is_relative_path() {
-                    self.term(*folder).text.joined_path(&self.engine.arena, path)
-                } else {
-                    path
-                }
+            Term::Apply(operator, operands) => {
+                let [Some(text), Some(first), Some(second)] = operands.map(|it| self.value(bound, it).text.known())
+                else {
+                    return self.unknown();
+                };
+                self.engine.spend(text.len() / 16);
+                return operator.apply([&text, &first, &second]).map_or(self.unknown(), |text| self.computed(&text));
             }
-            Term::Top(folder) => {
-                let folder = self.term(*folder).text;
-                match self.engine.top_of(site, folder) {
-                    Some(top) => top,
-                    None => return Variable::unknown(&self.engine.arena, Truth::Yes),
-                }
+            Term::Path(..) | Term::Parent(_) | Term::Top(_) => {
+                return self.path(bound, term).map_or(self.unknown(), Variable::set);
             }
-            Term::Parent(path) => {
-                let up = Text::new(&self.engine.arena, &[Piece::computed("..")]);
-                self.term(*path).text.joined_path(&self.engine.arena, up)
+            Term::Arguments | Term::List(_) | Term::Spread(_) | Term::Item(..) | Term::Count(_) | Term::Joined(_) => {
+                return self.of_list(bound, term).unwrap_or(Variable::unknown(Truth::Maybe));
             }
-        };
-        Variable { text, is_set: Truth::Yes }
+        })
     }
 
-    pub fn test(&mut self, id: TestId) -> Truth {
-        let decide = |it: &mut Self| match it.trace.test(id) {
-            Test::Always => Truth::Yes,
-            Test::Never => Truth::No,
-            Test::Unknown | Test::Probe => Truth::Maybe,
-            Test::Not(inner) => !it.test(inner),
-            Test::Both(a, b) => match it.test(a) {
-                Truth::No => Truth::No,
-                first => first.min(it.test(b)),
-            },
-            Test::Filled(term) => Value::from(crate::Data::Text(it.term(term).text)).truth(),
-            Test::Matches(text, pattern) => matches(it.term(text).text, it.term(pattern).text),
+    pub fn inherited(&mut self, bound: Bound<'_, 'a>, name: &str) -> Variable<'a> {
+        if let Some((giver, term)) = bound.giver(name) {
+            return self.value(giver, term);
+        }
+        let variable = self.engine.variable_at(self.site, name);
+        match self.engine.world.contract.pod.variables.get(name) {
+            Some(own) if self.is_in_pod && variable.is_set == Truth::No => {
+                Variable { is_set: Truth::No, ..self.computed(own) }
+            }
+            _ => variable,
+        }
+    }
+
+    fn path(&mut self, bound: Bound<'_, 'a>, term: &Term) -> Option<Text<'a>> {
+        let path = self.value(bound, *term.operands().last()?).text;
+        match term {
+            Term::Path(folder, _) if path.is_relative_path() => {
+                Some(self.value(bound, *folder).text.joined_path(&self.engine.arena, path))
+            }
+            Term::Parent(_) => Some(self.engine.plain_path_in(path, "..")),
+            Term::Top(_) => self.engine.top_of(self.site, path),
+            _ => Some(path),
+        }
+    }
+
+    fn of_list(&mut self, bound: Bound<'_, 'a>, term: &Term) -> Option<Variable<'a>> {
+        let (Term::Spread(list) | Term::Item(list, _) | Term::Count(list) | Term::Joined(list)) = term else {
+            return None;
         };
-        if id == TestId::ALWAYS {
-            return Truth::Yes;
+        let mut words = Vec::new();
+        let counted = self.push_list(bound, *list, &mut words);
+        match term {
+            Term::Item(_, index) if counted.is_ok_and(|()| *index as usize >= words.len()) => Some(Variable::UNSET),
+            Term::Item(_, index) => {
+                words[..counted.err().unwrap_or(words.len())].get(*index as usize).copied().map(Variable::set)
+            }
+            Term::Count(_) => counted.ok().map(|()| self.computed(&words.len().to_string())),
+            _ => {
+                let blank = [Piece::computed(" ")];
+                let pieces: Pieces<'a> =
+                    words.iter().flat_map(|it| [&blank[..], it.pieces]).skip(1).flatten().copied().collect();
+                (pieces.len() <= MAX_PIECES).then(|| Variable::set(Text::new(&self.engine.arena, &pieces)))
+            }
         }
-        if let Some(truth) = self.wide.truths.get(&id).or_else(|| self.narrow.truths.get(&id)) {
-            return *truth;
+    }
+
+    /// Adds the words of a list. Where their number is not known, it adds one unknown word, and gives its index.
+    fn push_list(&mut self, bound: Bound<'_, 'a>, list: TermId, words: &mut Vec<Text<'a>>) -> Result<(), usize> {
+        let decided = match bound.summary.terms.get(list) {
+            _ if !self.engine.spend(1) || words.len() > MAX_PIECES => None,
+            Term::Unset => return Ok(()),
+            Term::List(items) => {
+                return items.iter().map(|item| self.push_words(bound, *item, words)).fold(Ok(()), Result::and);
+            }
+            Term::Arguments if let Some((parent, child)) = bound.binding.parent => {
+                return self.push_list(parent.into(), child.arguments, words);
+            }
+            Term::Choice(test, then, otherwise) => match self.holds(bound, *test) {
+                Truth::Maybe => None,
+                holds => Some(if holds == Truth::Yes { *then } else { *otherwise }),
+            },
+            Term::Constant(..) | Term::Join(_) => return self.push_words(bound, list, words),
+            _ => None,
+        };
+        let Some(list) = decided else {
+            words.push(self.unknown().text);
+            return Err(words.len() - 1);
+        };
+        with_stack(|| self.push_list(bound, list, words))
+    }
+
+    /// Adds the words that one item of a list or of a command comes to. An unknown value is taken for one word.
+    pub fn push_words(&mut self, bound: Bound<'_, 'a>, item: TermId, words: &mut Vec<Text<'a>>) -> Result<(), usize> {
+        match bound.summary.terms.get(item) {
+            Term::Spread(list) => return with_stack(|| self.push_list(bound, *list, words)),
+            Term::Split(value) => {
+                let text = self.value(bound, *value).text;
+                let word = |range| Text::new(&self.engine.arena, &text.pieces_in(range).collect::<Pieces<'a>>());
+                words.extend(text::words(&masked(text)).into_iter().map(word));
+            }
+            _ => words.push(self.value(bound, item).text),
         }
-        let truth = self.limited(decide).unwrap_or(Truth::Maybe);
-        self.keeper().truths.insert(id, truth);
+        Ok(())
+    }
+
+    /// Whether the process is started, given that its step runs.
+    pub fn starts(&mut self, process: &'a Process<'a>) -> Truth {
+        process.starter().map_or(Truth::Yes, |it| self.gets_to(it.process, it.invocation().reach, it.id))
+    }
+
+    /// Whether the processes on the way take the branches that lead to a place with this guard.
+    pub fn gets_to(&mut self, process: &'a Process<'a>, guard: GuardId, position: InvocationId) -> Truth {
+        let Some(starter) = process.starter() else { return self.holds(process.into(), guard) };
+        let outer = self.starts(process);
+        let truth = if outer == Truth::No { outer } else { outer.min(self.holds(process.into(), guard)) };
+        // A guard counts in the runs that have failed on the way, which is right only if the job ends with them.
+        let failures = process.summary.failures.iter().take_while(|(at, _)| *at <= position);
+        let mut failures = failures.filter(|_| truth != Truth::No && starter.is_passed_over());
+        if failures.any(|(_, guard)| self.holds(process.into(), *guard) == Truth::Yes) { Truth::No } else { truth }
+    }
+
+    pub fn holds(&mut self, bound: Bound<'_, 'a>, guard: GuardId) -> Truth {
+        let Some(node) = bound.summary.guards.node(guard) else { return (guard == GuardId::ALWAYS).into() };
+        if !node.is_open || !self.engine.spend(1) {
+            return Truth::Maybe;
+        }
+        if let Some(known) = self.truths.get(&(bound.key(), guard)) {
+            return *known;
+        }
+        let truth = with_stack(|| match self.atom(bound, bound.summary.guards.atom(node)) {
+            Truth::Yes => self.holds(bound, node.if_true),
+            Truth::No => self.holds(bound, node.if_false),
+            Truth::Maybe => match self.holds(bound, node.if_true) {
+                first if first != Truth::Maybe && first == self.holds(bound, node.if_false) => first,
+                _ => Truth::Maybe,
+            },
+        });
+        self.truths.insert((bound.key(), guard), truth);
         truth
     }
-}
 
-/// Of the shell's patterns, only `*` is understood.
-fn matches(text: Text<'_>, pattern: Text<'_>) -> Truth {
-    let Some(pattern) = pattern.known().filter(|pattern| !pattern.contains(['?', '['])) else { return Truth::Maybe };
-    let parts: Vec<&str> = pattern.split('*').collect();
-    let stretches = text.stretches();
-    match (stretches.as_slice(), parts.as_slice()) {
-        ([whole], [only]) => (whole == only).into(),
-        ([whole], [first, middle @ .., last]) => {
-            let inner = whole.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-            inner
-                .and_then(|rest| middle.iter().try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)))
-                .is_some()
-                .into()
+    fn atom(&mut self, bound: Bound<'_, 'a>, atom: Atom) -> Truth {
+        let Atom::Holds(relation, left, right) = atom else { return Truth::Maybe };
+        let variable = self.value(bound, left);
+        let is_filled = Value::from(Data::Text(variable.text)).truth();
+        match relation {
+            Relation::IsPresent(_) if variable.is_set == Truth::No && self.is_surely_absent(bound, left) => Truth::No,
+            Relation::IsFilled | Relation::IsPresent(Absence::UnsetOrEmpty) => is_filled,
+            Relation::IsSet | Relation::IsPresent(Absence::Unset) => variable.is_set.max(is_filled),
+            Relation::IsGiven if self.is_always_given(bound, left) => Truth::Yes,
+            Relation::IsGiven => variable.is_set,
+            _ => {
+                let other = self.value(bound, right).text;
+                relation.decide(&masked(variable.text), &masked(other)).map_or(Truth::Maybe, Truth::from)
+            }
         }
-        (_, [""]) if text.is_surely_filled() => Truth::No,
-        (_, ["", middle, ""]) if stretches.iter().any(|stretch| stretch.contains(middle)) => Truth::Yes,
-        ([start, ..], [first, ""]) if start.starts_with(first) => Truth::Yes,
-        ([start, ..], [first, ..]) if !start.starts_with(first) && !first.starts_with(&**start) => Truth::No,
-        _ => Truth::Maybe,
+    }
+
+    fn is_always_given(&self, bound: Bound<'_, 'a>, term: TermId) -> bool {
+        let (contract, Term::Inherited(name)) = (self.engine.world.contract, bound.summary.terms.get(term)) else {
+            return false;
+        };
+        contract.pod.variables.contains_key(name.as_str())
+            || contract.tools.system_variables.iter().any(|it| it == name)
+    }
+
+    /// Whether nothing but the job could have set a variable that the job does not set.
+    fn is_surely_absent(&mut self, bound: Bound<'_, 'a>, term: TermId) -> bool {
+        let Term::Inherited(name) = bound.summary.terms.get(term) else { return false };
+        let mut parents = bound.binding.parent.into_iter().flat_map(|(parent, _)| parent.upward());
+        let may_be_set_unseen = parents.any(|parent| parent.summary.topics.has(Verb::MayProvide.of(Kind::Variable)));
+        !may_be_set_unseen && !self.is_always_given(bound, term) && self.engine.has_only_own_variables(self.site, name)
     }
 }

@@ -1,6 +1,7 @@
 //! Which shell runs a step.
 
 use osdc_graph::Job;
+use osdc_steps::Options;
 use osdc_syntax::yaml::{Node, Scalar};
 
 use crate::{Engine, Leg, StepPath};
@@ -29,6 +30,26 @@ pub(crate) fn needs_windows(job: &Job<'_>) -> bool {
 }
 
 impl StepShell {
+    /// What `shell: bash` stands for.
+    pub const STRICT: Options = Options { errexit: true, pipefail: true, nounset: false };
+
+    /// The shell that a step runs, with its options: its `run`, or the input that its action runs.
+    pub fn script<'a>(job: &Job<'a>, path: &StepPath<'a>) -> Option<(&'a Scalar<'a>, Options)> {
+        let Some(script) = path.step.run else {
+            let script = path.step.input(path.facts.get(|it| it.runs.as_ref())?)?.value.scalar()?;
+            let shell =
+                path.step.input("shell").map_or(Self::Bash, |it| Self::named(it.value.text().unwrap_or_default()));
+            return shell.may_be_posix().then_some((script, Options::default()));
+        };
+        let options = match setting(job, path).and_then(Scalar::literal).map(str::trim) {
+            Some(line) if !Self::named(line).may_be_posix() => return None,
+            Some("bash") => Self::STRICT,
+            Some(line) if line != "sh" => Options::of_line(line),
+            _ => Options { errexit: true, ..Options::default() },
+        };
+        Some((script, options))
+    }
+
     pub fn named(command: &str) -> Self {
         match command.split_whitespace().find(|word| !word.ends_with("env")).and_then(|it| it.rsplit('/').next()) {
             Some("bash") => Self::Bash,

@@ -1,9 +1,12 @@
 //! A job's variables: from `env` blocks, from `GITHUB_ENV`, from the container and from the runner.
 
+use osdc_graph::Origin;
+use osdc_steps::{Kind, Verb};
+use osdc_syntax::TextRange;
 use osdc_syntax::expr::Name;
 use osdc_syntax::yaml::{Entry, Node};
-use osdc_syntax::{Arena, TextRange};
 
+use super::{Act, Location, Process, StepShell};
 use crate::site::Site;
 use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Piece, Root, Source, StepPath, Text, Truth, Value};
 
@@ -15,18 +18,34 @@ pub struct Variable<'a> {
 }
 
 impl<'a> Variable<'a> {
-    pub(super) fn unknown(arena: &Arena<'a>, is_set: Truth) -> Self {
-        Self { text: Text::new(arena, &[Piece::hole(Hole::Script)]), is_set }
+    /// A script has taken it away, so not even the image sets it.
+    pub(super) const UNSET: Self = Self { text: Text { pieces: &[] }, is_set: Truth::No };
+
+    pub(super) fn set(text: Text<'a>) -> Self {
+        Self { text, is_set: Truth::Yes }
+    }
+
+    pub(super) fn unknown(is_set: Truth) -> Self {
+        Self { text: Text { pieces: const { &[Piece::hole(Hole::Script)] } }, is_set }
     }
 
     /// What is known of a variable that is one of the two.
-    pub(super) fn or(self, other: Self, arena: &Arena<'a>) -> Self {
+    pub(super) fn or(self, other: Self) -> Self {
         let is_set = if self.is_set == other.is_set { self.is_set } else { Truth::Maybe };
-        if self.text.shown() == other.text.shown() { Self { is_set, ..self } } else { Self::unknown(arena, is_set) }
+        if self.text.shown() == other.text.shown() { Self { is_set, ..self } } else { Self::unknown(is_set) }
     }
 }
 
-fn entry_in<'a>(env: Option<Node<'a>>, name: &str) -> Option<&'a Entry<'a>> {
+/// The `env` blocks that a step sees, the nearest first, each with where its values are evaluated.
+pub(super) fn env_blocks<'a>(site: Site<'a>) -> impl Iterator<Item = (Node<'a>, Site<'a>)> {
+    let steps = site.step.into_iter().chain(site.parent.into_iter().flat_map(StepPath::upward));
+    let of_steps = steps.map(move |path| (path.step.env, Site { step: None, ..site.at(path) }));
+    let of_job = site.job.map(|job| (job.env(), Site { step: None, parent: None, position: 0, ..site }));
+    let all = of_steps.chain(of_job).chain([(site.frame.workflow.env(), Site::workflow(site.frame))]);
+    all.filter_map(|(block, there)| Some((block?, there)))
+}
+
+pub(super) fn entry_in<'a>(env: Option<Node<'a>>, name: &str) -> Option<&'a Entry<'a>> {
     env?.entries().iter().find(|entry| entry.key.text == name)
 }
 
@@ -94,7 +113,7 @@ impl<'a> Engine<'a> {
 
     fn declared(&mut self, site: Site<'a>, name: &str) -> Variable<'a> {
         if !self.enter() {
-            return Variable::unknown(&self.arena, Truth::Maybe);
+            return Variable::unknown(Truth::Maybe);
         }
         // Each `env` block is evaluated without itself in sight.
         let mut steps = site.step.into_iter().chain(site.parent.into_iter().flat_map(StepPath::upward));
@@ -111,68 +130,157 @@ impl<'a> Engine<'a> {
         Variable { text: self.evaluate(site, entry.value).via(&self.arena, hop).text(&self.arena), is_set: Truth::Yes }
     }
 
+    /// The processes of earlier steps that write to `GITHUB_ENV`, the latest first.
+    pub(super) fn exporters(&mut self, site: Site<'a>) -> Vec<&'a Process<'a>> {
+        let steps = site.job.filter(|_| site.position > 0).map(|job| self.shell_steps(site.frame.workflow, job));
+        let earlier = steps.unwrap_or_default().iter().rev().filter(|step| step.blind.step.position < site.position);
+        earlier
+            .flat_map(|step| self.processes(site, step))
+            .copied()
+            .filter(|it| !it.summary.exports.is_empty())
+            .collect()
+    }
+
+    /// Whether the step and the scripts that lead to a process run.
+    fn runs_process(&mut self, site: Site<'a>, process: &'a Process<'a>) -> Truth {
+        let there = site.at(process.step);
+        match if self.is_in(process.scenario) { self.runs_at(there) } else { Truth::No } {
+            Truth::No => Truth::No,
+            runs => runs.min(self.resolver(there).starts(process)),
+        }
+    }
+
     /// What earlier steps have written to `GITHUB_ENV`, over the `env` of the job and of the workflow.
     fn exported(&mut self, site: Site<'a>, name: &str) -> Variable<'a> {
-        let (mut doubtful, mut may_be_hidden) = (None::<Variable<'a>>, false);
-        let steps = site.job.filter(|_| site.position > 0).map(|job| self.shell_steps(site.frame.workflow, job));
-        let earlier = steps.unwrap_or_default().iter().rev().filter(|step| step.path.position < site.position);
-        for step in earlier.filter(|it| {
-            it.blind.runs_others || !it.blind.exports.named.is_empty() || !it.blind.exports.hidden.is_empty()
-        }) {
-            let (trace, there) = (self.trace(site, *step), site.at(step.path));
-            let named = trace.exports.named.iter().find(|(own, _)| own == name);
-            let mut hidden = trace.exports.hidden.iter().filter(|(start, _)| name.starts_with(start)).peekable();
-            let runs = if named.is_some() || hidden.peek().is_some() { self.runs_at(there) } else { Truth::No };
-            let written = match named {
-                _ if runs == Truth::No => continue,
-                Some((_, term)) => self.resolve(there, trace, *term),
-                None if hidden.all(|(_, test)| self.resolver(there, trace).test(*test) == Truth::No) => continue,
-                None => {
-                    may_be_hidden = true;
-                    continue;
-                }
-            };
-            let so_far = doubtful.map_or(written, |later| later.or(written, &self.arena));
+        let mut doubtful = None::<Variable<'a>>;
+        for process in self.exporters(site) {
+            let Some(term) = process.summary.exports.get(name) else { continue };
+            let runs = self.runs_process(site, process);
+            if runs == Truth::No {
+                continue;
+            }
+            let written = self.resolver(site.at(process.step)).value(process.into(), term);
+            let so_far = doubtful.map_or(written, |later| later.or(written));
             match runs.min(written.is_set) {
                 Truth::Yes => return Variable { is_set: Truth::Yes, ..so_far },
                 Truth::Maybe => doubtful = Some(so_far),
                 Truth::No => {}
             }
         }
-        let first = if let Some(entry) = site.job.and_then(|job| entry_in(job.env(), name)) {
-            self.entry_value(Site { step: None, parent: None, position: 0, ..site }, entry)
-        } else if let Some(entry) = entry_in(site.frame.workflow.env(), name) {
-            self.entry_value(Site::workflow(site.frame), entry)
-        } else {
-            Variable::unknown(&self.arena, if may_be_hidden { Truth::Maybe } else { Truth::No })
+        let outside = Site { step: None, parent: None, ..site };
+        let first = match env_blocks(outside).find_map(|(block, there)| Some((entry_in(Some(block), name)?, there))) {
+            Some((entry, there)) => self.entry_value(there, entry),
+            None => Variable::unknown(if self.may_be_hidden(site, name) { Truth::Maybe } else { Truth::No }),
         };
         match doubtful {
-            Some(later) => Variable { is_set: first.is_set.max(Truth::Maybe), ..later.or(first, &self.arena) },
-            None if self.is_set_in_other_language(site, name) => {
-                Variable::unknown(&self.arena, first.is_set.max(Truth::Maybe))
+            Some(later) => Variable { is_set: first.is_set.max(Truth::Maybe), ..later.or(first) },
+            None if first.is_set == Truth::Yes && self.is_named_by_unread_step(site, name) => {
+                Variable::unknown(Truth::Yes)
             }
             None => first,
         }
     }
 
-    /// A script that could not be walked, such as PowerShell or JavaScript, is taken to set the variables that it names.
-    pub(super) fn is_set_in_other_language(&mut self, site: Site<'a>, name: &str) -> bool {
+    /// Whether an earlier step may have written the variable to `GITHUB_ENV` in a line that cannot be seen.
+    pub(super) fn may_be_hidden(&mut self, site: Site<'a>, name: &str) -> bool {
+        let exporters = self.exporters(site);
+        let hides_it = |process: &'a Process<'a>| {
+            let mut lines = process.summary.exports.hidden.iter().filter(|(start, _)| name.starts_with(start.as_str()));
+            lines.any(|(_, guard)| {
+                self.runs_process(site, process) != Truth::No
+                    && self.resolver(site.at(process.step)).holds(process.into(), *guard) != Truth::No
+            })
+        };
+        exporters.into_iter().any(hides_it) || self.is_named_by_unread_step(site, name)
+    }
+
+    /// A step that is not shell, such as PowerShell or JavaScript, is taken to set the variables that it names.
+    fn is_named_by_unread_step(&mut self, site: Site<'a>, name: &str) -> bool {
         let Some(job) = site.job.filter(|_| site.position > 0) else { return false };
-        let walked = self.shell_steps(site.frame.workflow, job);
-        let is_understood = |path: &StepPath<'a>| {
-            let step = walked.binary_search_by_key(&path.position, |step| step.path.position).map(|at| walked[at]);
-            step.is_ok_and(|step| !step.blind.is_cut_short && step.blind.exports.hidden.is_empty())
-        };
-        let sets = |text: &str| {
-            text.contains("GITHUB_ENV")
-                && text.match_indices(name).any(|(at, _)| text[at + name.len()..].starts_with(['=', '<']))
-        };
-        let mut earlier = self.steps(job).iter().take(site.position);
-        let exports =
-            |entry: &Entry<'a>| entry.value.text().is_some_and(|it| it.contains("exportVariable") && it.contains(name));
-        earlier.any(|path| match path.step.run {
-            Some(run) => !is_understood(path) && sets(run.text),
-            None => [path.step.with, path.step.env].into_iter().flatten().flat_map(|it| it.entries()).any(exports),
+        let sets = |text: &str| text.match_indices(name).any(|(at, _)| text[at + name.len()..].starts_with(['=', '<']));
+        let exports = |text: &str| text.contains("exportVariable") && text.contains(name);
+        let scripts = self.unread_exporters(site.frame.workflow, job).iter().take_while(|(at, _)| *at < site.position);
+        scripts.into_iter().any(|(_, text)| sets(text) || exports(text))
+    }
+
+    /// The texts that may export variables and that are not understood, each with the position of its step.
+    fn unread_exporters(
+        &mut self,
+        workflow: &'a osdc_graph::Workflow<'a>,
+        job: &'a osdc_graph::Job<'a>,
+    ) -> &'a [(usize, &'a str)] {
+        if let Some(known) = self.folds.unread_exporters.get(&job.id.span) {
+            return known;
+        }
+        let (lowered, mut found) = (self.shell_steps(workflow, job), Vec::new());
+        for path in self.steps(job) {
+            let own = lowered
+                .binary_search_by_key(&path.position, |step| step.blind.step.position)
+                .map(|at| lowered[at].blind);
+            let is_understood = own.is_ok_and(|it| it.summary.exports.hidden.is_empty() && !it.summary.names_exports);
+            let script = path.step.run.map(|run| run.text).filter(|text| !is_understood && text.contains("GITHUB_ENV"));
+            let settings = [path.step.with, path.step.env].into_iter().flatten().flat_map(Node::entries);
+            let code = settings
+                .filter_map(|it| it.value.text())
+                .filter(|it| path.step.run.is_none() && it.contains("exportVariable"));
+            found.extend(script.into_iter().chain(code).map(|text| (path.position, text)));
+        }
+        let found = self.arena.slice(&found);
+        self.folds.unread_exporters.insert(job.id.span, found);
+        found
+    }
+
+    /// Whether a program in another language that an earlier step runs names `GITHUB_ENV`. It may then set anything.
+    pub fn may_export_unseen(&mut self, leg: Leg<'a>, act: Act<'a>) -> bool {
+        let lowered = self.fold(leg).processes.iter().take_while(|it| it.step.position < act.step.position);
+        lowered.into_iter().any(|it| it.summary.names_exports)
+            || self.other_language_names(leg, Act::of(act.step), "GITHUB_ENV")
+    }
+
+    /// Whether the job has run a step or a file that is not shell, and that holds `text`.
+    pub(super) fn other_language_names(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
+        let is_other_language = |path: &&&StepPath<'a>| !StepShell::as_written(leg.job, path).may_be_posix();
+        let mut steps = self.steps(leg.job).iter().take(act.step.position).filter(is_other_language);
+        if steps.any(|path| path.step.run.is_some_and(|run| run.text.contains(text))) {
+            return true;
+        }
+        self.before(leg, act, Verb::Needs.of(Kind::Path)).into_iter().any(|earlier| {
+            let is_run = matches!(earlier.subject(), Some(osdc_steps::Subject::Path(role, _)) if role.is_run());
+            let path = (is_run && !self.is_followed(leg, earlier)).then(|| self.path_of(leg, earlier)).flatten();
+            let Some(Location::Repository { origin, path, .. }) = path.map(|path| self.locate(leg, earlier.step, path))
+            else {
+                return false;
+            };
+            let is_own = *origin == Origin::Local || earlier.step.parent.is_some();
+            let file = is_own.then(|| self.world.project.open(origin, &path, osdc_graph::Role::Script)).flatten();
+            file.is_some_and(|file| file.text.contains(text)) && self.reaches(leg, earlier) != Truth::No
         })
     }
+
+    /// Whether a variable of this name can only be there if the job sets it in plain sight.
+    pub(super) fn has_only_own_variables(&mut self, site: Site<'a>, name: &str) -> bool {
+        let (world, Some((job, row))) = (self.world, site.job.filter(|job| job.container.is_some()).zip(site.row))
+        else {
+            return false;
+        };
+        let is_ambient = world.contract.tools.ambient_variables.iter().any(|start| name.starts_with(start));
+        let mut earlier = self.steps(job).iter().take(site.position);
+        // Even an action that adds no file may export where it has put a tool.
+        let may_export = |path: &&StepPath<'a>| {
+            path.step.uses.is_some()
+                && [Kind::Variable, Kind::Program].iter().any(|kind| path.topics.has(Verb::MayProvide.of(*kind)))
+        };
+        if is_ambient
+            || earlier.any(may_export)
+            || job.container.is_some_and(|it| it.get("options").is_some_and(sets_variables))
+        {
+            return false;
+        }
+        let image = self.image(Leg { frame: site.frame, job, row });
+        image.is_some_and(|image| world.caches.image(world.contract, image.shown).is_stock)
+    }
+}
+
+fn sets_variables(options: Node<'_>) -> bool {
+    options.text().is_none_or(|text| text.contains("-e"))
 }

@@ -10,7 +10,8 @@ use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Member, Piece, Source, StepPa
 
 pub(crate) fn is_mapper(step: &Step<'_>, contract: &Contract) -> bool {
     let mapper = &contract.files.mapper;
-    step.script().is_some_and(|script| script.tree.words().iter().any(|word| word.contains(mapper)))
+    let script = step.run.filter(|run| run.text.contains(mapper)).and_then(|_| step.script());
+    script.is_some_and(|script| script.tree.words().iter().any(|word| word.contains(mapper)))
 }
 
 impl<'a> Engine<'a> {

@@ -14,8 +14,6 @@ use crate::{File, Flaw, Harm, MAX_FINDINGS};
 
 const MISLEADS: &str = "the expression does not test what it seems to";
 
-/// Tests are compared pair by pair.
-const MAX_COMPARED: usize = 64;
 const ARCHITECTURES: [(&str, &str); 3] = [("amd64", "X64"), ("x86_64", "X64"), ("aarch64", "ARM64")];
 
 /// Why a read never equals a literal.
@@ -104,7 +102,7 @@ impl<'a> Scope<'a> {
             let is_word = !text.trim().is_empty() && number::parse_in_expression(text.trim()).is_none();
             (own == operator).then_some((operand, path, text.to_lowercase(), is_word))
         };
-        let tests: Vec<_> = operands.iter().filter_map(tested).take(MAX_COMPARED).collect();
+        let tests: Vec<_> = operands.iter().filter_map(tested).collect();
         let (first, second) = tests.iter().enumerate().find_map(|(index, (later, path, text, is_word))| {
             let is_same_read =
                 |other: &[Name<'a>]| other.len() == path.len() && other.iter().zip(*path).all(|(a, b)| a.is(b.text));

@@ -1,9 +1,11 @@
 //! What the script workflow for OSDC does otherwise than the one for EC2, as far as it bears on one call.
 
-use osdc_flow::Command;
+use osdc_contract::Program;
 use osdc_graph::Level;
-use osdc_syntax::shell::{self, Script, Word, WordPart};
+use osdc_steps::Unwrapped;
+use osdc_syntax::shell::{Script, Word, WordPart};
 
+use super::permissions::ID_TOKEN;
 use super::scene::Scene;
 use super::{docker, needs};
 use crate::work::{Progress, Work, hold};
@@ -13,14 +15,13 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress
     let call = &cx.contract.migration.script_call;
     let input = job.input(&cx.names().script).and_then(|it| it.value.scalar());
     let script = input.map(Script::parse).unwrap_or_default();
-    let commands = script.commands();
+    let commands = work.written_commands(&script);
     for deed in needs::docker_commands(work, scene) {
         docker::refuse(work, &deed)?;
     }
     // Without the callee there is nothing to follow the script with.
-    let programs = &cx.contract.migration.steps.docker_programs;
     let mut unseen = commands.iter().filter(|_| scene.runs(job).is_empty());
-    if let Some(command) = unseen.find(|it| programs.iter().any(|own| own == it.program())) {
+    if let Some(command) = unseen.find(|it| it.phrase_with(|it| it.container_client).is_some()) {
         let phrase = format!("{} {}", command.program(), command.word(1));
         return hold(format!("its script runs `{}`, and a pod has no Docker daemon", phrase.trim_end()));
     }
@@ -44,21 +45,22 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress
     Ok(())
 }
 
-fn review_token<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, written: &[&shell::Command]) -> Progress {
+fn review_token<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, written: &[Unwrapped<'_>]) -> Progress {
     const MAX_NAMED: usize = 4;
     let (contract, mut lowered) = (work.cx.contract, lowered_scopes(work));
-    let (osdc, pushers) = (&contract.script_workflows.osdc, &contract.migration.script_call.pushers);
+    let osdc = &contract.script_workflows.osdc;
     // Without the callee, the script's own words are all that there is to go by.
-    let runs = |phrase: &str| written.iter().any(|it| it.is(phrase)) || needs::reaches(work, scene, |it| it.is(phrase));
-    let is_lost = |scope: &&String| lowered.contains(&format!("{scope}: write"));
-    let is_push = |it: Command<'a>| it.program() == "git" && it.has_argument("push") && !it.has_argument("stash");
-    if is_lost(&&contract.token.push) && (pushers.iter().any(|it| runs(it)) || needs::reaches(work, scene, is_push)) {
+    let phrase_with = |fact: &dyn Fn(&Program) -> bool| {
+        let reached = needs::commands(work, scene, |it| it.usages(contract).find(|usage| fact(usage.record)));
+        let written = written.iter().find_map(|it| it.phrase_with(fact));
+        written.or(reached.first().map(|deed| deed.value.phrase)).map(String::from)
+    };
+    let is_lost = |scope: &String| lowered.contains(&format!("{scope}: write"));
+    if is_lost(&contract.token.push) && phrase_with(&|it| it.pushes).is_some() {
         return hold(format!("its script pushes, and `{osdc}` lowers its token to `contents: read`"));
     }
-    for entry in &contract.token.commands {
-        if let Some(scope) = entry.scopes.iter().find(is_lost)
-            && let Some(phrase) = entry.is.iter().find(|it| runs(it))
-        {
+    for scope in lowered.iter().filter_map(|it| it.strip_suffix(": write")) {
+        if let Some(phrase) = phrase_with(&|it| it.scopes.iter().any(|own| own == scope)) {
             return hold(format!("its script runs `{phrase}`, and `{osdc}` takes `{scope}: write` from its token"));
         }
     }
@@ -107,9 +109,7 @@ fn lowered_scopes(work: &Work<'_>) -> Vec<String> {
     let declared = callees.next().map(|callee| callee.jobs.first().and_then(|job| callee.permissions_of(job)));
     let kept = |scope: &str| match declared {
         Some(block) => block.map_or(Level::Write, |block| block.level(scope)),
-        None => {
-            [super::ID_TOKEN, ("contents", Level::Read)].iter().find(|it| it.0 == scope).map_or(Level::None, |it| it.1)
-        }
+        None => [ID_TOKEN, ("contents", Level::Read)].iter().find(|it| it.0 == scope).map_or(Level::None, |it| it.1),
     };
     let granted = work.workflow.permissions_of(work.job).map(|block| block.requests()).unwrap_or_default();
     let lowered = granted.into_iter().filter(|(scope, level, _)| *level > kept(scope));

@@ -2,8 +2,9 @@
 
 use osdc_contract::Contract;
 use osdc_graph::{ScriptText, Step};
+use osdc_steps::Unwrapped;
 use osdc_syntax::TextRange;
-use osdc_syntax::shell::{Command, Statement, Word, WordPart};
+use osdc_syntax::shell::{Statement, Word, WordPart};
 use osdc_syntax::yaml::Node;
 
 use super::image::Named;
@@ -26,7 +27,7 @@ const HERE: [&str; 3] = ["$PWD", "${PWD}", "$(pwd)"];
 const PROGRAMS: [&str; 8] = ["bash", "sh", "python", "python3", "pip", "pytest", "make", "cmake"];
 
 #[derive(Default)]
-struct Invocation<'c> {
+struct Options<'c> {
     /// Each `NAME=value`, as written.
     variables: Vec<String>,
     /// Where the workspace is mounted.
@@ -44,8 +45,8 @@ fn tangled<T>(what: &str) -> Progress<T> {
     hold(format!("its Docker commands are too tangled to unwrap: {what}"))
 }
 
-fn invocation<'c>(command: &'c Command, text: &str, contract: &Contract) -> Progress<Invocation<'c>> {
-    let (mut found, mut rest) = (Invocation::default(), command.words.get(2..).unwrap_or_default());
+fn read_options<'c>(command: Unwrapped<'c>, text: &str, contract: &Contract) -> Progress<Options<'c>> {
+    let (mut found, mut rest) = (Options::default(), command.words.get(2..).unwrap_or_default());
     while let [word, after @ ..] = rest {
         let written = word.range.of(text);
         let is_gpu_flag = word.variables().any(|name| name.starts_with(&contract.migration.steps.gpu_flag));
@@ -93,7 +94,7 @@ fn invocation<'c>(command: &'c Command, text: &str, contract: &Contract) -> Prog
     if found.folder.is_some() && found.folder != found.mount && command.is("docker run") {
         return tangled("it works in a folder other than the workspace");
     }
-    Ok(Invocation { operands: rest, ..found })
+    Ok(Options { operands: rest, ..found })
 }
 
 /// Reads a size such as `512m` or `2gb`.
@@ -115,7 +116,7 @@ fn image_of<'a>(work: &Work<'a>, step: &Step<'a>, run: ScriptText<'a>, word: &Wo
         reads.into_iter().all(|it| osdc_graph::Position::Job.contexts().iter().any(|context| it.path[0].is(context)))
     };
     let written = |part: &WordPart| match part {
-        WordPart::Literal(text, _) => Some(text.clone()),
+        WordPart::Literal(text, _) => Some(text.to_string()),
         WordPart::Expression(range) if is_job_level(range) => Some(range.of(run.scalar.text).to_owned()),
         _ => None,
     };
@@ -137,29 +138,28 @@ fn image_of<'a>(work: &Work<'a>, step: &Step<'a>, run: ScriptText<'a>, word: &Wo
 struct Found<'a> {
     step: &'a Step<'a>,
     run: ScriptText<'a>,
-    command: &'a Command,
+    command: Unwrapped<'a>,
     phrase: &'a str,
 }
 
 impl<'a> Found<'a> {
     /// Gives nothing unless the command can be unwrapped or dropped, and is written out in one of the job's own steps.
-    fn of(deed: &Deed<'a, Option<&'a str>>) -> Option<Self> {
+    fn of(work: &Work<'a>, deed: &Deed<'a, Option<&'a str>>) -> Option<Self> {
         let (step, phrase) = (deed.act.step.step, deed.value.filter(|it| UNWRAPPED.contains(it))?);
         let run = step.script().filter(|_| deed.act.step.parent.is_none())?;
         let place = deed.locus.place.filter(|place| place.scalar.span == run.scalar.span)?;
-        let is_it = |it: &&Command| it.range == place.range && phrase.split(' ').nth(1) == Some(it.word(1));
-        Some(Self { step, run, command: run.tree.commands().into_iter().find(is_it)?, phrase })
+        let is_it = |it: &Unwrapped| it.range() == place.range && phrase.split(' ').nth(1) == Some(it.word(1));
+        Some(Self { step, run, command: work.written_commands(run.tree).into_iter().find(is_it)?, phrase })
     }
 }
 
 /// Holds the job back for a Docker command, unless that is a chore which is allowed to fail.
 pub(super) fn refuse(work: &Work<'_>, deed: &Deed<'_, Option<&str>>) -> Progress {
     let Some(command) = deed.act.command else { return Ok(()) };
-    let first = command.plain_arguments().next().filter(|_| command.subcommand().is_empty());
-    let written = format!("{} {}", command.program(), first.unwrap_or(command.subcommand()));
+    let contract = work.cx.contract;
+    let written = format!("{} {}", command.program(), command.subcommand(contract).unwrap_or_default());
     let what = format!("`{}`{}", deed.value.unwrap_or(written.trim_end()), needs::whereabouts(work, deed));
-    let builds = &work.cx.contract.migration.steps.build_commands;
-    if command.plain_arguments().take(2).chain([command.subcommand()]).any(|word| builds.iter().any(|it| it == word)) {
+    if command.has_fact(contract, |it| it.builds_image) {
         return image_build::hold_with_recipe(work, &what);
     }
     match deed.value {
@@ -175,7 +175,7 @@ pub(super) fn refuse(work: &Work<'_>, deed: &Deed<'_, Option<&str>>) -> Progress
 pub(super) fn unwrap<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, has_client: bool) -> Progress<Option<Named<'a>>> {
     let (job, mut all) = (work.job, Vec::new());
     for deed in needs::docker_commands(work, scene).iter().filter(|it| it.value.is_some() || !has_client) {
-        match Found::of(deed) {
+        match Found::of(work, deed) {
             Some(found) => all.push(found),
             None => refuse(work, deed)?,
         }
@@ -185,7 +185,7 @@ pub(super) fn unwrap<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, has_client:
     for found in &all {
         let (description, (range, replacement)) = match found.phrase {
             "docker run" | "docker exec" => ("run directly what `{}` ran", unwrapper.replacement(work, found)?),
-            _ => ("drop `{}`", (found.command.full_range, "true".to_owned())),
+            _ => ("drop `{}`", (found.command.whole.range, "true".to_owned())),
         };
         let place = found.run.scalar.at(range);
         if !work.has_replaced(place.span()) {
@@ -210,7 +210,8 @@ pub(super) fn unwrap<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, has_client:
 fn review_surroundings<'a>(work: &mut Work<'a>, last: &Step<'a>, unwrapper: &Unwrapper<'_, 'a>) -> Progress {
     let steps = &work.cx.contract.migration.steps;
     let earlier = || work.job.steps.iter().filter(|step| step.head() < last.head());
-    if let Some(action) = steps.toolchains.iter().find(|action| earlier().any(|step| step.is(action))) {
+    let mut actions = earlier().filter_map(|step| step.uses.as_ref()).map(|uses| uses.name);
+    if let Some(action) = actions.find(|name| work.cx.contract.actions.of(name).has(|it| it.toolchain)) {
         return hold(format!("`{action}` set up the machine, and would now take the place of the image's own tools"));
     }
     if earlier().any(|step| step.is(&steps.login)) {
@@ -244,14 +245,14 @@ struct Unwrapper<'u, 'a> {
 impl<'a> Unwrapper<'_, 'a> {
     fn replacement(&mut self, work: &Work<'a>, found: &Found<'a>) -> Progress<(TextRange, String)> {
         let (command, text, is_run) = (found.command, found.run.scalar.text, found.phrase == "docker run");
-        let invocation = invocation(command, text, work.cx.contract)?;
-        let [target, words @ ..] = invocation.operands else { return tangled("no image") };
+        let options = read_options(command, text, work.cx.contract)?;
+        let [target, words @ ..] = options.operands else { return tangled("no image") };
         self.images.extend(is_run.then(|| image_of(work, found.step, found.run, target)));
-        self.mounts.extend(invocation.mount.clone().filter(|it| !WORKSPACE.iter().chain(&HERE).any(|same| same == it)));
-        self.has_folder |= invocation.folder.is_some();
+        self.mounts.extend(options.mount.clone().filter(|it| !WORKSPACE.iter().chain(&HERE).any(|same| same == it)));
+        self.has_folder |= options.folder.is_some();
         let is_inside = has_left_root(work, found);
         if is_run {
-            self.is_at_root = !(invocation.mounts_here && is_inside);
+            self.is_at_root = !(options.mounts_here && is_inside);
         } else if !self.is_at_root {
             return tangled("it mounts a folder inside the workspace");
         }
@@ -264,8 +265,8 @@ impl<'a> Unwrapper<'_, 'a> {
         if let Some((path, _)) = scripts.find(|(_, text)| self.mounts.iter().any(|it| needs::names_folder(text, it))) {
             return tangled(&format!("`{path}` names the folder where the workspace was mounted"));
         }
-        let is_elsewhere = invocation.folder.as_ref().is_some_and(|folder| !is_run && !self.mounts.contains(folder));
-        if is_elsewhere || inner.is_some_and(uses_mount) || invocation.variables.iter().any(|it| uses_mount(it)) {
+        let is_elsewhere = options.folder.as_ref().is_some_and(|folder| !is_run && !self.mounts.contains(folder));
+        if is_elsewhere || inner.is_some_and(uses_mount) || options.variables.iter().any(|it| uses_mount(it)) {
             return tangled("it names the folder where the workspace was mounted");
         }
         let has_no_entry_point = !is_run || image.text().is_some_and(|it| work.cx.image(it).family.is_some());
@@ -277,19 +278,19 @@ impl<'a> Unwrapper<'_, 'a> {
         };
         let is_command =
             words.first().is_some_and(|it| !it.prefix().starts_with('-') && (has_no_entry_point || is_program(it)));
-        match (invocation.is_detached, inner) {
+        match (options.is_detached, inner) {
             (false, Some(inner)) if is_command => {
-                let (range, mut text) = direct(found, &invocation.variables, inner)?;
+                let (range, mut text) = direct(found, &options.variables, inner)?;
                 // Docker left the loop's input alone.
-                if !invocation.is_interactive && is_in_while_loop(found) {
+                if !options.is_interactive && is_in_while_loop(found) {
                     text.push_str(" </dev/null");
                 }
                 // The container worked in the mounted folder, wherever the shell stood.
-                let goes_back = is_inside && self.is_at_root && (invocation.folder.is_some() || !is_run);
+                let goes_back = is_inside && self.is_at_root && (options.folder.is_some() || !is_run);
                 Ok((range, if goes_back { format!("(cd \"$GITHUB_WORKSPACE\" && {text})") } else { text }))
             }
             (true, None | Some("bash" | "/bin/bash" | "sleep infinity" | "tail -f /dev/null")) if is_run => {
-                self.idle(found, &invocation.variables)
+                self.idle(found, &options.variables)
             }
             _ => tangled("it runs the image's own entry point, or a service"),
         }
@@ -304,12 +305,12 @@ impl<'a> Unwrapper<'_, 'a> {
         if !variables.is_empty() && execs.any(|exec| !std::ptr::eq(exec.step, found.step)) {
             return tangled("a later step relies on the container's variables");
         }
-        let assignment = found.run.tree.assignments().into_iter().find(|it| it.range.contains(found.command.range));
+        let assignment = found.run.tree.assignments().into_iter().find(|it| it.range.contains(found.command.range()));
         // The container's id stays set, since the script may print it.
         let settings: Vec<String> =
             variables.iter().cloned().chain(assignment.map(|it| format!("{}=", it.name))).collect();
         let text = if settings.is_empty() { "true".to_owned() } else { format!("export {}", settings.join(" ")) };
-        Ok((assignment.map_or(found.command.full_range, |it| it.range), text))
+        Ok((assignment.map_or(found.command.whole.range, |it| it.range), text))
     }
 }
 
@@ -325,16 +326,18 @@ fn has_left_root(work: &Work<'_>, found: &Found<'_>) -> bool {
     let folder =
         [Some(found.step.node)].into_iter().chain(defaults).flatten().find_map(|it| it.get("working-directory"));
     let moves =
-        |it: &Command| matches!(it.program(), "cd" | "pushd" | "source" | ".") && it.range < found.command.range;
-    folder.is_some_and(|it| !matches!(it.text(), Some("." | "./"))) || found.run.tree.commands().into_iter().any(moves)
+        |it: Unwrapped| matches!(it.program(), "cd" | "pushd" | "source" | ".") && it.range() < found.command.range();
+    folder.is_some_and(|it| !matches!(it.text(), Some("." | "./")))
+        || work.written_commands(found.run.tree).into_iter().any(moves)
 }
 
 fn is_in_while_loop(found: &Found<'_>) -> bool {
     let mut is_inside = false;
     found.run.tree.each_statement(&mut |statement| {
         if matches!(statement, Statement::While(..)) {
-            statement
-                .walk(&mut |it| is_inside |= matches!(it, Statement::Command(it) if it.range == found.command.range));
+            statement.walk(&mut |it| {
+                is_inside |= matches!(it, Statement::Command(it) if it.range == found.command.whole.range)
+            });
         }
     });
     is_inside
@@ -355,5 +358,5 @@ fn direct(found: &Found<'_>, variables: &[String], inner: &str) -> Progress<(Tex
     let needs_env = !wrappers.is_empty() && !variables.is_empty() || variables.iter().enumerate().any(reads_another);
     let env = if needs_env { "env " } else { "" };
     let variables: String = variables.iter().map(|variable| format!("{variable} ")).collect();
-    Ok((found.command.full_range, format!("{wrappers}{env}{variables}{inner}")))
+    Ok((found.command.whole.range, format!("{wrappers}{env}{variables}{inner}")))
 }

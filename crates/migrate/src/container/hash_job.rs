@@ -202,7 +202,7 @@ fn prints_hash(script: &Script, name: &str, folder: &str) -> bool {
         let [start @ .., WordPart::Substitution(body)] = &parts[..] else { return false };
         let [Statement::Command(command)] = &body[..] else { return false };
         start.iter().map(|it| it.literal()).collect::<Option<String>>() == Some(format!("{name}="))
-            && command.is("git rev-parse")
+            && (command.word(0), command.word(1)) == ("git", "rev-parse")
             && command.words.len() == 3
             && is_tree(command.word(2))
     };

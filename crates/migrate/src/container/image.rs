@@ -9,7 +9,7 @@ use osdc_syntax::yaml::{Node, Scalar};
 
 use super::address::{self, Expansion, is_short_name};
 use super::scene::Scene;
-use super::twins;
+use super::twins::{self, minor};
 use crate::driver::MISSING_TOOL;
 use crate::work::{Progress, Work};
 
@@ -147,10 +147,6 @@ fn needs_little<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> bool {
     };
     let mut steps = work.job.steps.iter().filter(|step| !work.has_replaced(step.head()));
     scene.lessons.finding(work.key(), MISSING_TOOL).is_none() && steps.all(is_bare)
-}
-
-pub(super) fn minor(release: &str) -> &str {
-    release.rsplit_once('.').map_or(release, |(minor, _)| minor)
 }
 
 /// As in `cuda-version: "12.8"`, a list under such a key, or `whl/cu128`. Comments do not count.

@@ -39,9 +39,9 @@ pub(super) fn move_builds<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Pro
     if steps.iter().chain(inner.clone()).any(|step| step.is(&contract.steps.calculate_image) && rebuilds(step)) {
         return hold_for_action(work, &contract.steps.calculate_image);
     }
-    let is_used = |action: &&String| steps.iter().chain(inner.clone()).any(|step| step.is(action));
-    if let Some(action) = contract.migration.steps.other_builds.iter().find(is_used) {
-        return hold_for_action(work, action);
+    let mut actions = steps.iter().chain(inner.clone()).filter_map(|step| step.uses.as_ref());
+    if let Some(uses) = actions.find(|uses| contract.actions.of(uses.name).has(|it| it.builds_image)) {
+        return hold_for_action(work, uses.name);
     }
     if inner.into_iter().any(|step| step.is(build)) {
         return hold_for_action(work, build);
@@ -53,7 +53,7 @@ pub(super) fn move_builds<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Pro
         if step.is(build) {
             build_remotely(work, step)?;
         } else if step.is("docker/setup-buildx-action") && step.with.is_none() {
-            super::steps::remove(work, step, "setup-buildx-action")?;
+            work.remove_step(step, "setup-buildx-action")?;
         } else if let Some(uses) = step.uses.as_ref().filter(|uses| uses.name.starts_with("docker/setup-")) {
             return hold_for_action(work, uses.name);
         }

@@ -37,6 +37,9 @@ fn uid_in(line: &str, user: &str) -> Option<u32> {
         return rest.split(':').next()?.parse().ok();
     }
     let words: Vec<&str> = line.split([' ', '=']).collect();
-    (words.iter().any(|it| matches!(*it, "useradd" | "adduser")) && words.contains(&user)).then_some(())?;
+    let adds_user = words.iter().any(|it| matches!(*it, "useradd" | "adduser")) && words.contains(&user);
+    if !adds_user {
+        return None;
+    }
     words.windows(2).find(|pair| matches!(pair[0], "-u" | "--uid"))?[1].parse().ok()
 }

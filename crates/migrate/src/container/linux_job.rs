@@ -1,20 +1,16 @@
 //! From the script workflow for EC2 to the one for OSDC.
 
-use osdc_analysis::Context;
 use osdc_contract::ScriptWorkflows;
 use osdc_fleet::{Arch, Fleet};
-use osdc_graph::{Job, Level, Uses};
+use osdc_graph::{Level, Uses};
 use osdc_syntax::edit::New;
 
 use super::address::{self, Expansion};
+use super::permissions::{ID_TOKEN, grant};
 use super::scene::Scene;
-use super::{differences, labels, twins};
+use super::{differences, labels, settings, signs, twins};
 use crate::LabelSource;
 use crate::work::{Progress, Stop, Work, hold};
-
-pub(super) fn is_call(cx: &Context<'_>, job: &Job<'_>) -> bool {
-    job.uses.as_ref().is_some_and(|uses| cx.contract.script_workflows.all().iter().any(|name| uses.is(name)))
-}
 
 pub(super) fn migrate<'a>(work: &mut Work<'a>, uses: &Uses<'a>, scene: &Scene<'_, 'a>) -> Progress {
     let (cx, job) = (work.cx, work.job);
@@ -61,10 +57,10 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, uses: &Uses<'a>, scene: &Scene<'_
     if image.is_none() && scene.labels(job).iter().any(|it| cx.catalogue.arch(&it.shown()) == Some(Arch::Arm)) {
         work.gaps.push(format!("the default image of `{osdc}` is for x86; pass a `{}` for Arm", cx.names().image));
     }
-    super::settings::apply(work, scene)?;
-    super::signs::review(work, scene);
+    settings::apply(work, scene)?;
+    signs::review(work, scene);
     work.drop_inputs(&call.dropped.iter().map(String::as_str).collect::<Vec<_>>())?;
-    super::grant(work, &[super::ID_TOKEN, ("contents", Level::Read)])
+    grant(work, &[ID_TOKEN, ("contents", Level::Read)])
 }
 
 fn choose_runner<'a>(work: &mut Work<'a>, uses: &Uses<'a>, scene: &Scene<'_, 'a>) -> Progress {

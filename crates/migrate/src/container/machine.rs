@@ -1,10 +1,11 @@
 //! What a job's steps took for granted on a machine, and a pod does not give them.
 
+use osdc_analysis::job::JobRuns;
 use osdc_analysis::playbook::UNKNOWN_IMAGE;
-use osdc_contract::Family;
-use osdc_flow::{Command, StepShell};
+use osdc_contract::{Family, Need};
+use osdc_flow::StepShell;
 use osdc_graph::Step;
-use osdc_syntax::shell::{Script, Word};
+use osdc_syntax::shell::Word;
 
 use super::needs;
 use super::scene::Scene;
@@ -12,28 +13,14 @@ use crate::work::{Progress, Work, hold};
 
 /// Holds back a job that starts containers through an action, or that changes the machine itself.
 pub(super) fn refuse<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Progress {
-    let facts = &work.cx.contract.migration.steps;
-    let runs_docker = |step: &Step<'a>| {
-        let script = step.input(&facts.command_input).and_then(|it| it.value.scalar()).map(Script::parse);
-        script.is_some_and(|it| {
-            it.commands().iter().any(|it| facts.docker_programs.iter().any(|own| own == it.program()))
-        })
-    };
-    for (step, uses) in work.job.steps.iter().filter_map(|step| Some((step, step.uses.as_ref()?))) {
-        if uses.name.starts_with("docker://")
-            || facts.container_actions.iter().any(|it| step.is(it))
-            || runs_docker(step)
-        {
+    let contract = work.cx.contract;
+    for uses in work.job.steps.iter().filter_map(|step| step.uses.as_ref()) {
+        if uses.name.starts_with("docker://") || contract.actions.of(uses.name).has(|it| it.starts_container) {
             return hold(format!("it uses `{}`, and a pod has no Docker daemon", uses.name));
         }
     }
-    let phrase_of = |command: Command<'a>| {
-        facts.host_commands.iter().map(String::as_str).filter(|_| command.must_succeed()).find(|phrase| {
-            let mut words = phrase.split(' ');
-            words.next() == Some(command.program()) && words.all(|word| command.has_argument(word))
-        })
-    };
-    match needs::commands(work, scene, phrase_of).first() {
+    let candidates = |job: &JobRuns<'_, 'a>| job.needing(Need::OwnNode);
+    match needs::deeds(work, scene, candidates, |engine, run, act| engine.unmet(run.leg, act, Need::OwnNode)).first() {
         Some(deed) => hold(format!(
             "it runs `{}`{}, and a pod cannot change its node",
             deed.value,
@@ -53,9 +40,8 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str)
     if image.family == Some(Family::Alpine) && job.steps.iter().any(names_bash) {
         work.gaps.push(format!("its steps run under bash, which `{name}` lacks"));
     }
-    let (lacking, doubtful): (Vec<_>, Vec<_>) = needs::machine_programs(work, scene, name)
-        .into_iter()
-        .partition(|it| image.is_minimal || image.has(it) == Some(false));
+    let (lacking, doubtful): (Vec<_>, Vec<_>) =
+        needs::machine_programs(work, scene, name).into_iter().partition(|it| image.has(it) == Some(false));
     if !lacking.is_empty() {
         work.gaps.push(format!("it ran `{}` from the machine, which `{name}` lacks", lacking.join("`, `")));
     }

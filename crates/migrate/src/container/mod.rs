@@ -12,6 +12,7 @@ mod linux_job;
 mod machine;
 mod needs;
 mod packages;
+mod permissions;
 mod python;
 mod role;
 mod scene;
@@ -23,13 +24,11 @@ mod wheels;
 
 use std::collections::BTreeSet;
 
-use osdc_analysis::{Context, edits};
+use osdc_analysis::Context;
 use osdc_flow::Plan;
-use osdc_graph::Level;
-use osdc_syntax::edit::New;
 use osdc_syntax::yaml::Node;
 
-use self::scene::Scene;
+use self::scene::{Scene, is_script_call};
 use crate::Request;
 use crate::driver::Lessons;
 use crate::sites::ec2_name;
@@ -70,7 +69,7 @@ fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, plan: &Plan<'a>) -> P
         _ if plan.workflow.interface.as_ref().is_some_and(|it| it.has_input(&cx.names().lane)) => {
             Err(Stop::Skip(Some("this workflow has an OSDC lane; move its callers with `--to dial-up`".to_owned())))
         }
-        Some(uses) if linux_job::is_call(&cx, job) => linux_job::migrate(work, uses, scene),
+        Some(uses) if is_script_call(&cx, job) => linux_job::migrate(work, uses, scene),
         _ if let Some(generator) = scene.generator_of(job) => wheels::migrate(work, scene, generator),
         Some(uses) if cx.project.callee(job).is_none() => {
             let mut inputs = job.with.into_iter().flat_map(Node::entries).filter_map(|it| it.value.literal());
@@ -90,36 +89,4 @@ fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, plan: &Plan<'a>) -> P
         }
         None => steps::migrate(work, scene),
     }
-}
-
-const ID_TOKEN: (&str, Level) = ("id-token", Level::Write);
-
-/// Grants those of the scopes that the job lacks.
-fn grant(work: &mut Work<'_>, scopes: &[(&str, Level)]) -> Progress {
-    let block = work.workflow.permissions_of(work.job);
-    let lacking = scopes.iter().filter(|(scope, level)| block.is_none_or(|block| block.level(scope) < *level));
-    let lacking: Vec<(&str, &str)> = lacking.map(|(scope, level)| (*scope, level.as_str())).collect();
-    if lacking.is_empty() {
-        return Ok(());
-    }
-    work.remarks.extend(block.is_none().then(|| {
-        "its new `permissions` replace the repository's default; add any other scope that it needs".to_owned()
-    }));
-    let list = lacking.iter().map(|(scope, level)| format!("`{scope}: {level}`")).collect::<Vec<_>>().join(" and ");
-    let edits = match block.filter(|block| block.blanket().is_some()) {
-        // A callee's own block decides what its token has, so a call loses nothing by naming only those scopes.
-        Some(block) => {
-            let held = block.requests().into_iter().filter(|_| work.job.uses.is_none());
-            let held = held.map(|(scope, level, _)| (scope, level)).filter(|it| scopes.iter().all(|new| new.0 != it.0));
-            let all = scopes.iter().copied().chain(held).map(|(scope, level)| (scope, New::text(level.as_str())));
-            vec![work.editor().set(
-                work.job.node,
-                &["name", "uses", "runs-on", "needs", "if"],
-                "permissions",
-                &New::map(all),
-            )]
-        }
-        None => edits::grant(work.editor(), work.workflow, work.job, &lacking),
-    };
-    work.change(format!("grant {list}"), edits)
 }

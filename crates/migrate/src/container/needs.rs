@@ -4,8 +4,9 @@
 
 use osdc_analysis::job::JobRuns;
 use osdc_contract::Need;
-use osdc_flow::{Act, Command, Engine, Locus, Plan, Run, Scenario, StepPath, Truth};
+use osdc_flow::{Act, Command, Engine, Locus, Run, StepPath, Truth};
 use osdc_graph::{File, Step};
+use osdc_steps::{Kind, Verb};
 
 use super::scene::Scene;
 use crate::work::Work;
@@ -33,30 +34,22 @@ pub(super) fn runs<'s, 'a>(work: &'s Work<'a>, scene: &'s Scene<'_, 'a>) -> Vec<
     groups.map(|runs| JobRuns { cx: &work.cx, plan: runs[0].0, runs: runs.iter().map(|it| it.1).collect() }).collect()
 }
 
-/// The acts that pass `is_candidate`, and for which `test` gives something in a run that may reach them. Steps that
-/// the work has removed are left out, and so is all of a script workflow but the script that it is given.
+/// Those of the `candidates` for which `test` gives something in a run that may reach them. Steps that the work has
+/// removed are left out, and so is all of a script workflow but the script that it is given.
 pub(super) fn deeds<'a, T: Copy>(
     work: &Work<'a>,
     scene: &Scene<'_, 'a>,
-    is_candidate: impl Fn(&Plan<'a>, Act<'a>) -> bool,
+    candidates: impl Fn(&JobRuns<'_, 'a>) -> Vec<Act<'a>>,
     test: impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>) -> Option<T>,
 ) -> Vec<Deed<'a, T>> {
-    let is_own = |act: Act<'a>| match work.job.uses {
+    let is_own = |act: &Act<'a>| match work.job.uses {
         Some(_) => act.command.is_some_and(Command::is_passed_in),
         None => !act.step.is_inside_known && !work.has_replaced(outermost(act.step).node.span()),
     };
     let mut deeds: Vec<Deed<'a, T>> = Vec::new();
     for job in runs(work, scene) {
-        let steps = job.steps().iter().map(|path| (Act::of(path), None, Scenario::default()));
-        let commands = job.traces().iter().flat_map(|of| {
-            of.trace.commands().map(|command| (Act { step: of.step, command: Some(command) }, of.row, of.scenario))
-        });
-        for (act, row, scenario) in
-            steps.chain(commands).filter(|(act, ..)| is_candidate(job.plan, *act) && is_own(*act))
-        {
-            let runs =
-                job.runs.iter().filter(|run| row.is_none_or(|it| it == run.leg.row) && run.scenario.meets(scenario));
-            let found = runs.into_iter().find_map(|run| {
+        for act in candidates(&job).into_iter().filter(is_own) {
+            let found = job.runs.iter().filter(|run| act.is_of(run)).find_map(|run| {
                 let case = job.plan.find(run.scenario, |engine| {
                     let value = test(engine, run, act)?;
                     // A script workflow runs its script in one step or another.
@@ -75,39 +68,53 @@ pub(super) fn deeds<'a, T: Copy>(
     deeds
 }
 
+/// The job's commands that pass `test`, reached or not.
+pub(super) fn commands_where<'a>(job: &JobRuns<'_, 'a>, test: impl Fn(Command<'a>) -> bool) -> Vec<Act<'a>> {
+    job.commands().into_iter().filter(|act| act.command.is_some_and(&test)).collect()
+}
+
+/// The actions and the commands that may have a need, even where they are allowed to fail.
+pub(super) fn needing<'a>(job: &JobRuns<'_, 'a>, need: Need) -> Vec<Act<'a>> {
+    job.steps_where(|path| path.may_need(need)).chain(job.any_effects(Verb::Needs.of(Kind::Facility(need)))).collect()
+}
+
 /// The commands that the job may reach, and of which `test` has something to say.
 pub(super) fn commands<'a, T: Copy>(
     work: &Work<'a>,
     scene: &Scene<'_, 'a>,
     test: impl Fn(Command<'a>) -> Option<T>,
 ) -> Vec<Deed<'a, T>> {
-    deeds(work, scene, |_, act| act.command.and_then(&test).is_some(), |_, _, act| act.command.and_then(&test))
+    deeds(work, scene, |job| commands_where(job, |it| test(it).is_some()), |_, _, act| act.command.and_then(&test))
 }
 
 /// Whether the job may reach a command that passes `test`.
 pub(super) fn reaches<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, test: impl Fn(Command<'a>) -> bool) -> bool {
-    !commands(work, scene, |it| test(it).then_some(())).is_empty()
+    !deeds(work, scene, |job| commands_where(job, &test), |_, _, _| Some(())).is_empty()
 }
 
 /// The commands that take a Docker daemon or its client. Each has its phrase, such as `docker run`, if it is the
 /// machine's own daemon that it needs.
 pub(super) fn docker_commands<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<Deed<'a, Option<&'a str>>> {
-    let programs = &work.cx.contract.migration.steps.docker_programs;
-    let is_docker = |plan: &Plan<'a>, act: Act<'a>| {
-        act.command
-            .is_some_and(|it| programs.iter().any(|own| own == it.program()) || plan.world.may_need(act, Need::Daemon))
+    let contract = work.cx.contract;
+    // Of two deeds at one place the first is kept, so those that need the daemon lead.
+    let candidates = |job: &JobRuns<'_, 'a>| {
+        [needing(job, Need::Daemon), commands_where(job, |it| it.has_fact(contract, |it| it.container_client))].concat()
     };
-    // The script workflow gave its script no daemon either, unless that ran on the machine.
-    deeds(work, scene, is_docker, |engine, run, act| {
-        (work.job.uses.is_none() || !engine.is_in_image(run, act)).then(|| engine.unmet(run.leg, act, Need::Daemon))
+    deeds(work, scene, candidates, |engine, run, act| {
+        // The script workflow gave its script no daemon either, unless that ran on the machine.
+        if work.job.uses.is_some() && engine.is_in_image(run, act) {
+            return None;
+        }
+        let phrase = engine.unmet(run.leg, act, Need::Daemon);
+        let is_other_usage = phrase.is_none() && (act.subject().is_some() || act.command.is_none());
+        (!is_other_usage && act.command.is_some()).then_some(phrase)
     })
 }
 
 /// The acts that need AWS credentials, and have none but the machine's. Each says whether a fork can reach it.
 pub(super) fn aws_users<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<Deed<'a, bool>> {
-    let signs_in = |job: &JobRuns<'_, 'a>| {
-        job.ever_gives(Need::Aws) || job.steps().iter().any(|path| job.plan.world.gives(Act::of(path), Need::Aws))
-    };
+    let signs_in =
+        |job: &JobRuns<'_, 'a>| job.ever_gives(Need::Aws) || job.steps().iter().any(|path| path.gives(Need::Aws));
     let (never_signs_in, keys) = (!runs(work, scene).iter().any(signs_in), &work.cx.contract.tools.aws_variables);
     // The lint lets an action that it cannot see stand for a role.
     let is_unmet = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
@@ -116,11 +123,11 @@ pub(super) fn aws_users<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<Deed<
                 && engine.need_of(run.leg, act, Need::Aws).is_some()
                 && keys.iter().all(|key| engine.variable_of(run.leg, act, key).is_set != Truth::Yes)
     };
-    let may_need = |plan: &Plan<'a>, act: Act<'a>| plan.world.may_need(act, Need::Aws);
-    let mut users = deeds(work, scene, may_need, |engine, run, act| is_unmet(engine, run, act).then_some(false));
-    let of_forks = deeds(work, scene, may_need, |engine, run, act| {
-        (engine.event().is_some_and(|it| it.is_pull_request() && it.from_fork) && is_unmet(engine, run, act))
-            .then_some(())
+    let candidates = |job: &JobRuns<'_, 'a>| needing(job, Need::Aws);
+    let mut users = deeds(work, scene, candidates, |engine, run, act| is_unmet(engine, run, act).then_some(false));
+    let of_forks = deeds(work, scene, candidates, |engine, run, act| {
+        let is_of_fork = engine.event().is_some_and(|it| it.is_pull_request() && it.from_fork);
+        (is_of_fork && is_unmet(engine, run, act)).then_some(())
     });
     for user in &mut users {
         user.value = of_forks.iter().any(|it| it.step().head() == user.step().head());
@@ -130,30 +137,27 @@ pub(super) fn aws_users<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<Deed<
 
 /// The programs of a machine that the job runs, and that neither `image` nor an earlier step is known to provide.
 pub(super) fn machine_programs<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str) -> Vec<&'a str> {
-    let (image, programs) = (work.cx.image(image), &work.cx.contract.migration.images.machine_programs);
-    let is_doubtful = |it: Command<'a>| {
-        (programs.iter().any(|own| own == it.program()) || image.has(it.program()) == Some(false) && it.must_succeed())
-            && !it.is_probed()
-            && !it.is_run_by_path()
-            && image.has(it.program()) != Some(true)
+    let (contract, image) = (work.cx.contract, work.cx.image(image));
+    let doubtful_program = |act: &Act<'a>| {
+        let (program, command) = (act.needed_program()?, act.command?);
+        // The job's own `sudo` is dropped with the move.
+        let is_dropped = program == "sudo" && !command.is_in_file();
+        let is_doubtful = match image.has(program) {
+            Some(has) => !has && command.must_succeed(),
+            None => !command.is_probed() && contract.programs.has(program, |it| it.usual || it.elevates),
+        };
+        (is_doubtful && !is_dropped).then_some(program)
     };
-    let uses = deeds(
-        work,
-        scene,
-        |_, act| act.command.is_some_and(is_doubtful),
-        |engine, run, act| act.command.map(Command::program).filter(|it| !engine.may_have_installed(run.leg, act, it)),
-    );
+    let candidates = |job: &JobRuns<'_, 'a>| {
+        job.any_effects(Verb::Needs.of(Kind::Program))
+            .into_iter()
+            .filter(|act| doubtful_program(act).is_some())
+            .collect()
+    };
+    let uses = deeds(work, scene, candidates, |engine, run, act| {
+        act.needed_program().filter(|it| !engine.may_have_installed(run.leg, act, it))
+    });
     let mut names: Vec<&str> = uses.iter().map(|deed| deed.value).collect();
-    let is_sudo = |it: Command<'a>| it.has_sudo() && it.is_in_file() && it.must_succeed();
-    let sudos = deeds(
-        work,
-        scene,
-        |_, act| act.command.is_some_and(is_sudo),
-        |engine, run, act| {
-            (image.has("sudo").is_none() || !engine.may_have_installed(run.leg, act, "sudo")).then_some(())
-        },
-    );
-    names.extend((!sudos.is_empty() && image.has("sudo") != Some(true)).then_some("sudo"));
     names.sort_unstable();
     names.dedup();
     names
@@ -161,8 +165,8 @@ pub(super) fn machine_programs<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image
 
 /// The repository's own script files that the job runs.
 pub(super) fn script_files<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<&'a File<'a>> {
-    let traces: Vec<_> = runs(work, scene).iter().flat_map(JobRuns::traces).collect();
-    let mut ids: Vec<_> = traces.iter().flat_map(|of| &of.trace.files).copied().collect();
+    let processes = runs(work, scene).iter().flat_map(JobRuns::processes).collect::<Vec<_>>();
+    let mut ids: Vec<_> = processes.iter().flat_map(|process| process.files()).collect();
     ids.sort_unstable();
     ids.dedup();
     ids.into_iter().map(|id| work.cx.project.file(id)).filter(|file| file.is_local()).collect()

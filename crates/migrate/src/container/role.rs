@@ -1,15 +1,17 @@
 //! A machine had an AWS role of its own. A pod must assume one, which a pull request from a fork cannot.
 
+use osdc_analysis::job::JobRuns;
 use osdc_contract::Need;
-use osdc_flow::{Act, Credentials, Engine, Plan, Run};
+use osdc_flow::{Act, Credentials, Engine, Run};
 use osdc_graph::{Condition, Reference, Step};
+use osdc_steps::Unwrapped;
 use osdc_syntax::edit::New;
 use osdc_syntax::expr::{ExprKind, Function, Status};
-use osdc_syntax::shell::{Command, Word};
+use osdc_syntax::shell::Word;
 
 use super::needs::{self, Deed};
+use super::permissions::{ID_TOKEN, grant};
 use super::scene::Scene;
-use super::steps::position;
 use crate::work::{Progress, Work, hold};
 
 const NOT_A_FORK: &str = "github.event.pull_request.head.repo.fork != true";
@@ -28,8 +30,7 @@ pub(super) fn assume<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress
     users.dedup_by_key(|user| user.step().head());
     for user in users {
         let (step, condition) = (user.step(), spare_forks(work, scene, &user)?);
-        let own_role = contract.migration.steps.roles.iter().find(|(action, _)| user.act.step.step.is(action));
-        let role = own_role.map_or(&contract.aws.pod_role, |(_, role)| role).as_str();
+        let role = user.act.step.facts.get(|it| it.role.as_deref()).unwrap_or(&contract.aws.pod_role);
         let serves = |it: &Session<'a>| {
             it.role == role && (it.conditions.contains(&None) || step.condition.is_none_or(is_known_early))
         };
@@ -43,27 +44,23 @@ pub(super) fn assume<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress
     }
     review_other_users(work, scene, &sessions);
     sessions.iter().try_for_each(|session| add_step(work, session))?;
-    if sessions.is_empty() { Ok(()) } else { super::grant(work, &[super::ID_TOKEN]) }
+    if sessions.is_empty() { Ok(()) } else { grant(work, &[ID_TOKEN]) }
 }
 
 /// The pods' usual role is for uploads, and may not do for the rest of AWS.
 fn review_other_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, sessions: &[Session<'a>]) {
     let contract = work.cx.contract;
-    let is_other = |plan: &Plan<'a>, act: Act<'a>| match act.command {
-        Some(it) => {
-            let is_idle =
-                ["--version", "help", "configure", "--no-sign-request", "--profile"].map(|word| it.has_argument(word));
-            it.program() == "aws"
-                && it.must_succeed()
-                && !is_idle.contains(&true)
-                && !plan.world.may_need(act, Need::Aws)
-        }
-        None => contract.migration.steps.aws_actions.iter().any(|action| act.step.step.is(action)),
+    let needs_usual_role =
+        |act: &Act<'a>| act.command.is_some_and(|it| it.has_fact(contract, |it| it.needs == Some(Need::Aws)));
+    let others = |job: &JobRuns<'_, 'a>| {
+        let commands = job.needing(Need::AnyAws).into_iter().filter(|act| !needs_usual_role(act));
+        commands.chain(job.steps_where(|path| path.facts.has(|it| it.uses_aws))).collect()
     };
-    let has_none = |engine: &mut Engine<'a>, run: &Run<'a>, act| {
-        matches!(engine.credentials(run.leg, act), Credentials::None).then_some(())
+    let has_none = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
+        let uses_aws = act.command.is_none() || engine.need_of(run.leg, act, Need::AnyAws).is_some();
+        (uses_aws && matches!(engine.credentials(run.leg, act), Credentials::None)).then_some(())
     };
-    let users = needs::deeds(work, scene, is_other, has_none);
+    let users = needs::deeds(work, scene, others, has_none);
     let Some(user) = users.first().filter(|it| sessions.first().is_none_or(|own| own.before.head() > it.step().head()))
     else {
         return;
@@ -96,7 +93,7 @@ fn spare_forks<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, user: &Deed<'a, b
         return Ok(Some(guarded));
     }
     let is_action = user.act.command.is_none() && user.act.step.parent.is_none();
-    if !step.script().map_or(is_action, |run| run.tree.commands().into_iter().all(is_upload)) {
+    if !step.script().map_or(is_action, |run| work.written_commands(run.tree).into_iter().all(is_upload)) {
         return hold(
             "a pull request from a fork gets no AWS role in a pod, and the step that needs one does more than upload",
         );
@@ -107,7 +104,7 @@ fn spare_forks<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, user: &Deed<'a, b
 }
 
 /// Nothing but an upload is lost if it is skipped.
-fn is_upload(command: &Command) -> bool {
+fn is_upload(command: Unwrapped<'_>) -> bool {
     let is_remote = |word: &&Word| word.prefix().starts_with("s3://");
     let mut operands = command.arguments().iter().skip_while(|word| word.literal() != Some("s3")).skip(2);
     let source = operands.find(|word| !word.prefix().starts_with('-'));
@@ -140,7 +137,7 @@ fn add_step<'a>(work: &mut Work<'a>, session: &Session<'a>) -> Progress {
     let head = [("name", New::text("Assume an AWS role"))].into_iter().chain(condition.map(|it| ("if", as_value(&it))));
     let uses = New::text(&work.cx.contract.migration.steps.assume_role);
     let step = New::map(head.chain([("uses", uses), ("with", New::map(with.into_iter().chain(duration)))]));
-    let edit = position(work, session.before).and_then(|(list, index)| work.editor().insert_item(list, index, &step));
+    let edit = work.position_of(session.before).and_then(|(list, index)| work.editor().insert_item(list, index, &step));
     work.change(format!("assume `role/{role}` before AWS is used"), [edit])
 }
 

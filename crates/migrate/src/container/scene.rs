@@ -10,7 +10,6 @@ use osdc_syntax::yaml::{Node, Place};
 use osdc_syntax::{Span, TextRange};
 
 use super::hash_job::HashJobs;
-use super::linux_job;
 use crate::Request;
 use crate::driver::Lessons;
 use crate::sites::ec2_name;
@@ -41,7 +40,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             for call in &plan.calls {
                 let job = call.leg.job;
                 scene.legs.entry(job.id.span).or_default().push((plan, call.leg, call.scenario));
-                if let Some(runner) = job.input(&cx.names().runner).filter(|_| linux_job::is_call(cx, job)) {
+                if let Some(runner) = job.input(&cx.names().runner).filter(|_| is_script_call(cx, job)) {
                     let cases = plan.text_of(call.leg, call.scenario, runner.value);
                     scene.labels.entry(job.id.span).or_default().extend(cases.into_iter().map(|case| case.value));
                 }
@@ -59,7 +58,7 @@ impl<'s, 'a> Scene<'s, 'a> {
     fn add_run(&mut self, cx: &Context<'a>, plan: &'s Plan<'a>, run: &'s Run<'a>) {
         let (id, label) = (run.leg.job.id.span, run.label());
         self.legs.entry(id).or_default().push((plan, run.leg, run.scenario));
-        let script_call = run.leg.frame.caller.filter(|call| linux_job::is_call(cx, call.job));
+        let script_call = run.leg.frame.caller.filter(|call| is_script_call(cx, call.job));
         self.runs.entry(script_call.map_or(id, |call| call.job.id.span)).or_default().push((plan, run));
         let generator = generator_behind(cx, label);
         let user = generator.and_then(|it| run.leg.upward().find(|leg| leg.job.id.span.file == it.id.span.file));
@@ -121,4 +120,9 @@ fn generator_behind<'a>(cx: &Context<'a>, label: Text<'a>) -> Option<&'a Job<'a>
     let mut jobs =
         hops.filter(|hop| hop.kind == HopKind::Output && cx.is_local(hop.span)).filter_map(|hop| cx.job_at(hop.span));
     jobs.find(|job| job.uses.as_ref().is_some_and(|uses| uses.is(&cx.contract.wheels.generator)))
+}
+
+/// Whether the job calls a workflow that runs a script for it.
+pub(super) fn is_script_call(cx: &Context<'_>, job: &Job<'_>) -> bool {
+    job.uses.as_ref().is_some_and(|uses| cx.contract.script_workflows.all().iter().any(|name| uses.is(name)))
 }

@@ -1,7 +1,8 @@
 //! Variables that give a job in a pod what it had on a machine, such as a cache that can be written.
 
+use osdc_analysis::job::JobRuns;
 use osdc_contract::{Need, Setting};
-use osdc_flow::{Act, Command, Plan};
+use osdc_flow::Command;
 use osdc_syntax::edit::New;
 use osdc_syntax::yaml::Style;
 
@@ -39,9 +40,10 @@ fn is_wanted<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, setting: &Setting) -> b
     // A rule's own fix mends what is written in the workflow.
     let counts = |it: Command<'a>| it.is_in_file() || !FOLLOW_UPS.contains(&setting.rule.as_str());
     let is_met_by_it = |need: &Need| {
-        let is_candidate =
-            |plan: &Plan<'a>, act: Act<'a>| plan.world.may_need(act, *need) && act.command.is_some_and(counts);
-        let deeds = needs::deeds(work, scene, is_candidate, |engine, run, act| {
+        let candidates = |job: &JobRuns<'_, 'a>| {
+            needs::needing(job, *need).into_iter().filter(|act| act.command.is_some_and(counts)).collect()
+        };
+        let deeds = needs::deeds(work, scene, candidates, |engine, run, act| {
             engine.need_of(run.leg, act, *need).filter(|(_, variables)| variables.contains(&setting.variable))?;
             engine.unmet(run.leg, act, *need)
         });

@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use osdc_analysis::job::JobRuns;
 use osdc_contract::{Need, Sign};
-use osdc_flow::{Act, Command, Location, Plan, Truth};
+use osdc_flow::{Command, Location, Truth};
 use osdc_graph::Origin;
 
 use super::needs;
@@ -22,7 +23,7 @@ pub(super) fn is_seen<'a>(
     let files: Vec<_> = needs::script_files(work, scene).iter().filter(|it| holds(it.text)).map(|it| it.id).collect();
     let is_in_job = holds(needs::job_text(work));
     // A launcher such as `conda run` may stand in front.
-    let is_named = |it: Command<'a>| it.is_any(&sign.is) || sign.is.iter().any(|name| it.has_argument(name));
+    let is_named = |it: Command<'a>| sign.is.iter().any(|name| it.is(work.cx.contract, name) || it.has_argument(name));
     let bears_it =
         |it: Command<'a>| it.file().map_or(is_in_job, |file| files.contains(&file)) && counts(it) && is_named(it);
     (is_in_job || !files.is_empty()) && needs::reaches(work, scene, bears_it)
@@ -41,8 +42,12 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) {
         work.remarks
             .push(format!("`{path}` calls `cpu_count()`, which sees the whole node; check what its build does"));
     }
-    let asks_machine = |plan: &Plan<'a>, act: Act<'a>| act.command.is_some() && plan.world.may_need(act, Need::Machine);
-    if let Some(deed) = needs::deeds(work, scene, asks_machine, |_, _, _| Some(())).first() {
+    let asks_machine = |job: &JobRuns<'_, 'a>| {
+        needs::needing(job, Need::Machine).into_iter().filter(|it| it.command.is_some()).collect()
+    };
+    if let Some(deed) =
+        needs::deeds(work, scene, asks_machine, |engine, run, act| engine.unmet(run.leg, act, Need::Machine)).first()
+    {
         let place = needs::whereabouts(work, deed);
         work.remarks.push(format!("it asks for EC2's instance metadata{place}, which a pod cannot reach"));
     }
@@ -50,15 +55,12 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) {
 
 /// The `setup.py` files that the job builds with, and that count CPUs.
 fn counting_builds<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> BTreeSet<String> {
-    let builds = |it: Command<'a>| {
-        let mut phrases = work.cx.contract.migration.steps.python_builds.iter();
-        !it.is_followed() && phrases.any(|phrase| phrase.split(' ').all(|word| it.has_argument(word)))
-    };
+    let builds = |it: Command<'a>| it.has_fact(work.cx.contract, |it| it.builds_project);
     let paths = RefCell::new(BTreeSet::new());
     needs::deeds(
         work,
         scene,
-        |_, act| act.command.is_some_and(builds),
+        |job| needs::commands_where(job, builds),
         |engine, run, act| {
             let folder = engine.folder(run.leg, act);
             let file = engine.plain_path_in(folder, "setup.py");

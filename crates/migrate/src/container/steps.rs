@@ -1,17 +1,17 @@
 //! Moves a job that has its own steps.
 
 use osdc_analysis::edits;
+use osdc_analysis::job::JobRuns;
 use osdc_contract::{Family, Need};
-use osdc_flow::Act;
 use osdc_graph::Step;
+use osdc_steps::Unwrapped;
 use osdc_syntax::Span;
 use osdc_syntax::edit::New;
-use osdc_syntax::shell::Command;
-use osdc_syntax::yaml::{Entry, Node};
+use osdc_syntax::yaml::Entry;
 
 use super::image::{self, Named};
 use super::scene::Scene;
-use super::{docker, image_build, labels, machine, needs, packages, python, role, twins};
+use super::{docker, image_build, labels, machine, needs, packages, python, role, settings, signs, twins};
 use crate::work::{Progress, Stop, Work, hold};
 
 /// What GitHub runs a step with on a machine. Plain `bash` would add `pipefail`.
@@ -65,8 +65,8 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progres
     for step in job.steps.iter().filter(|step| step.is("actions/setup-python") && job.container.is_none()) {
         python::use_uv(work, scene, step)?;
     }
-    super::settings::apply(work, scene)?;
-    super::signs::review(work, scene);
+    settings::apply(work, scene)?;
+    signs::review(work, scene);
     role::assume(work, scene)
 }
 
@@ -85,28 +85,19 @@ fn contain(work: &mut Work<'_>, image: String, labels: &[String]) -> Progress<St
     Ok(image)
 }
 
-/// The job's list of steps, and where `step` is in it.
-pub(super) fn position<'a>(work: &Work<'a>, step: &Step<'a>) -> Option<(Node<'a>, usize)> {
-    let list = work.job.node.get("steps")?;
-    Some((list, list.items().iter().position(|item| item.span() == step.node.span())?))
-}
-
-pub(super) fn remove<'a>(work: &mut Work<'a>, step: &Step<'a>, what: &str) -> Progress {
-    let removal = position(work, step).and_then(|(list, index)| work.editor().remove_item(list, index));
-    work.change(format!("remove the step `{what}`"), [removal])
-}
-
 fn remove_ec2_steps<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress {
     let jobs = needs::runs(work, scene);
-    let paths = jobs.first().into_iter().flat_map(|job| job.steps().iter().map(|path| (job.plan.world, *path)));
+    let paths = jobs.first().map(JobRuns::steps).unwrap_or_default();
     let for_machines: Vec<Span> =
-        paths.filter(|(world, path)| world.may_need(Act::of(path), Need::Machine)).map(|it| it.1.step.head()).collect();
+        paths.iter().filter(|it| it.may_need(Need::Machine)).map(|it| it.step.head()).collect();
     let (mut removals, mut has_work) = (Vec::new(), false);
     for step in &work.job.steps {
         let action = step.uses.as_ref().filter(|_| for_machines.contains(&step.head())).map(|uses| uses.short_name());
-        let script = step.script().map(|it| it.tree).filter(|it| it.commands().iter().any(|it| it.is("docker pull")));
-        let only_pulls = script.is_some_and(|it| {
-            it.assignments().is_empty() && it.commands().iter().all(|it| it.is("docker pull") || it.program() == "set")
+        let only_pulls = step.script().is_some_and(|run| {
+            let commands = work.written_commands(run.tree);
+            run.tree.assignments().is_empty()
+                && commands.iter().any(|it| it.is("docker pull"))
+                && commands.iter().all(|it| it.is("docker pull") || it.program() == "set")
         });
         match action.or(only_pulls.then_some("docker pull")) {
             Some(what) => removals.push((step, what)),
@@ -117,7 +108,7 @@ fn remove_ec2_steps<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress 
     match !removals.is_empty() && !has_work {
         true if work.job.steps.iter().any(|step| step.is(calculate)) => image_build::hold_for_action(work, calculate),
         true => hold("all of its work is in steps that need a machine"),
-        false => removals.into_iter().try_for_each(|(step, what)| remove(work, step, what)),
+        false => removals.into_iter().try_for_each(|(step, what)| work.remove_step(step, what)),
     }
 }
 
@@ -155,10 +146,10 @@ fn idle_variable<'a>(work: &Work<'a>, read: Span) -> Option<(&'a Step<'a>, &'a E
     let step = work.job.steps.iter().find(|step| step.node.span().contains(read))?;
     let variable = step.env?.entries().iter().find(|entry| entry.value.span().contains(read))?;
     let (run, name) = (step.script()?, variable.key.text);
-    let is_idle = |it: &&Command| it.program() == "set" || work.has_replaced(run.scalar.at(it.full_range).span());
+    let is_idle = |it: &Unwrapped| it.program() == "set" || work.has_replaced(run.scalar.at(it.whole.range).span());
     let text = work.cx.file_at(read).text.get(step.node.span().range())?;
     // Once where it is set, and once as the image.
-    (text.matches(name).count() == 2 && run.tree.commands().iter().all(is_idle))
+    (text.matches(name).count() == 2 && work.written_commands(run.tree).iter().all(is_idle))
         .then_some((step, variable))
         .filter(|_| !work.edits.iter().any(|edit| step.node.span().contains(edit.span) && edit.text.contains(name)))
 }

@@ -107,11 +107,16 @@ fn choices<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str, tools: &[Str
     }
     let arch = scene.labels(work.job).iter().find_map(|label| cx.catalogue.arch(&label.shown())).unwrap_or(Arch::X86);
     match nearest(&images.cuda_releases).next().filter(|_| image.contains("cuda")) {
-        Some(release) => choices.push(images.gpu.replace("{}", super::image::minor(&release))),
+        Some(release) => choices.push(images.gpu.replace("{}", minor(&release))),
         None => choices.push(images.cpu.replace("{}", &arch.to_string())),
     }
     let verb = if choices.len() == 1 { "is" } else { "are" };
     format!("no image is the same but for that, and the nearest {verb} `{}`", choices.join("`, `"))
+}
+
+/// `12.8` of `12.8.1`.
+pub(super) fn minor(release: &str) -> &str {
+    release.rsplit_once('.').map_or(release, |(minor, _)| minor)
 }
 
 /// For the inside of a pair of backquotes.

@@ -4,7 +4,7 @@ use osdc_syntax::Span;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::{Finding, Label, Severity};
+use crate::{Finding, Label, Severity, Unchecked, UncheckedKind};
 
 const VERSION: u32 = 1;
 
@@ -14,17 +14,24 @@ pub(super) fn render(report: &Report<'_>) -> Value {
     json!({
         "version": VERSION,
         "findings": findings.map(|(it, fingerprint)| finding(report, it, fingerprint)).collect::<Value>(),
+        "unchecked": summary.unchecked.iter().map(|it| unchecked(report, it)).collect::<Value>(),
         "summary": {
             "errors": report.count(Severity::Error),
             "warnings": report.count(Severity::Warning),
             "notes": report.count(Severity::Note),
             "files": summary.files,
             "jobs": summary.jobs,
-            "unresolved_jobs": summary.unresolved_jobs,
-            "unchecked_scripts": summary.unchecked_scripts,
+            "unresolved_jobs": summary.count(UncheckedKind::Runner),
+            "unchecked_scripts": summary.count(UncheckedKind::Script),
+            "unchecked": summary.unchecked.len(),
             "unresolved_repositories": summary.unresolved_repositories,
         },
     })
+}
+
+fn unchecked(report: &Report<'_>, unchecked: &Unchecked) -> Value {
+    let location = located(report, unchecked.span, "label", "");
+    json!({ "kind": unchecked.kind.as_str(), "reason": unchecked.reason, "location": location })
 }
 
 fn finding(report: &Report<'_>, finding: &Finding, fingerprint: String) -> Value {

@@ -9,6 +9,8 @@ mod short;
 
 use std::collections::HashMap;
 
+use osdc_syntax::Span;
+
 use crate::{Files, Finding, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,21 +39,53 @@ pub struct RuleInfo {
 
 /// How much was checked, so that a clean run never hides a job that was not.
 #[derive(Clone, Debug, Default)]
-pub struct Summary {
+pub struct Coverage {
     pub files: usize,
     pub jobs: usize,
-    /// Jobs whose runner is not known in any scenario.
-    pub unresolved_jobs: usize,
-    /// Steps whose shell could not be followed to its end: it has a syntax error, or passes a limit.
-    pub unchecked_scripts: usize,
+    /// By path, then position.
+    pub unchecked: Vec<Unchecked>,
     /// Repositories that are used but not at hand, as `owner/name@ref`.
     pub unresolved_repositories: Vec<String>,
+}
+
+/// Something that was not checked, and so may hide a fault.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unchecked {
+    pub span: Span,
+    pub kind: UncheckedKind,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UncheckedKind {
+    /// A job whose runner is not known in any scenario.
+    Runner,
+    /// Shell that could not be followed.
+    Script,
+    /// Whatever else a limit has left out.
+    Limit,
+}
+
+impl UncheckedKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            UncheckedKind::Runner => "runner",
+            UncheckedKind::Script => "script",
+            UncheckedKind::Limit => "limit",
+        }
+    }
+}
+
+impl Coverage {
+    pub fn count(&self, kind: UncheckedKind) -> usize {
+        self.unchecked.iter().filter(|it| it.kind == kind).count()
+    }
 }
 
 pub struct Report<'r> {
     pub files: &'r Files<'r>,
     pub findings: &'r [Finding],
-    pub summary: &'r Summary,
+    pub summary: &'r Coverage,
     /// Called only by the formats that describe the rules.
     pub rules: fn() -> Vec<RuleInfo>,
 }

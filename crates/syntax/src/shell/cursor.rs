@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::statements::CLOSERS;
-use super::{Bashism, MAX_BYTES, MAX_DEPTH, Script, Word};
+use super::{Bashism, MAX_DEPTH, Script, Word};
 use crate::TextRange;
 
 pub(super) struct Parser<'s> {
@@ -16,7 +16,7 @@ pub(super) struct Parser<'s> {
     pub end: usize,
     depth: usize,
     /// Something could not be read that a shell may well take.
-    has_given_up: bool,
+    pub has_given_up: bool,
     /// Here-documents whose text starts at the next line.
     pub pending: Vec<Pending>,
     pub script: Script,
@@ -25,14 +25,15 @@ pub(super) struct Parser<'s> {
 pub(super) struct Pending {
     pub index: usize,
     pub delimiter: Word,
+    /// `<<-` lets tabs stand before the delimiter.
+    pub strips_tabs: bool,
 }
 
 impl<'s> Parser<'s> {
     pub fn new(text: &'s str, expressions: &'s [TextRange]) -> Self {
         let mut bytes = Cow::Borrowed(text.as_bytes());
         expressions.iter().for_each(|expression| bytes.to_mut()[expression.range()].fill(b'x'));
-        let script = Script { is_whole: text.len() <= MAX_BYTES, ..Script::default() };
-        let end = if script.is_whole { text.len() } else { 0 };
+        let (script, end) = (Script::default(), text.len());
         Self { text, bytes, expressions, at: 0, end, depth: 0, has_given_up: false, pending: Vec::new(), script }
     }
 
@@ -41,12 +42,13 @@ impl<'s> Parser<'s> {
         let end = self.end;
         while self.skip_separators() {
             let start = self.at;
-            match self.list() {
-                Some(statement) if self.script.is_whole => self.script.body.push(statement),
+            match self.terminated() {
+                Some(statement) if self.script.is_whole() => self.script.body.push(statement),
                 Some(_) => {}
                 None => {
                     self.script.error = self.script.error.or_else(|| self.sure_error(start));
-                    (self.script.is_whole, self.end, self.depth) = (false, end, 0);
+                    self.script.unread.get_or_insert((start..start).into());
+                    (self.end, self.depth) = (end, 0);
                     self.at = (self.at + 1).min(end);
                 }
             }
@@ -58,11 +60,16 @@ impl<'s> Parser<'s> {
     /// The line where the statement at `start` went wrong, or its first if the text ran out.
     fn sure_error(&self, start: usize) -> Option<TextRange> {
         const UNREAD: [&str; 7] = ["$[", "!(", "@(", "*(", "+(", "?(", "(("];
-        const UNREAD_WORDS: [&str; 3] = ["select ", "coproc ", "alias "];
-        (self.script.is_whole && !self.has_given_up).then_some(())?;
+        const UNREAD_WORDS: [&str; 2] = ["coproc ", "alias "];
+        if !self.script.is_whole() || self.has_given_up {
+            return None;
+        }
         let statement = self.text.get(start..(self.at + 1).min(self.text.len()))?;
-        UNREAD.iter().all(|it| !statement.contains(it)).then_some(())?;
-        UNREAD_WORDS.iter().all(|it| !self.text.contains(it)).then_some(())?;
+        let has_rare_syntax =
+            UNREAD.iter().any(|it| statement.contains(it)) || UNREAD_WORDS.iter().any(|it| self.text.contains(it));
+        if has_rare_syntax {
+            return None;
+        }
         let at = match self.peek() {
             None => start,
             Some(b'(' | b')') => self.at,
@@ -88,6 +95,11 @@ impl<'s> Parser<'s> {
         is_there
     }
 
+    /// Like [`Self::eat`], where anything else is a syntax error.
+    pub fn expect(&mut self, token: &str) -> Option<()> {
+        if self.eat(token) { Some(()) } else { None }
+    }
+
     /// Moves past the bytes that pass `test`, and says how many there were.
     pub fn skip_while(&mut self, test: impl Fn(u8) -> bool) -> usize {
         let length = self.rest().iter().take_while(|byte| test(**byte)).count();
@@ -96,7 +108,12 @@ impl<'s> Parser<'s> {
     }
 
     pub fn is_at_keyword(&self, keyword: &str) -> bool {
-        self.rest().strip_prefix(keyword.as_bytes()).is_some_and(|rest| rest.first().is_none_or(|it| ends_word(*it)))
+        let Some(mut rest) = self.rest().strip_prefix(keyword.as_bytes()) else { return false };
+        // The shell joins continued lines before it splits words.
+        while let Some(joined) = rest.strip_prefix(b"\\\n").or_else(|| rest.strip_prefix(b"\\\r\n")) {
+            rest = joined;
+        }
+        rest.first().is_none_or(|byte| ends_word(*byte))
     }
 
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {

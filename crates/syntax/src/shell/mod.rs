@@ -1,29 +1,33 @@
 //! Shell as a tree. A `${{ }}` is a part of a word.
 
+mod bashism;
 mod command;
 mod cursor;
+mod expansions;
 mod statements;
 mod word;
 mod words;
 
 use std::sync::Arc;
 
+pub use bashism::Bashism;
+use compact_str::CompactString;
+
 use crate::TextRange;
 use crate::expr::Part;
 use crate::yaml::Scalar;
-pub use command::{Assignment, Command, Redirect};
-pub use word::{Expansion, Operation, Word, WordPart};
+pub use command::{Assignment, Redirect, SimpleCommand, Update};
+pub use word::{Absence, Expansion, Matches, Operation, Recase, Subscript, Word, WordPart};
 
 /// Levels of branches, groups and substitutions.
-pub const MAX_DEPTH: usize = 48;
-pub const MAX_BYTES: usize = 512 << 10;
+pub const MAX_DEPTH: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Script {
     /// The statements before the first that could not be read.
     pub body: Vec<Statement>,
-    /// It has no syntax error, and passes no limit.
-    pub is_whole: bool,
+    /// Where the first statement starts that has a syntax error, or nests too deeply.
+    pub unread: Option<TextRange>,
     /// The line of a syntax error that any shell would find too.
     pub error: Option<TextRange>,
     /// By [`Redirect::HereDocument`].
@@ -36,7 +40,7 @@ pub struct Script {
 #[derive(Debug)]
 pub enum Statement {
     /// A test in `[[ ]]` is one too, with its operators as words.
-    Command(Command),
+    Command(SimpleCommand),
     /// Assignments on their own, or after `export`, `local` and the like.
     Assign(Scope, Vec<Assignment>),
     Pipeline(Vec<Statement>),
@@ -46,21 +50,46 @@ pub enum Statement {
     Subshell(Vec<Statement>),
     /// Each condition with its branch, then what `else` holds.
     If(Vec<(Vec<Statement>, Vec<Statement>)>, Vec<Statement>),
-    Case(Word, Vec<CaseArm>),
-    /// The variable, the words after `in` if there are any, and the body.
-    For(String, Option<Vec<Word>>, Vec<Statement>),
-    /// `while` or `until`: the condition and the body.
-    While(Vec<Statement>, Vec<Statement>),
-    Function(String, Arc<Statement>),
+    Case(Box<Word>, Vec<CaseArm>),
+    For(Box<For>),
+    While(Box<While>),
+    Function(CompactString, Arc<Statement>),
+    /// It is followed by `&`.
+    Background(Box<Statement>),
     Redirected(Box<Statement>, Vec<Redirect>),
-    Arithmetic,
+    /// `(( ))`, with the text between the parentheses.
+    Arithmetic(Box<Word>),
+}
+
+#[derive(Debug)]
+pub struct For {
+    pub name: CompactString,
+    /// The words after `in`. Without them, the loop takes the arguments.
+    pub items: Option<Vec<Word>>,
+    pub body: Vec<Statement>,
+}
+
+/// `while`, `until`, or what follows the first part of `for (( ; ; ))`.
+#[derive(Debug)]
+pub struct While {
+    pub condition: Vec<Statement>,
+    pub is_until: bool,
+    pub body: Vec<Statement>,
+    /// What ends each round, even after `continue`.
+    pub step: Vec<Statement>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
+    /// With no word in front.
+    Plain,
+    /// `readonly` or `declare -g`.
     Shell,
     Exported,
+    /// `local`, or `declare`, which is the same inside a function.
     Local,
+    /// The same with `-x`.
+    LocalExported,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,55 +102,17 @@ pub enum Connector {
 pub struct CaseArm {
     pub patterns: Vec<Word>,
     pub body: Vec<Statement>,
+    pub end: ArmEnd,
 }
 
-/// Syntax that bash has and POSIX `sh` lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bashism {
-    DoubleBrackets,
-    Array,
-    ProcessSubstitution,
-    HereString,
-    FunctionKeyword,
-    Pipefail,
-    Source,
-    /// A slice or a replacement, as in `${a:0:7}` and `${a/b/c}`.
-    Slice,
-    /// A change of case, an item of an array, or a name read from a variable.
-    Expansion,
-    DoubleEquals,
-    Arithmetic,
-    /// Any other command that is built into bash.
-    Builtin(&'static str),
-}
-
-impl Bashism {
-    pub fn describe(self) -> String {
-        match self {
-            Bashism::Array => "an array".to_owned(),
-            Bashism::ProcessSubstitution => "process substitution".to_owned(),
-            Bashism::DoubleBrackets => "`[[ ]]`".to_owned(),
-            Bashism::HereString => "`<<<`".to_owned(),
-            Bashism::FunctionKeyword => "`function`".to_owned(),
-            Bashism::Pipefail => "`pipefail`".to_owned(),
-            Bashism::Source => "`source`".to_owned(),
-            Bashism::Slice | Bashism::Expansion => "this `${ }`".to_owned(),
-            Bashism::DoubleEquals => "`==` in a test".to_owned(),
-            Bashism::Arithmetic => "`(( ))`".to_owned(),
-            Bashism::Builtin(name) => format!("`{name}`"),
-        }
-    }
-
-    /// Whether BusyBox's shell has it too.
-    pub fn is_in_ash(self) -> bool {
-        use Bashism::*;
-        !matches!(self, Array | HereString | Expansion | Arithmetic | Builtin(_))
-    }
-
-    /// Whether `sh` stops on reading it, even in a branch that is not taken.
-    pub fn is_syntax(self) -> bool {
-        matches!(self, Bashism::Array | Bashism::ProcessSubstitution | Bashism::HereString | Bashism::FunctionKeyword)
-    }
+pub enum ArmEnd {
+    /// `;;`.
+    Leave,
+    /// `;&`.
+    RunNext,
+    /// `;;&`.
+    TestNext,
 }
 
 impl Script {
@@ -140,13 +131,17 @@ impl Script {
         cursor::Parser::new(text, &[]).script()
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.unread.is_none()
+    }
+
     /// Visits every statement, whether it is reached or not.
     pub fn each_statement<'s>(&'s self, visit: &mut impl FnMut(&'s Statement)) {
         self.body.iter().for_each(|statement| statement.walk(visit));
     }
 
     /// Every command in the order written, whether it is reached or not.
-    pub fn commands(&self) -> Vec<&Command> {
+    pub fn commands(&self) -> Vec<&SimpleCommand> {
         let mut commands = Vec::new();
         self.each_statement(&mut |it| commands.extend(if let Statement::Command(it) = it { Some(it) } else { None }));
         commands.sort_by_key(|command| command.range.start);
@@ -160,7 +155,7 @@ impl Script {
             if let Statement::Subshell(body) = statement
                 && let [Statement::Command(only)] = body.as_slice()
             {
-                tries |= only.bashism() == Some(Bashism::Pipefail);
+                tries |= Bashism::of(only) == Some(Bashism::Pipefail);
             }
         });
         tries
@@ -178,7 +173,7 @@ impl Script {
         let assignments = self.assignments();
         let value_of = |part: &'s WordPart| {
             let mut own = assignments.iter().filter(|it| matches!(part, WordPart::Variable(name) if *name == it.name));
-            own.next().filter(|_| own.next().is_none()).map_or(std::slice::from_ref(part), |it| &it.value.parts)
+            own.next().filter(|_| own.next().is_none()).map_or(std::slice::from_ref(part), |it| &it.value.parts[..])
         };
         word.parts.iter().flat_map(value_of).collect()
     }
@@ -204,8 +199,8 @@ impl Statement {
     fn words(&self) -> impl Iterator<Item = &Word> {
         let (words, redirects): (&[Word], &[Redirect]) = match self {
             Statement::Command(command) => (&command.words, &command.redirects),
-            Statement::Case(subject, _) => (std::slice::from_ref(subject), &[]),
-            Statement::For(_, Some(words), _) => (words, &[]),
+            Statement::Case(word, _) | Statement::Arithmetic(word) => (std::slice::from_ref(word), &[]),
+            Statement::For(each) => (each.items.as_deref().unwrap_or_default(), &[]),
             Statement::Redirected(_, redirects) => (&[], redirects),
             _ => (&[], &[]),
         };
@@ -216,16 +211,12 @@ impl Statement {
     /// Visits this statement and all those inside it, in substitutions too.
     pub fn walk<'s>(&'s self, visit: &mut impl FnMut(&'s Statement)) {
         visit(self);
+        self.words().for_each(|word| word.walk(visit));
         let mut all = |statements: &'s [Statement]| statements.iter().for_each(|inner| inner.walk(visit));
-        for part in self.words().flat_map(|word| &word.parts) {
-            if let WordPart::Substitution(body) = part {
-                all(body);
-            }
-        }
         match self {
             Statement::Pipeline(body) | Statement::Group(body) | Statement::Subshell(body) => all(body),
-            Statement::For(_, _, body) => all(body),
-            Statement::Not(inner) | Statement::Redirected(inner, _) => inner.walk(visit),
+            Statement::For(each) => all(&each.body),
+            Statement::Not(inner) | Statement::Background(inner) | Statement::Redirected(inner, _) => inner.walk(visit),
             Statement::Function(_, body) => body.walk(visit),
             Statement::List(first, rest) => {
                 first.walk(visit);
@@ -235,8 +226,8 @@ impl Statement {
                 arms.iter().flat_map(|(condition, body)| [condition, body]).chain([otherwise]).for_each(|it| all(it));
             }
             Statement::Case(_, arms) => arms.iter().for_each(|arm| all(&arm.body)),
-            Statement::While(condition, body) => [condition, body].into_iter().for_each(|it| all(it)),
-            Statement::Command(_) | Statement::Assign(..) | Statement::Arithmetic => {}
+            Statement::While(it) => [&it.condition, &it.body, &it.step].into_iter().for_each(|it| all(it)),
+            Statement::Command(_) | Statement::Assign(..) | Statement::Arithmetic(_) => {}
         }
     }
 }

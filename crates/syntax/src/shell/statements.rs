@@ -3,10 +3,16 @@
 use std::sync::Arc;
 
 use super::cursor::{Parser, Pending};
-use super::{Assignment, Bashism, CaseArm, Command, Connector, Redirect, Scope, Statement, Word, WordPart};
+use super::{
+    ArmEnd, Assignment, Bashism, CaseArm, Connector, For, Redirect, Scope, SimpleCommand, Statement, Update, While,
+    Word,
+};
 
 /// Words that end a block, and so cannot start a command.
 pub(super) const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
+
+/// Words that start a block.
+const OPENERS: [&str; 7] = ["{", "if", "for", "while", "until", "case", "[["];
 
 impl Parser<'_> {
     /// Statements up to one of `closers`, a `)`, a `;;` or the end, none of which it takes.
@@ -16,7 +22,7 @@ impl Parser<'_> {
             && !matches!(self.peek(), Some(b')' | b';'))
             && !closers.iter().any(|closer| self.is_at_keyword(closer))
         {
-            statements.push(self.list()?);
+            statements.push(self.terminated()?);
         }
         Some(statements)
     }
@@ -25,7 +31,13 @@ impl Parser<'_> {
         self.block(&[closer]).filter(|_| self.eat_keyword(closer))
     }
 
-    pub(super) fn list(&mut self) -> Option<Statement> {
+    /// A list, with the `&` that may end it.
+    pub(super) fn terminated(&mut self) -> Option<Statement> {
+        let list = self.list()?;
+        Some(if self.eat("&") { Statement::Background(Box::new(list)) } else { list })
+    }
+
+    fn list(&mut self) -> Option<Statement> {
         let (first, mut rest) = (self.pipeline()?, Vec::new());
         while let Some((_, connector)) =
             [("&&", Connector::And), ("||", Connector::Or)].into_iter().find(|it| self.eat(it.0))
@@ -37,13 +49,23 @@ impl Parser<'_> {
     }
 
     fn pipeline(&mut self) -> Option<Statement> {
-        let is_negated = self.eat_keyword("!");
-        let mut stages = vec![self.nested(Self::statement)?];
-        while !self.rest().starts_with(b"||") && (self.eat("|&") || self.eat("|")) {
-            self.skip_lines();
-            stages.push(self.nested(Self::statement)?);
+        let mut is_negated = false;
+        while self.eat_keyword("!") {
+            is_negated = !is_negated;
+            self.skip_blanks();
         }
-        let statement = if stages.len() == 1 { stages.pop()? } else { Statement::Pipeline(stages) };
+        let (mut statement, mut earlier) = (self.nested(Self::statement)?, Vec::new());
+        while !self.rest().starts_with(b"||") && self.eat("|") {
+            if self.eat("&") {
+                self.note(self.at - 2, Bashism::PipeOfBoth);
+            }
+            self.skip_lines();
+            earlier.push(std::mem::replace(&mut statement, self.nested(Self::statement)?));
+        }
+        if !earlier.is_empty() {
+            earlier.push(statement);
+            statement = Statement::Pipeline(earlier);
+        }
         Some(if is_negated { Statement::Not(Box::new(statement)) } else { statement })
     }
 
@@ -52,39 +74,32 @@ impl Parser<'_> {
         self.skip_blanks();
         let start = self.at;
         let compound = match self.peek()? {
-            b'(' if self.rest().starts_with(b"((") => self.arithmetic().map(|()| Statement::Arithmetic)?,
+            b'(' if let Some(closing) = self.end_of_arithmetic() => {
+                let text = self.arithmetic(closing)?;
+                self.note(start, Bashism::Arithmetic);
+                Statement::Arithmetic(text)
+            }
             b'(' if self.eat("(") => Statement::Subshell(self.block(&[]).filter(|_| self.eat(")"))?),
             b'{' if self.eat_keyword("{") => Statement::Group(self.block_before("}")?),
             b'[' if self.eat_keyword("[[") => self.double_brackets(start)?,
             b'i' if self.eat_keyword("if") => self.branches()?,
             b'c' if self.eat_keyword("case") => self.case()?,
             b'f' if self.eat_keyword("for") => self.each()?,
-            b'w' | b'u' if self.eat_keyword("while") || self.eat_keyword("until") => {
-                Statement::While(self.block_before("do")?, self.block_before("done")?)
-            }
+            b's' if self.eat_keyword("select") => self.each()?,
+            b'w' if self.eat_keyword("while") => self.repeat(false)?,
+            b'u' if self.eat_keyword("until") => self.repeat(true)?,
             b'f' if self.eat_keyword("function") => {
                 self.note(start, Bashism::FunctionKeyword);
                 let name = self.spaced_word()?;
                 return self.function(&name);
             }
-            _ if CLOSERS.iter().any(|closer| self.is_at_keyword(closer)) => return None,
+            b't' | b'e' | b'f' | b'd' | b'}' if CLOSERS.iter().any(|closer| self.is_at_keyword(closer)) => return None,
             _ => return self.simple(),
         };
         let mut redirects = Vec::new();
         self.skip_blanks();
         while self.redirect(&mut redirects)? {}
         Some(if redirects.is_empty() { compound } else { Statement::Redirected(Box::new(compound), redirects) })
-    }
-
-    /// Two subshells start alike, but seldom end in `))`.
-    fn arithmetic(&mut self) -> Option<()> {
-        let start = self.at;
-        self.skip_parentheses()?;
-        let inner = self.text.get(start..self.at)?.strip_prefix("((").and_then(|it| it.strip_suffix("))"));
-        if inner.is_some_and(|it| !it.contains(')')) {
-            self.note(start, Bashism::Arithmetic);
-        }
-        Some(())
     }
 
     /// A word, with the blanks around it.
@@ -105,8 +120,13 @@ impl Parser<'_> {
                 },
                 None | Some(b'\n' | b';' | b'&' | b'|' | b')') => break,
                 _ if words.is_empty() => match Assignment::of(self.spaced_word()?) {
-                    Ok(assignment) => assignments.push(assignment),
-                    Err(word) if word.literal() == Some("time") && self.is_at_keyword("{") => {
+                    Ok(assignment) => {
+                        if assignment.update == Update::Append {
+                            self.script.bashisms.push((assignment.range, Bashism::Append));
+                        }
+                        assignments.push(assignment);
+                    }
+                    Err(word) if word.bare() == Some("time") && OPENERS.iter().any(|it| self.is_at_keyword(it)) => {
                         return self.nested(Self::statement);
                     }
                     Err(word) => words.push(word),
@@ -115,57 +135,64 @@ impl Parser<'_> {
             }
         }
         if words.is_empty() {
-            return (!assignments.is_empty() || !redirects.is_empty())
-                .then_some(Statement::Assign(Scope::Shell, assignments));
+            return match (assignments.is_empty(), redirects.is_empty()) {
+                (true, true) => None,
+                (_, true) => Some(Statement::Assign(Scope::Plain, assignments)),
+                (_, false) => {
+                    Some(Statement::Redirected(Box::new(Statement::Assign(Scope::Plain, assignments)), redirects))
+                }
+            };
         }
-        let command = Command::new(words, assignments, redirects)?;
+        let command = SimpleCommand::new(words, assignments, redirects)?;
         let range = if command.word(0) == "declare" { command.words[0].range } else { command.range };
-        self.script.bashisms.extend(command.bashism().map(|bashism| (range, bashism)));
+        self.script.bashisms.extend(Bashism::of(&command).map(|bashism| (range, bashism)));
         Some(declaration(command))
     }
 
     /// Reads one if it is there, and says whether it was.
     fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Option<bool> {
-        let digits = self.rest().iter().take(2).take_while(|byte| byte.is_ascii_digit()).count();
+        let digits = self.rest().iter().take(3).take_while(|byte| byte.is_ascii_digit()).count();
         match &self.rest()[digits..] {
             [b'<' | b'>', b'(', ..] => return Some(false),
-            [b'<' | b'>', ..] | [b'&', b'>', ..] => {}
+            [b'<' | b'>', ..] => {}
+            [b'&', b'>', ..] if digits == 0 => {}
             _ => return Some(false),
         }
         let (start, is_standard) = (self.at + digits, matches!(&self.rest()[..digits], b"" | b"1"));
         self.at = start;
-        if self.eat("<<<") {
-            self.skip_blanks();
-            redirects.push(Redirect::Other(self.word()?));
-            self.note(start, Bashism::HereString);
-            self.skip_blanks();
-            return Some(true);
-        } else if self.eat("<<-") || self.eat("<<") {
-            self.skip_blanks();
-            let (index, delimiter) = (self.script.here_documents.len(), self.word()?);
-            self.script.here_documents.push(Word::default());
-            self.pending.push(Pending { index, delimiter });
-            redirects.push(Redirect::HereDocument(index));
-            self.skip_blanks();
-            return Some(true);
-        } else if ["&>>", "&>", ">>", ">|", ">&", ">"].iter().any(|operator| self.eat(operator)) {
-            let file = self.spaced_word()?;
-            redirects.push(if is_standard { Redirect::Output(file) } else { Redirect::Other(file) });
-            return Some(true);
-        } else {
-            ["<&", "<>", "<"].iter().find(|operator| self.eat(operator))?;
+        let operators = ["<<<", "<<-", "<<", "&>>", "&>", ">>", ">|", ">&", ">", "<&", "<>", "<"];
+        let operator = operators.into_iter().find(|operator| self.eat(operator))?;
+        self.skip_blanks();
+        let word = self.word()?;
+        match operator {
+            "<<<" => self.note(start, Bashism::HereString),
+            "&>" | "&>>" => self.note(start, Bashism::RedirectOfBoth),
+            _ => {}
         }
-        redirects.push(Redirect::Other(self.spaced_word()?));
+        redirects.push(match operator {
+            "<<" | "<<-" => {
+                let index = self.script.here_documents.len();
+                self.script.here_documents.push(Word::default());
+                self.pending.push(Pending { index, delimiter: word, strips_tabs: operator == "<<-" });
+                Redirect::HereDocument(index)
+            }
+            "<<<" => Redirect::HereString(word),
+            "<" if digits == 0 => Redirect::Input(word),
+            ">&" if is_standard => Redirect::Diverted(word),
+            "&>>" | "&>" | ">>" | ">|" | ">" if is_standard => Redirect::Output(word),
+            _ => Redirect::Other(word),
+        });
+        self.skip_blanks();
         Some(true)
     }
 
     fn function(&mut self, name: &Word) -> Option<Statement> {
         if self.eat("(") {
             self.skip_blanks();
-            self.eat(")").then_some(())?;
+            self.expect(")")?;
         }
         self.skip_lines();
-        Some(Statement::Function(name.literal()?.to_owned(), Arc::new(self.nested(Self::statement)?)))
+        Some(Statement::Function(name.literal()?.into(), Arc::new(self.nested(Self::statement)?)))
     }
 
     fn double_brackets(&mut self, start: usize) -> Option<Statement> {
@@ -176,7 +203,11 @@ impl Parser<'_> {
             let start = self.at;
             if self.eat_keyword("]]") {
                 words.push(self.operator(start));
-                return Command::new(words, Vec::new(), Vec::new()).map(Statement::Command);
+                return SimpleCommand::new(words, Vec::new(), Vec::new()).map(Statement::Command);
+            }
+            if words.last().is_some_and(|last| last.bare() == Some("=~")) {
+                words.push(self.regular_expression()?);
+                continue;
             }
             let is_operator = ["&&", "||", "(", ")", "<", ">", "|", ";", "&"].iter().any(|it| self.eat(it));
             words.push(if is_operator { self.operator(start) } else { self.word()? });
@@ -185,8 +216,7 @@ impl Parser<'_> {
 
     /// The text since `start`, as a word.
     fn operator(&self, start: usize) -> Word {
-        let range = (start..self.at).into();
-        Word::new(vec![WordPart::Literal(self.text[start..self.at].to_owned(), range)], range, false)
+        Word::plain(&self.text[start..self.at], (start..self.at).into())
     }
 
     fn branches(&mut self) -> Option<Statement> {
@@ -201,58 +231,106 @@ impl Parser<'_> {
     fn case(&mut self) -> Option<Statement> {
         let (subject, mut arms) = (self.spaced_word()?, Vec::new());
         self.skip_lines();
-        self.eat_keyword("in").then_some(())?;
+        if !self.eat_keyword("in") {
+            return None;
+        }
         loop {
             self.skip_lines();
             if self.eat_keyword("esac") {
-                return Some(Statement::Case(subject, arms));
+                return Some(Statement::Case(Box::new(subject), arms));
             }
             self.eat("(");
             let mut patterns = vec![self.spaced_word()?];
             while self.eat("|") {
                 patterns.push(self.spaced_word()?);
             }
-            self.eat(")").then_some(())?;
-            arms.push(CaseArm { patterns, body: self.block(&["esac"])? });
-            _ = [";;&", ";;", ";&"].iter().any(|end| self.eat(end));
+            self.expect(")")?;
+            let body = self.block(&["esac"])?;
+            let ends = [(";;&", ArmEnd::TestNext), (";;", ArmEnd::Leave), (";&", ArmEnd::RunNext)];
+            let end = ends.into_iter().find(|(token, _)| self.eat(token)).map_or(ArmEnd::Leave, |(_, end)| end);
+            arms.push(CaseArm { patterns, body, end });
         }
     }
 
+    /// What follows `for` or `select`.
     fn each(&mut self) -> Option<Statement> {
         self.skip_blanks();
-        let name = match self.peek()? {
-            b'(' => self.arithmetic().map(|()| String::new())?,
-            _ => self.spaced_word()?.literal()?.to_owned(),
-        };
+        if self.rest().starts_with(b"((") {
+            return self.counting_loop();
+        }
+        let name = self.spaced_word()?.literal()?.into();
         self.skip_lines();
         let mut items = self.eat_keyword("in").then(Vec::new);
         self.skip_blanks();
         while let Some(items) = items.as_mut().filter(|_| !matches!(self.peek(), Some(b';' | b'\n'))) {
             items.push(self.spaced_word()?);
         }
+        Some(Statement::For(Box::new(For { name, items, body: self.loop_body()? })))
+    }
+
+    fn loop_body(&mut self) -> Option<Vec<Statement>> {
         self.skip_separators();
-        self.eat_keyword("do").then_some(())?;
-        Some(Statement::For(name, items, self.block_before("done")?))
+        match () {
+            () if self.eat_keyword("do") => self.block_before("done"),
+            () if self.eat_keyword("{") => self.block_before("}"),
+            () => None,
+        }
+    }
+
+    /// `for (( start; test; step ))`, as the start and a `while`.
+    fn counting_loop(&mut self) -> Option<Statement> {
+        let (opening, closing) = (self.at, self.end_of_arithmetic()?);
+        self.at += 2;
+        let mut clauses = Vec::with_capacity(3);
+        for _ in 0..3 {
+            let length = self.rest().iter().take(closing.checked_sub(self.at)?).take_while(|it| **it != b';').count();
+            let is_blank = self.rest()[..length].trim_ascii().is_empty();
+            let clause = self.text_up_to(self.at + length)?;
+            clauses.push(if is_blank { Vec::new() } else { vec![Statement::Arithmetic(Box::new(clause))] });
+            self.at += 1;
+        }
+        self.at = closing + 2;
+        self.note(opening, Bashism::Arithmetic);
+        let [mut start, condition, step] = <[Vec<Statement>; 3]>::try_from(clauses).ok()?;
+        start.push(Statement::While(Box::new(While { condition, is_until: false, body: self.loop_body()?, step })));
+        Some(Statement::Group(start))
+    }
+
+    fn repeat(&mut self, is_until: bool) -> Option<Statement> {
+        let (condition, body) = (self.block_before("do")?, self.block_before("done")?);
+        Some(Statement::While(Box::new(While { condition, is_until, body, step: Vec::new() })))
     }
 }
 
-/// `export A=b` and its like are assignments. A name alone there is assigned to itself.
-fn declaration(command: Command) -> Statement {
-    let is_computed = |word: &Word| matches!(word.parts.as_slice(), [WordPart::Substitution(_)]);
+/// `export A=b` and its like are assignments, unless a name is computed or they deal with functions.
+fn declaration(command: SimpleCommand) -> Statement {
+    let is_option = |word: &Word| word.prefix().starts_with('-');
+    let has_flag = |flags: &str| {
+        let mut options = command.arguments().iter().take_while(|word| is_option(word));
+        options.any(|option| option.prefix().contains(|c| flags.contains(c)))
+    };
     let scope = match command.word(0) {
-        // What `export $(cat .env)` sets is not known.
-        "export" if command.arguments().iter().any(is_computed) => return Statement::Command(command),
-        "export" => Scope::Exported,
-        "declare" | "typeset" if command.has_argument("-x") => Scope::Exported,
-        "local" => Scope::Local,
-        "declare" | "typeset" | "readonly" => Scope::Shell,
+        "export" if !has_flag("fnp") => Scope::Exported,
+        "readonly" if !has_flag("fp") => Scope::Shell,
+        "local" | "declare" | "typeset" if !has_flag("fFp") => match (has_flag("g"), has_flag("x")) {
+            (true, true) => Scope::Exported,
+            (true, false) => Scope::Shell,
+            (false, true) => Scope::LocalExported,
+            (false, false) => Scope::Local,
+        },
         _ => return Statement::Command(command),
     };
-    let itself = |word: Word| {
-        let (name, range) = (word.literal().filter(|name| !name.starts_with('-'))?.to_owned(), word.range);
-        let value = if scope == Scope::Local { Vec::new() } else { vec![WordPart::Variable(name.clone())] };
-        Some(Assignment { name, value: Word::new(value, range, true), range })
+    let has_plain_name = |word: &Word| word.literal().is_some() || word.prefix().contains(['=', '[']);
+    if !command.arguments().iter().all(has_plain_name) {
+        return Statement::Command(command);
+    }
+    let is_typed = has_flag("Ailnu");
+    let name_alone = |word: Word| {
+        let value = Word::default().finish(word.range);
+        Assignment { name: word.prefix().into(), value, update: Update::Keep, range: word.range }
     };
-    let arguments = command.words.into_iter().skip(1);
-    Statement::Assign(scope, arguments.filter_map(|word| Assignment::of(word).map_or_else(itself, Some)).collect())
+    let operands = command.words.into_iter().skip(1).filter(|word| !is_option(word));
+    let assignments = operands.map(|word| Assignment::of(word).unwrap_or_else(name_alone));
+    let typed = |it: Assignment| if is_typed { Assignment { update: Update::Obscure, ..it } } else { it };
+    Statement::Assign(scope, assignments.map(typed).collect())
 }

@@ -1,138 +1,192 @@
-//! Reads words: quotes, expansions and here-documents.
+//! Reads words: quotes, substitutions and here-documents.
 
 use std::ops::Range;
 
+use compact_str::CompactString;
+
 use super::cursor::{Parser, Pending, ends_word};
-use super::{Bashism, Expansion, Operation, Word, WordPart};
+use super::{Bashism, Statement, Word, WordPart};
+
+/// How far `((` is searched for its `))`. It keeps the parser linear on text that opens many and closes none.
+const MAX_ARITHMETIC_BYTES: usize = 4096;
 
 /// Where a run of parts stands, which decides what ends it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Within {
+pub(super) enum Within {
     Nothing,
     Quotes,
-    Braces,
-    HereDocument,
+    /// `${ }`, up to the closing brace or to this byte.
+    Braces(u8),
+    /// A fallback in `"${ }"`, where a single quote is an ordinary character.
+    QuotedBraces,
+    /// What follows `=~`.
+    Regex,
+    /// A here-document or arithmetic, which ends with the parser's text.
+    Text,
 }
 
-fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+impl Within {
+    fn is_quoted(self) -> bool {
+        matches!(self, Within::Quotes | Within::QuotedBraces | Within::Text)
+    }
+
+    /// Whether the byte is plain text here.
+    fn passes(self, byte: u8) -> bool {
+        match (byte, self) {
+            (b'$' | b'`' | b'\\', _) => false,
+            (b'"', _) => self == Within::Text,
+            (b'\'', _) => self.is_quoted(),
+            (_, Within::Nothing) => !ends_word(byte),
+            (_, Within::Braces(end)) => byte != b'}' && byte != end,
+            (_, Within::QuotedBraces) => byte != b'}',
+            (_, Within::Regex) => byte == b'|' || !ends_word(byte),
+            (_, Within::Quotes | Within::Text) => true,
+        }
+    }
 }
 
 impl Parser<'_> {
     /// Gives nothing where no word starts.
     pub(super) fn word(&mut self) -> Option<Word> {
-        let (start, mut parts) = (self.at, Vec::with_capacity(1));
-        if self.eat("<(") || self.eat(">(") {
-            self.note(start, Bashism::ProcessSubstitution);
-            parts.extend([self.substitution()?, WordPart::Computed]);
-        }
-        let is_quoted = self.parts(Within::Nothing, &mut parts)?;
-        (self.at > start).then(|| Word::new(parts, (start..self.at).into(), is_quoted))
+        let (start, mut word) = (self.at, Word::default());
+        self.parts(Within::Nothing, &mut word)?;
+        (self.at > start).then(|| word.finish((start..self.at).into()))
     }
 
-    /// Says whether there were quotes among them.
-    fn parts(&mut self, within: Within, parts: &mut Vec<WordPart>) -> Option<bool> {
-        let has_quotes = matches!(within, Within::Nothing | Within::Braces);
-        let mut is_quoted = false;
+    /// A word that may be empty.
+    pub(super) fn word_within(&mut self, within: Within) -> Option<Word> {
+        let (start, mut word) = (self.at, Word::default());
+        self.parts(within, &mut word)?;
+        Some(word.finish((start..self.at).into()))
+    }
+
+    /// All up to `end`, in which only `$`, backquotes and backslashes mean anything.
+    pub(super) fn text_up_to(&mut self, end: usize) -> Option<Word> {
+        self.within(end, |parser| parser.word_within(Within::Text))
+    }
+
+    /// Inside its parentheses, blanks and operators are a part of it.
+    pub(super) fn regular_expression(&mut self) -> Option<Word> {
+        let (start, mut word, mut open) = (self.at, Word::default(), 0);
+        loop {
+            self.parts(Within::Regex, &mut word)?;
+            match self.peek() {
+                Some(b'(') => open += 1,
+                Some(b')') if open > 0 => open -= 1,
+                Some(_) if open > 0 => {}
+                _ => return (self.at > start).then(|| word.finish((start..self.at).into())),
+            }
+            self.at += 1;
+            self.literal(self.at - 1..self.at, false, &mut word);
+        }
+    }
+
+    fn parts(&mut self, within: Within, word: &mut Word) -> Option<()> {
+        let is_quoted = within.is_quoted();
         loop {
             let start = self.at;
-            self.skip_while(|byte| match byte {
-                b'$' | b'`' | b'\\' => false,
-                b'"' => within == Within::HereDocument,
-                b'\'' => !has_quotes,
-                b'}' => within != Within::Braces,
-                _ => within != Within::Nothing || !ends_word(byte),
-            });
-            self.literal(start..self.at, parts);
-            match self.peek() {
-                Some(b'$') => self.dollar(has_quotes, parts)?,
-                Some(b'`') => parts.push(self.backquotes()?),
-                Some(b'\\') => self.escape(within, parts),
-                Some(b'\'') => is_quoted = self.single_quotes(parts).map(|()| true)?,
-                Some(b'"') if has_quotes => {
+            self.skip_while(|byte| within.passes(byte));
+            self.literal(start..self.at, is_quoted, word);
+            match self.rest() {
+                [b'$', ..] => self.dollar(is_quoted, word)?,
+                [b'`', ..] => word.push(self.backquotes()?, is_quoted),
+                [b'\\', ..] => self.escape(within, word),
+                [b'\'', ..] => self.single_quotes(word)?,
+                [b'"', ..] if within != Within::Quotes => {
                     self.at += 1;
-                    self.nested(|parser| parser.parts(Within::Quotes, parts))?;
-                    is_quoted = self.eat("\"").then_some(true)?;
+                    self.nested(|parser| parser.parts(Within::Quotes, word))?;
+                    self.expect("\"")?;
+                    word.is_quoted = true;
                 }
-                Some(b'(') if self.at > start => {
-                    if !self.parentheses(parts)? {
-                        return Some(is_quoted);
+                [b'<' | b'>', b'(', ..] if within == Within::Nothing => {
+                    self.at += 2;
+                    self.note(self.at - 2, Bashism::ProcessSubstitution);
+                    word.push(WordPart::Pipe(self.substitution()?), true);
+                }
+                [b'(', ..] if within == Within::Nothing && self.at > start => match self.text.as_bytes()[self.at - 1] {
+                    b'=' => word.push(self.array()?, true),
+                    b'@' | b'!' | b'?' | b'*' | b'+' => {
+                        self.at += self.parenthesised_length(usize::MAX)?;
+                        word.push(WordPart::Computed, false);
                     }
-                }
-                _ => return Some(is_quoted),
+                    _ => return Some(()),
+                },
+                _ => return Some(()),
             }
         }
     }
 
-    /// An array after `=`, or a pattern such as `@(a|b)`. Says whether the word goes on.
-    fn parentheses(&mut self, parts: &mut Vec<WordPart>) -> Option<bool> {
-        let start = self.at;
-        match self.text.as_bytes()[start - 1] {
-            b'=' => {
-                self.at += 1;
-                let mut plain = Some(Vec::new());
-                while !{
-                    self.skip_lines();
-                    self.eat(")")
-                } {
-                    let item = self.nested(Self::word)?;
-                    match (&mut plain, item.literal().filter(|text| !text.contains(['*', '?', '[', '{', '~']))) {
-                        (Some(items), Some(text)) => items.push(text.to_owned()),
-                        _ => plain = None,
-                    }
-                    parts.extend(item.parts.into_iter().filter(|part| matches!(part, WordPart::Substitution(_))));
-                }
-                self.note(start, Bashism::Array);
-                if let Some(items) = plain {
-                    parts.push(WordPart::Array(items));
-                    return Some(true);
-                }
-            }
-            b'@' | b'!' | b'?' | b'*' | b'+' => self.skip_parentheses()?,
-            _ => return Some(false),
+    fn array(&mut self) -> Option<WordPart> {
+        let (start, mut items) = (self.at, Vec::new());
+        self.at += 1;
+        self.skip_lines();
+        while !self.eat(")") {
+            items.push(self.nested(Self::word)?);
+            self.skip_lines();
         }
-        parts.push(WordPart::Computed);
-        Some(true)
+        self.note(start, Bashism::Array);
+        Some(WordPart::Array(items))
     }
 
     /// From an opening parenthesis to just past the one that closes it.
-    pub(super) fn skip_parentheses(&mut self) -> Option<()> {
+    fn parenthesised_length(&mut self, most: usize) -> Option<usize> {
         let mut open = 0;
-        loop {
-            let byte = self.peek()?;
-            open += i32::from(byte == b'(') - i32::from(byte == b')');
-            self.at += 1;
-            if open == 0 {
-                return Some(());
-            }
+        let last = self.rest().iter().take(most).position(|byte| {
+            open += i32::from(*byte == b'(') - i32::from(*byte == b')');
+            open == 0
+        });
+        if last.is_none() && most == usize::MAX {
+            self.at = self.end;
         }
+        Some(last? + 1)
     }
 
-    fn escape(&mut self, within: Within, parts: &mut Vec<WordPart>) {
+    /// Where `))` closes the `((` at hand. Two subshells start alike, but their parentheses close apart.
+    pub(super) fn end_of_arithmetic(&mut self) -> Option<usize> {
+        if !self.rest().starts_with(b"((") {
+            return None;
+        }
+        self.at += 1;
+        let inner = self.parenthesised_length(MAX_ARITHMETIC_BYTES);
+        self.at -= 1;
+        inner.filter(|length| self.rest().get(length + 1) == Some(&b')')).map(|length| self.at + length)
+    }
+
+    pub(super) fn arithmetic(&mut self, closing: usize) -> Option<Box<Word>> {
+        self.at += 2;
+        let text = self.text_up_to(closing)?;
+        self.at += 2;
+        Some(Box::new(text))
+    }
+
+    fn escape(&mut self, within: Within, word: &mut Word) {
         let start = self.at;
         if self.eat("\\\n") || self.eat("\\\r\n") {
             return;
         }
         self.at += 1;
-        let is_special = |byte: &u8| match byte {
-            b'$' | b'`' | b'\\' => true,
-            b'"' => within != Within::HereDocument,
-            _ => within == Within::Nothing && byte.is_ascii() && !byte.is_ascii_alphanumeric(),
+        let is_escaped = match self.peek() {
+            None => false,
+            Some(b'$' | b'`' | b'\\') => true,
+            Some(b'"') => within != Within::Text,
+            Some(b'}') if within == Within::QuotedBraces => true,
+            Some(_) => !within.is_quoted(),
         };
-        if self.peek().filter(is_special).is_some() {
-            self.at += 1;
-            self.literal(start + 1..self.at, parts);
-        } else if within != Within::Nothing {
-            self.literal(start..self.at, parts);
+        if !is_escaped {
+            self.literal(start..self.at, true, word);
+        } else if !self.is_at_expression() {
+            self.at = self.text.ceil_char_boundary(self.at + 1);
+            self.literal(start + 1..self.at, true, word);
         }
     }
 
-    fn single_quotes(&mut self, parts: &mut Vec<WordPart>) -> Option<()> {
+    fn single_quotes(&mut self, word: &mut Word) -> Option<()> {
         self.at += 1;
         let start = self.at;
         self.skip_while(|byte| byte != b'\'');
-        self.literal(start..self.at, parts);
-        self.eat("'").then_some(())
+        self.literal(start..self.at, true, word);
+        word.is_quoted = true;
+        self.expect("'")
     }
 
     /// Moves to the next `closer` that no backslash hides.
@@ -155,130 +209,119 @@ impl Parser<'_> {
     }
 
     /// What follows `$(`.
-    fn substitution(&mut self) -> Option<WordPart> {
-        let body = self.nested(|parser| parser.block(&[]))?;
-        self.eat(")").then_some(WordPart::Substitution(body))
+    fn substitution(&mut self) -> Option<Vec<Statement>> {
+        // A here-document that is waiting starts after the line on which the substitution ends.
+        let waiting = std::mem::take(&mut self.pending);
+        let body = self.nested(|parser| parser.block(&[]));
+        self.pending.splice(..0, waiting);
+        body.filter(|_| self.eat(")"))
     }
 
-    fn dollar(&mut self, has_quotes: bool, parts: &mut Vec<WordPart>) -> Option<()> {
+    fn dollar(&mut self, is_quoted: bool, word: &mut Word) -> Option<()> {
         self.at += 1;
-        let part = match self.rest() {
+        let part = match self.peek() {
             _ if self.is_at_expression() => WordPart::Computed,
-            [b'(', b'(', ..] => self.skip_parentheses().map(|()| WordPart::Computed)?,
-            [b'(', ..] => self.eat("(").then(|| self.substitution())??,
-            [b'{', ..] => self.nested(Self::braces)?,
-            [b'\'', ..] if has_quotes => {
+            Some(b'(') if let Some(closing) = self.end_of_arithmetic() => {
+                WordPart::Arithmetic(self.arithmetic(closing)?)
+            }
+            Some(b'(') => {
                 self.at += 1;
+                WordPart::Substitution(self.substitution()?)
+            }
+            Some(b'{') => self.nested(|parser| parser.braces(is_quoted))?,
+            Some(b'"') if !is_quoted => return Some(()),
+            Some(b'\'') if !is_quoted => {
+                self.at += 1;
+                let start = self.at;
                 self.skip_to(b'\'')?;
-                self.eat("'").then_some(WordPart::Computed)?
+                word.push(decoded(self.text.get(start..self.at)?).map_or(WordPart::Computed, WordPart::Decoded), true);
+                word.is_quoted = true;
+                return self.expect("'");
             }
             _ => match self.name(1) {
                 name if !name.is_empty() => WordPart::Variable(name),
                 _ => {
-                    self.literal(self.at - 1..self.at, parts);
+                    self.literal(self.at - 1..self.at, is_quoted, word);
                     return Some(());
                 }
             },
         };
-        parts.push(part);
+        word.push(part, is_quoted);
         Some(())
     }
 
-    fn is_at_expression(&self) -> bool {
+    pub(super) fn is_at_expression(&self) -> bool {
         self.expressions.binary_search_by_key(&self.at, |expression| expression.start as usize).is_ok()
     }
 
-    /// A variable's name, a number of up to `digits`, or a special parameter such as `@`.
-    fn name(&mut self, digits: usize) -> String {
-        let next = self.expressions.partition_point(|expression| (expression.start as usize) < self.at);
-        let limit = self.expressions.get(next).map_or(usize::MAX, |expression| expression.start as usize - self.at);
-        let rest = self.rest().iter().take(limit);
-        let length = match self.peek() {
-            Some(b'0'..=b'9') => rest.take(digits).take_while(|byte| byte.is_ascii_digit()).count(),
-            Some(b'@' | b'*' | b'#' | b'?' | b'$' | b'!' | b'-') => 1,
-            _ => rest.take_while(|byte| is_in_name(**byte)).count(),
+    pub(super) fn here_document(&mut self, Pending { index, delimiter, strips_tabs }: Pending) {
+        let (start, wanted) = (self.at, delimiter.range.of(self.text).replace(['"', '\'', '\\'], ""));
+        let is_last = |line: &str| {
+            let line = line.trim_end_matches(['\n', '\r']);
+            // Bash also takes the delimiter before the `)` of a substitution.
+            let rest = if strips_tabs { line.trim_start_matches('\t') } else { line }.strip_prefix(&wanted);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(')'))
         };
-        self.at += length;
-        self.text.get(self.at - length..self.at).unwrap_or_default().to_owned()
-    }
-
-    fn braces(&mut self) -> Option<WordPart> {
-        let start = self.at - 1;
-        self.at += 1;
-        let name = self.name(usize::MAX);
-        let bashism = match self.rest() {
-            [b':', b'-' | b'=' | b'?' | b'+', ..] => None,
-            [b':' | b'/', ..] => Some(Bashism::Slice),
-            [b'^' | b',' | b'[', ..] => Some(Bashism::Expansion),
-            [next, ..] if name == "!" && is_in_name(*next) => Some(Bashism::Expansion),
-            _ => None,
-        };
-        let part = self.operation(name)?;
-        bashism.into_iter().for_each(|bashism| self.note(start, bashism));
-        Some(part)
-    }
-
-    /// What follows the name in braces.
-    fn operation(&mut self, name: String) -> Option<WordPart> {
-        // An array's name alone means its first item too.
-        self.eat("[0]");
-        if self.eat("}") {
-            return Some(WordPart::Variable(name));
-        }
-        if let Some((_, operation)) =
-            [("[@]}", Operation::Items), ("%/*}", Operation::Folder)].into_iter().find(|it| self.eat(it.0))
-        {
-            return Some(WordPart::Expansion(Box::new(Expansion { name, operation })));
-        }
-        let has_fallback = [":-", ":=", "-", "="].iter().any(|operator| self.eat(operator));
-        let is_required = !has_fallback && (self.eat(":?") || self.eat("?"));
-        let (start, mut parts) = (self.at, Vec::new());
-        let is_quoted = self.parts(Within::Braces, &mut parts)?;
-        let word = Word::new(parts, (start..self.at).into(), is_quoted);
-        self.eat("}").then_some(())?;
-        let operation = if has_fallback { Operation::Fallback(word) } else { Operation::Other };
-        Some(if is_required {
-            WordPart::Variable(name)
-        } else {
-            WordPart::Expansion(Box::new(Expansion { name, operation }))
-        })
-    }
-
-    pub(super) fn here_document(&mut self, Pending { index, delimiter }: Pending) {
-        let (start, wanted) = (self.at, delimiter.literal().unwrap_or_default().as_bytes());
-        let mut lines = self.rest().split_inclusive(|byte| *byte == b'\n');
-        let end = start + lines.by_ref().take_while(|line| line.trim_ascii() != wanted).map(<[u8]>::len).sum::<usize>();
-        let mut parts = Vec::new();
+        let lines = self.text.get(start..self.end).unwrap_or_default().split_inclusive('\n');
+        let end = start + lines.take_while(|line| !is_last(line)).map(str::len).sum::<usize>();
+        let mut text = Word::default();
         if delimiter.is_quoted || delimiter.range.of(self.text).contains('\\') {
-            self.literal(start..end, &mut parts);
-        } else if self.within(end, |parser| parser.parts(Within::HereDocument, &mut parts)).is_none() {
-            parts = vec![WordPart::Computed];
+            self.literal(start..end, true, &mut text);
+        } else if self.within(end, |parser| parser.parts(Within::Text, &mut text)).is_none() {
+            text = Word::default();
+            text.push(WordPart::Computed, true);
         }
         self.at = end;
-        self.skip_while(|byte| byte != b'\n');
+        self.skip_while(|byte| byte == b'\t');
+        self.at = (self.at + wanted.len()).min(self.end);
+        self.eat("\r");
         self.eat("\n");
-        self.script.here_documents[index] = Word::new(parts, (start..end).into(), true);
+        text.is_quoted = true;
+        self.script.here_documents[index] = text.finish((start..end).into());
     }
 
     /// Adds plain text, split around the expressions in it.
-    fn literal(&self, range: Range<usize>, parts: &mut Vec<WordPart>) {
-        let push = |range: Range<usize>, parts: &mut Vec<WordPart>| {
+    fn literal(&self, range: Range<usize>, is_quoted: bool, word: &mut Word) {
+        let push = |range: Range<usize>, word: &mut Word| {
             let Some(text) = self.text.get(range.clone()).filter(|text| !text.is_empty()) else { return };
-            match parts.last_mut() {
-                Some(WordPart::Literal(before, at)) if at.end as usize == range.start => {
+            match (word.parts.last_mut(), word.quoting.last()) {
+                (Some(WordPart::Literal(before, at)), Some(was_quoted))
+                    if at.end as usize == range.start && *was_quoted == is_quoted =>
+                {
                     before.push_str(text);
                     at.end = range.end as u32;
                 }
-                _ => parts.push(WordPart::Literal(text.to_owned(), range.into())),
+                _ => word.push(WordPart::Literal(text.into(), range.into()), is_quoted),
             }
         };
         let mut offset = range.start;
         let first = self.expressions.partition_point(|expression| (expression.start as usize) < range.start);
         for expression in self.expressions[first..].iter().take_while(|it| it.end as usize <= range.end) {
-            push(offset..expression.start as usize, parts);
-            parts.push(WordPart::Expression(*expression));
+            push(offset..expression.start as usize, word);
+            word.push(WordPart::Expression(*expression), is_quoted);
             offset = expression.end as usize;
         }
-        push(offset..range.end, parts);
+        push(offset..range.end, word);
     }
+}
+
+/// The text of `$'…'`, if it has only the usual escapes.
+fn decoded(text: &str) -> Option<CompactString> {
+    if text.contains("${{") {
+        return None;
+    }
+    let (mut result, mut characters) = (CompactString::default(), text.chars());
+    while let Some(character) = characters.next() {
+        result.push(match character {
+            '\\' => match characters.next()? {
+                'n' => '\n',
+                't' => '\t',
+                'r' => '\r',
+                escaped @ ('\\' | '\'' | '"') => escaped,
+                _ => return None,
+            },
+            plain => plain,
+        });
+    }
+    Some(result)
 }

@@ -1,7 +1,7 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::{Fault, JobRuns, jobs};
 use osdc_contract::Need;
-use osdc_flow::{Act, Command, Credentials, Engine, Hole, Host, Plan, Run, Source};
+use osdc_flow::{Act, Credentials, Engine, Hole, Host, Plan, Run, Source};
 use osdc_report::{Finding, Severity};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
@@ -13,8 +13,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 }
 
 fn role<'a>(job: &JobRuns<'_, 'a>) -> Option<Finding> {
-    let steps =
-        job.steps_where(|path| job.plan.world.gives(Act::of(path), Need::Aws) && job.cx.is_local(path.step.head()));
+    let steps = job.steps_where(|path| path.gives(Need::Aws) && job.cx.is_local(path.step.head()));
     let faults = job.faults(steps, |engine, run, act| {
         (engine.assumes_role(run.leg, act.step) && job.cx.must_pass_for_fork(engine, run, act)).then_some(())
     });
@@ -40,16 +39,19 @@ fn secret<'a>(job: &JobRuns<'_, 'a>) -> Option<Finding> {
         leg.job.input(&job.cx.names().script_secrets).is_some()
             || leg.job.references.iter().chain(leg.frame.workflow.references).any(|it| it.secret().is_some())
     };
-    job.leg().upward().any(reads_any).then_some(())?;
-    let passes_on = |it: Command<'a>| {
-        !it.has_only_plain_arguments() && !matches!(it.program(), "echo" | "printf") && !it.is_followed()
-    };
+    if !job.leg().upward().any(reads_any) {
+        return None;
+    }
     let name_of = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
-        job.cx.must_pass_for_fork(engine, run, act).then_some(())?;
+        // What is only handed to a container or a script shows no failure.
+        let hands_on = act.command?.has_fact(job.cx.contract, |it| it.hands_on) || engine.is_followed(run.leg, act);
+        if hands_on || !job.cx.must_pass_for_fork(engine, run, act) {
+            return None;
+        }
         let mut pieces = engine.arguments(run.leg, act).into_iter().flat_map(|text| text.pieces);
         pieces.find(|piece| piece.source == Source::Hole(Hole::Secret))?.at.map(|name| name.text())
     };
-    let faults = job.faults(job.reading(job.commands(passes_on), |path| path[0].is("secrets")), name_of);
+    let faults = job.faults(job.reading(job.passing_values(), |path| path[0].is("secrets")), name_of);
     let fault = first(job, &faults)?;
     // A program may do without an address or a name, but hardly without a password.
     let name = fault.value.to_ascii_uppercase();

@@ -5,7 +5,7 @@ use osdc_analysis::job::{Fault, jobs};
 use osdc_analysis::{Context, edits};
 use osdc_contract::Need;
 use osdc_fleet::Fleet;
-use osdc_flow::{Act, Plan, Run, Truth};
+use osdc_flow::{Plan, Run, Truth};
 use osdc_graph::Level;
 use osdc_report::{Finding, Safety, Severity};
 
@@ -14,14 +14,11 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     let lacks_token =
         |run: &Run<'a>| block_of(run).map_or(plan.workflow.is_top_level(), |it| it.level("id-token") < Level::Write);
     for job in jobs(cx, plan, lacks_token) {
-        let faults =
-            job.faults(job.steps_where(|path| plan.world.gives(Act::of(path), Need::Aws)), |engine, run, act| {
-                let may_inherit = block_of(run).is_none() && engine.event().is_some_and(|event| event.is_call());
-                (!may_inherit
-                    && engine.assumes_role(run.leg, act.step)
-                    && engine.tolerates(run.leg, act.step) == Truth::No)
-                    .then_some(())
-            });
+        let faults = job.faults(job.steps_where(|path| path.gives(Need::Aws)), |engine, run, act| {
+            let may_inherit = block_of(run).is_none() && engine.event().is_some_and(|event| event.is_call());
+            (!may_inherit && engine.assumes_role(run.leg, act.step) && engine.tolerates(run.leg, act.step) == Truth::No)
+                .then_some(())
+        });
         findings.extend(faults.iter().map(|fault| report(cx, fault)).min_by_key(|finding| Reverse(finding.severity)));
     }
 }

@@ -20,18 +20,23 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
             Some(None) => {}
             None => {
                 let dead = tree.as_ref().and_then(|tree| tree.dead(pattern.text));
-                seen.insert(pattern.text, dead.as_ref().map(|_| findings.len()));
-                findings.extend(dead.map(|dead| report(pattern, dead)));
+                if matches!(dead, Some(Dead::Undecided)) {
+                    cx.leave_unchecked(pattern.span, "there are too many folders to tell whether this matches a file");
+                }
+                let finding = dead.and_then(|dead| report(pattern, dead));
+                seen.insert(pattern.text, finding.as_ref().map(|_| findings.len()));
+                findings.extend(finding);
             }
         }
     }
 }
 
-fn report(pattern: &Scalar<'_>, dead: Dead) -> Finding {
+fn report(pattern: &Scalar<'_>, dead: Dead) -> Option<Finding> {
     let text = pattern.text;
     let finding = Finding::warning(pattern.span, format!("`{text}` matches no file"))
         .consequence("a change to the files that were meant does not start the workflow");
-    match dead {
+    Some(match dead {
+        Dead::Undecided => return None,
         Dead::Folder => finding.help(format!("it is a folder; write `{text}/**`")),
         Dead::Missing(gap) => finding.help(match gap.near {
             Some(near) => format!("did you mean `{near}{}`?", &text[gap.start.len()..]),
@@ -40,5 +45,5 @@ fn report(pattern: &Scalar<'_>, dead: Dead) -> Finding {
         Dead::NoMatch => finding
             .at_most(if text.starts_with('*') { Severity::Note } else { Severity::Warning })
             .help("correct the pattern, or remove it"),
-    }
+    })
 }

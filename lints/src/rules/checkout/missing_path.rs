@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::jobs;
-use osdc_analysis::job::paths::{Kind, Made, MissingPath, is_ci_file};
+use osdc_analysis::job::paths::{Made, MissingPath, PathKind, is_ci_file};
 use osdc_fleet::Fleet;
 use osdc_flow::{Host, Plan, Run};
 use osdc_graph::Origin;
@@ -11,7 +11,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     let tree = cx.tree(&Origin::Local);
     for job in jobs(cx, plan, |_| true) {
         for (fault, missing) in job.missing_paths(tree.as_ref()) {
-            let is_local = missing.checkout.as_ref().is_none_or(|(origin, _)| *origin == Origin::Local);
+            let is_local = missing.checkout.as_ref().is_none_or(|(origin, _)| **origin == Origin::Local);
             let may_be_left = missing.checkout.is_none() && !starts_empty(cx, fault.run);
             let severity = match missing.made {
                 _ if may_be_left || fault.scenario.needs_blank_input() => Severity::Note,
@@ -19,7 +19,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                     Severity::Error
                 }
                 Made::No => Severity::Warning,
-                Made::Conceivably if is_local && (missing.kind == Kind::Action || is_ci_file(&missing.path)) => {
+                Made::Conceivably if is_local && (missing.kind == PathKind::Action || is_ci_file(&missing.path)) => {
                     Severity::Warning
                 }
                 _ => Severity::Note,
@@ -43,10 +43,10 @@ fn starts_empty(cx: &Context<'_>, run: &Run<'_>) -> bool {
 
 fn report(span: Span, MissingPath { kind, path, checkout, near, .. }: &MissingPath<'_>) -> Finding {
     let what = match kind {
-        Kind::Script => "script",
-        Kind::Folder => "folder",
-        Kind::File => "file",
-        Kind::Action => "action",
+        PathKind::Script => "script",
+        PathKind::Folder => "folder",
+        PathKind::File => "file",
+        PathKind::Action => "action",
     };
     match checkout {
         Some((origin, step)) => {

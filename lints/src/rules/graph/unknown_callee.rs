@@ -22,7 +22,7 @@ fn misplaced(uses: &Uses<'_>) -> Option<Finding> {
 }
 
 fn retired(cx: &Context<'_>, uses: &Uses<'_>) -> Option<Finding> {
-    let Retirement { below, since } = cx.contract.retirement(uses.name, uses.git_ref()?)?;
+    let Retirement { below, since } = cx.contract.actions.of(uses.name).retirement(uses.git_ref()?)?;
     let finding = Finding::error(uses.scalar.span, format!("this version of `{}` was retired on {since}", uses.name));
     Some(finding.help(format!("use `v{below}` or later")))
 }

@@ -6,7 +6,7 @@ use osdc_graph::Job;
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::TextRange;
 use osdc_syntax::edit::New;
-use osdc_syntax::shell::Bashism;
+use osdc_syntax::shell::{Bashism, Script};
 
 /// What `sh -e` becomes. `shell: bash` alone would turn `pipefail` on as well.
 const SAME_FLAGS: &str = "bash -e {0}";
@@ -14,15 +14,17 @@ const SAME_FLAGS: &str = "bash -e {0}";
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let may_lack_bash = |run: &Run<'a>| {
         run.has_container()
-            && plan.steps(run.leg.job).iter().any(|path| is_suspect(run.leg.job, path))
+            && plan.steps(run.leg.job).iter().any(|path| suspect(plan, run.leg.job, path).is_some())
             && cx
                 .image_of(run)
                 .and_then(|image| image.sh)
                 .map_or_else(|| is_anyones_choice(cx, plan, run), |sh| sh != Sh::Bash)
     };
     let first_fault = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
-        matches!(engine.shell(run.leg, act.step), StepShell::Default | StepShell::Sh).then_some(())?;
-        let (image, script) = (cx.image_of(run)?, act.step.step.script()?.tree);
+        if !matches!(engine.shell(run.leg, act.step), StepShell::Default | StepShell::Sh) {
+            return None;
+        }
+        let (image, script) = (cx.image_of(run)?, suspect(plan, run.leg.job, act.step)?);
         let breaks = |bashism: Bashism| match image.sh {
             _ if bashism == Bashism::Pipefail && script.tries_pipefail() => false,
             Some(Sh::Ash) => !bashism.is_in_ash(),
@@ -34,13 +36,16 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         (!engine.may_be_given(run.leg, act, Need::BashAsSh)).then_some(first)
     };
     for job in jobs(cx, plan, may_lack_bash) {
-        let steps = job.steps_where(|path| is_suspect(job.leg().job, path));
+        let steps = job.steps_where(|path| suspect(plan, job.leg().job, path).is_some());
         findings.extend(job.faults(steps, first_fault).iter().filter_map(|it| Some(job.in_image(it, report(cx, it)?))));
     }
 }
 
-fn is_suspect<'a>(job: &Job<'a>, path: &StepPath<'a>) -> bool {
-    StepShell::as_written(job, path).may_be_sh() && path.step.script().is_some_and(|it| !it.tree.bashisms.is_empty())
+/// The step's script, if that has bash's syntax and may run under `sh`.
+fn suspect<'a>(plan: &Plan<'a>, job: &Job<'a>, path: &StepPath<'a>) -> Option<&'a Script> {
+    let may_be_sh = path.step.run.is_some() && StepShell::as_written(job, path).may_be_sh();
+    let (script, options) = StepShell::script(job, path).filter(|_| may_be_sh)?;
+    Some(plan.world.parsed(script, options)).filter(|script| !script.bashisms.is_empty())
 }
 
 fn report<'a>(cx: &Context<'a>, fault: &Fault<'_, 'a, (TextRange, Bashism)>) -> Option<Finding> {

@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::{Candidate, pods};
-use osdc_flow::Plan;
+use osdc_analysis::job::pods;
+use osdc_flow::{Act, Plan};
 use osdc_report::Finding;
 use osdc_syntax::expr::{Expr, ExprKind, Function};
 
@@ -11,9 +11,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             // A step's own `if` is evaluated whether the step then runs or not.
             let is_condition = path.step.condition.is_some_and(|it| it.scalar.span == expression.scalar.span);
             let always = pod.steps().iter().find(|it| it.parent.is_none() && it.step.condition.is_none()).copied();
-            for fault in
-                pod.reached(if is_condition { path.parent.or(always) } else { Some(path) }.map(Candidate::step))
-            {
+            for fault in pod.reached(if is_condition { path.parent.or(always) } else { Some(path) }.map(Act::of)) {
                 let consequence = match is_condition {
                     true => "it is always empty, so the condition always comes out the same",
                     false => "it is always empty, so a cache key with it never changes, and the cache goes stale",

@@ -1,7 +1,7 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::jobs;
 use osdc_contract::Need;
-use osdc_flow::{Act, Plan};
+use osdc_flow::Plan;
 use osdc_report::{Finding, Safety};
 use osdc_syntax::edit::New;
 use osdc_syntax::number;
@@ -11,7 +11,7 @@ const DURATION: &str = "role-duration-seconds";
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let (role, longest) = (format!("role/{}", cx.contract.aws.pod_role), f64::from(cx.contract.aws.pod_role_seconds));
     for job in jobs(cx, plan, |_| true) {
-        let steps = job.steps().iter().filter(|path| plan.world.gives(Act::of(path), Need::Aws));
+        let steps = job.steps().iter().filter(|path| path.gives(Need::Aws));
         for (path, duration) in steps.filter_map(|path| Some((*path, path.step.input(DURATION)?))) {
             let is_too_long = job.runs.iter().any(|run| {
                 let found = plan.find(run.scenario, |engine| {

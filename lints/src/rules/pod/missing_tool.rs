@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span};
 use osdc_analysis::job::{JobRuns, jobs, reads_checkout};
@@ -5,6 +7,7 @@ use osdc_contract::{Family, Need};
 use osdc_fleet::Arch;
 use osdc_flow::{Act, Engine, GitUse, Host, Plan, Run};
 use osdc_report::{Finding, Severity};
+use osdc_steps::{Kind, Verb};
 
 const HELP: &str = "choose an image that has it, or install it in an earlier step";
 
@@ -70,10 +73,11 @@ fn lacks<'a>(cx: &Context<'a>, engine: &mut Engine<'a>, run: &Run<'a>, act: Act<
 }
 
 fn checkouts<'a>(job: &JobRuns<'_, 'a>) -> impl Iterator<Item = Finding> {
-    let (cx, git_commands) = (job.cx, job.needing(Need::Repository).collect::<Vec<_>>());
+    let (cx, git_commands) = (job.cx, job.needing(Need::Repository));
     let faults = job.faults(job.steps_where(|path| path.is_checkout), move |engine, run, act| {
-        lacks(cx, engine, run, act, "git").then_some(())?;
-
+        if !lacks(cx, engine, run, act, "git") {
+            return None;
+        }
         engine
             .git_use(run.leg, act.step)
             .or_else(|| reads_checkout(engine, run, act.step, &git_commands).then_some(GitUse::Commands))
@@ -102,20 +106,25 @@ fn checkouts<'a>(job: &JobRuns<'_, 'a>) -> impl Iterator<Item = Finding> {
 }
 
 /// The first use of each program stands for the rest.
-fn commands<'a>(job: &JobRuns<'_, 'a>) -> impl Iterator<Item = Finding> {
-    let (cx, mut seen) = (job.cx, Vec::new());
+fn commands<'a>(job: &JobRuns<'_, 'a>) -> Vec<Finding> {
+    let cx = job.cx;
     let mut images: Vec<_> = job.runs.iter().filter_map(|run| cx.image_of(run)).collect();
     images.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
-    let candidates =
-        job.commands(|it| !it.is_run_by_path() && images.iter().any(|image| image.has(it.program()) == Some(false)));
-    let faults = job.faults(candidates, |engine, run, act| {
-        act.command.map(|it| it.program()).filter(|it| lacks(cx, engine, run, act, it))
-    });
-    faults.into_iter().filter(|fault| fault.is_sure).filter_map(move |fault| {
-        let (program, image) = (fault.value, fault.run.image?.shown);
-        (!seen.contains(&(program, image))).then(|| seen.push((program, image)))?;
-        let finding =
-            Finding::error(fault.span(), format!("`{image}` has no `{program}`, and nothing has installed it"));
-        Some(job.in_image(&fault, finding.consequence("the step fails with `command not found`").help(HELP)))
-    })
+    let may_lack = |program: &str| images.iter().any(|image| image.has(program) == Some(false));
+    let uses = job.effects(Verb::Needs, Kind::Program).filter(|act| act.needed_program().is_some_and(may_lack));
+    let faults = job.faults(uses, |engine, run, act| act.needed_program().filter(|it| lacks(cx, engine, run, act, it)));
+    let (mut seen, mut findings) = (BTreeSet::new(), Vec::new());
+    for fault in faults.iter().filter(|fault| fault.is_sure) {
+        let (program, image) = (fault.value, fault.run.image.map_or("", |image| image.shown));
+        if seen.insert((program, image)) {
+            let is_wrapper = fault.act.command.is_some_and(|it| it.program() != program);
+            let span = if is_wrapper { fault.locus.with_wrappers } else { fault.span() };
+            let finding = Finding::error(span, format!("`{image}` has no `{program}`, and nothing has installed it"));
+            let is_elevating = cx.contract.programs.has(program, |it| it.elevates);
+            let help = if is_elevating { "drop it, since the image runs as root" } else { HELP };
+            findings
+                .push(job.in_image(fault, finding.consequence("the step fails with `command not found`").help(help)));
+        }
+    }
+    findings
 }

@@ -4,19 +4,25 @@ use osdc_contract::Need;
 use osdc_flow::{Act, Command, Engine, Plan, Run, Text};
 use osdc_graph::{GitRef, RefKind};
 use osdc_report::Finding;
+use osdc_steps::{Kind, Verb};
 use osdc_syntax::yaml::Scalar;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    let is_push = |it: Command<'a>| is_git(it, "push") && !it.has_argument("--delete") && !it.has_argument("-d");
+    let is = |act: &Act<'a>, phrase| act.command.is_some_and(|it| it.is(cx.contract, phrase));
+    let deletes = |command: Command<'a>| command.has_argument("--delete") || command.has_argument("-d");
     for job in jobs(cx, plan, |run| cx.is_local(run.leg.job.id.span)) {
         let mut checkouts = job.steps().iter().filter(|path| path.is_checkout);
         let Some(checkout) = checkouts.next().filter(|_| checkouts.next().is_none()) else { continue };
-        if job.commands(is_push).next().is_none() || job.ever_gives(Need::OwnToken) {
+        let writers = job.effects(Verb::Needs, Kind::Scope);
+        let pushes: Vec<_> = writers.filter(|act| is(act, "git push") && !act.command.is_some_and(deletes)).collect();
+        if pushes.is_empty() || job.ever_gives(Need::OwnToken) {
             continue;
         }
-        let tagging: Vec<_> = job.commands(|command| is_git(command, "tag")).map(|it| it.act).collect();
-        let faults = job.faults(job.commands(is_push), |engine, run, act| {
-            engine.leaves_default_token(run.leg, checkout).then_some(())?;
+        let tagging: Vec<_> = job.effects(Verb::Needs, Kind::Program).filter(|act| is(act, "git tag")).collect();
+        let faults = job.faults(pushes, |engine, run, act| {
+            if !engine.leaves_default_token(run.leg, checkout) {
+                return None;
+            }
             pushed(&tagging, engine, run, act).iter().find_map(|git_ref| Some((git_ref.kind, listener(cx, git_ref)?)))
         });
         for fault in faults.iter().filter(|fault| cx.is_local(fault.span())) {
@@ -32,10 +38,6 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             findings.push(job.at_act(fault, finding));
         }
     }
-}
-
-fn is_git(command: Command<'_>, subcommand: &str) -> bool {
-    command.program() == "git" && command.subcommand() == subcommand
 }
 
 /// The refs that a push to `origin` may make.

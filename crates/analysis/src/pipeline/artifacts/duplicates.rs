@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use osdc_contract::Store;
 use osdc_flow::{Engine, Plan, Run, Scenario, StepPath, Truth};
 use osdc_syntax::lower_case;
-use osdc_syntax::shell::{Command, Script, Statement};
+use osdc_syntax::shell::{Script, SimpleCommand, Statement};
 
-use super::{Mover, Name, movers};
+use super::{Mover, Name, downloads, uploads};
 use crate::Context;
 use crate::pipeline::{parting, rank, waits_for};
 
@@ -46,7 +46,7 @@ struct Upload<'p, 'a> {
 }
 
 pub fn duplicates<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Duplicate<'p, 'a>> {
-    let uploads = movers(cx, plan, &cx.contract.artifacts.uploads);
+    let uploads = uploads(plan);
     if uploads.len() < 2 {
         return Vec::new();
     }
@@ -65,8 +65,11 @@ pub fn duplicates<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Duplicate
             if reported.contains(&span) || plan.is_exhausted() {
                 continue;
             }
-            let earlier = uploads[..index].iter().rev().filter(|first| first.scenario.meets(second.scenario));
-            let duplicate = earlier.take(MAX_PARTNERS).find_map(|first| clash(cx, plan, first, second));
+            let mut earlier = uploads[..index].iter().rev().filter(|first| first.scenario.meets(second.scenario));
+            let duplicate = earlier.by_ref().take(MAX_PARTNERS).find_map(|first| clash(cx, plan, first, second));
+            if duplicate.is_none() && second.mover.action.store == Store::Github && earlier.next().is_some() {
+                plan.leave_unchecked(span, "too many uploads have this name to compare them all");
+            }
             reported.extend(duplicate.is_some().then_some(span));
             found.extend(duplicate);
         }
@@ -128,7 +131,7 @@ fn clash<'p, 'a>(
     // A guess may be about the runner or a step, and so be right for one row and wrong for another.
     let case = plan.find(named, together).filter(|case| !case.scenario.is_guessed())?;
     let is_ordered = parting(a.leg(), b.leg()).is_none() || waits_for(a.leg(), b.leg()) || waits_for(b.leg(), a.leg());
-    if is_ordered && may_delete(cx, plan) || !is_refused && !is_build_for_tests(cx, plan, second) {
+    if is_ordered && may_delete(cx, plan) || !is_refused && !is_build_for_tests(plan, second) {
         return None;
     }
     if [a, b].iter().any(|upload| makes_no_files(cx, plan, upload, case.scenario)) {
@@ -192,10 +195,10 @@ fn makes_no_files<'a>(cx: &Context<'a>, plan: &Plan<'a>, upload: &Mover<'_, 'a>,
     let Some(call) = leg.frame.caller.filter(|call| call.job.input(input).is_some()) else { return false };
     let only_prints = |script: &str| {
         let script = Script::parse_text(script);
-        let is_fileless = |it: &Command| {
-            it.redirects.is_empty() && cx.contract.artifacts.fileless.iter().any(|own| own == it.program())
+        let is_fileless = |it: &SimpleCommand| {
+            it.redirects.is_empty() && cx.contract.programs.has(it.program(), |it| it.leaves_no_file)
         };
-        script.is_whole
+        script.is_whole()
             && script.body.iter().all(|it| matches!(it, Statement::Command(_)))
             && script.commands().into_iter().all(is_fileless)
     };
@@ -205,7 +208,7 @@ fn makes_no_files<'a>(cx: &Context<'a>, plan: &Plan<'a>, upload: &Mover<'_, 'a>,
 fn may_delete<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> bool {
     let deletes = |runs: &[Run<'a>]| {
         plan.steps(runs[0].leg.job).iter().any(|path| {
-            cx.contract.artifacts.deletes.iter().any(|action| path.step.is(action))
+            path.facts.has(|it| it.deletes_artifacts)
                 || cx.scripts_artifacts(path)
                 || path.step.run.is_some_and(|run| run.text.contains("actions/artifacts"))
         })
@@ -214,11 +217,11 @@ fn may_delete<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> bool {
 }
 
 /// S3 takes any number of files under one name. Only a build that a test then downloads is known to be a single one.
-fn is_build_for_tests<'a>(cx: &Context<'a>, plan: &Plan<'a>, upload: &Upload<'_, 'a>) -> bool {
+fn is_build_for_tests<'a>(plan: &Plan<'a>, upload: &Upload<'_, 'a>) -> bool {
     let name = upload.name.shown();
     let wants_it = |download: &Mover<'_, 'a>| {
         let is_wanted = |engine: &mut Engine<'a>| download.name(engine).filter(|it| it.shown() == name).map(drop);
         download.action.store != Store::Github && plan.find(upload.scenario, is_wanted).is_some()
     };
-    movers(cx, plan, &cx.contract.artifacts.downloads).iter().any(wants_it)
+    downloads(plan).iter().any(wants_it)
 }

@@ -4,7 +4,7 @@ mod duplicates;
 mod unknown;
 
 pub use duplicates::{Duplicate, Files, duplicates};
-use osdc_contract::Transfer;
+use osdc_contract::{Action, Transfer};
 use osdc_flow::{Engine, Leg, Plan, Run, StepPath, Text, Truth};
 use osdc_graph::Uses;
 use osdc_syntax::{Span, lower_case};
@@ -96,20 +96,19 @@ impl<'a> Mover<'_, 'a> {
     }
 }
 
+fn is_transfer(path: &StepPath<'_>) -> bool {
+    path.facts.has(|it| it.upload.is_some() || it.download.is_some())
+}
+
+fn is_inside_transfer<'a>(path: &'a StepPath<'a>) -> bool {
+    path.upward().skip(1).any(is_transfer)
+}
+
 impl<'a> Context<'a> {
-    fn is_transfer(&self, path: &StepPath<'a>) -> bool {
-        let artifacts = &self.contract.artifacts;
-        artifacts.uploads.iter().chain(&artifacts.downloads).any(|action| path.step.is(&action.is))
-    }
-
-    fn is_inside_transfer(&self, path: &'a StepPath<'a>) -> bool {
-        path.upward().skip(1).any(|outer| self.is_transfer(outer))
-    }
-
     /// Whether the step runs code, given to an action, that speaks of artifacts.
     fn scripts_artifacts(&self, path: &StepPath<'a>) -> bool {
         let mut inputs = path.step.inputs().entries().iter().filter_map(|entry| entry.value.text());
-        self.contract.artifacts.scripted.iter().any(|action| path.step.is(action))
+        path.facts.has(|it| it.scripted)
             && inputs.any(|code| lower_case(code).contains("artifact") || code.contains("require("))
     }
 
@@ -126,21 +125,28 @@ impl<'a> Context<'a> {
         let is_seen = || {
             self.project.action(path.step).is_some_and(|action| action.is_composite)
                 || path.known.is_some()
-                || self.is_transfer(path)
-                || self.is_inside_transfer(path)
+                || is_transfer(path)
+                || is_inside_transfer(path)
         };
         path.step.uses.as_ref().is_some_and(|uses| self.scripts_artifacts(path) || !is_inert(uses) && !is_seen())
     }
 }
 
-/// The steps of a plan that use one of these actions, in the order of the jobs and their rows.
-fn movers<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>, actions: &'a [Transfer]) -> Vec<Mover<'p, 'a>> {
+fn uploads<'p, 'a>(plan: &'p Plan<'a>) -> Vec<Mover<'p, 'a>> {
+    movers(plan, |action| action.upload.as_deref())
+}
+
+fn downloads<'p, 'a>(plan: &'p Plan<'a>) -> Vec<Mover<'p, 'a>> {
+    movers(plan, |action| action.download.as_deref())
+}
+
+/// The steps of a plan whose action has such a transfer, in the order of the jobs and their rows.
+fn movers<'p, 'a>(plan: &'p Plan<'a>, transfer: fn(&Action) -> Option<&Transfer>) -> Vec<Mover<'p, 'a>> {
     let mut movers = Vec::new();
     for job in plan.runs.chunk_by(|a, b| a.leg.is_same_job(b.leg)) {
         let with_action = |step: &&'a StepPath<'a>| {
-            let uses = step.step.uses.as_ref()?;
-            let action = actions.iter().find(|action| uses.is(&action.is))?;
-            (!cx.is_inside_transfer(step)).then_some((*step, action))
+            let action = step.facts.get(transfer)?;
+            (!is_inside_transfer(step)).then_some((*step, action))
         };
         let steps: Vec<_> = plan.steps(job[0].leg.job).iter().filter_map(with_action).collect();
         for runs in job.chunk_by(|a, b| a.leg == b.leg) {

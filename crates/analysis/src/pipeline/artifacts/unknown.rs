@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use osdc_flow::{Call, Case, Doubts, Engine, Leg, Piece, Plan, Run, Scenario, StepPath, Text, Truth};
 
-use super::{Mover, Name, movers};
+use super::{Mover, Name, downloads, uploads};
 use crate::Context;
 use crate::pipeline::{Pattern, waits_for};
 
@@ -32,19 +32,22 @@ pub enum Cause<'p, 'a> {
 }
 
 pub fn unknown<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Unknown<'p, 'a>> {
-    let downloads = movers(cx, plan, &cx.contract.artifacts.downloads);
+    let downloads = downloads(plan);
     if downloads.is_empty() {
         return Vec::new();
     }
-    let (uploads, mut found) = (movers(cx, plan, &cx.contract.artifacts.uploads), Vec::new());
+    let (uploads, mut found) = (uploads(plan), Vec::new());
     for job in downloads.chunk_by(|a, b| a.leg().is_same_job(b.leg())) {
         let leg = job[0].leg();
         // Most downloads of a shared workflow are skipped, and looking for the uploads takes a pass over all jobs.
         let earlier = LazyCell::new(|| Vec::from_iter(uploads.iter().copied().filter(|it| waits_for(leg, it.leg()))));
         let top = |it: &Mover<'p, 'a>| it.leg().top().job.index;
-        let near = &uploads[uploads.partition_point(|it| top(it) < top(&job[0]))..];
-        let near = near.iter().copied().take_while(|it| top(it) == top(&job[0]));
-        let own: Vec<_> = near.filter(|upload| upload.leg().is_same_job(leg)).collect();
+        let of_job = |index: usize| {
+            let rest = &uploads[uploads.partition_point(|it| top(it) < index)..];
+            rest.iter().copied().take_while(move |it| top(it) == index)
+        };
+        let own: Vec<_> = of_job(top(&job[0])).filter(|upload| upload.leg().is_same_job(leg)).collect();
+        let direct = || leg.top().job.needs.iter().filter_map(|need| need.job).flat_map(of_job);
         let (mut served, mut has_unseen) = (Vec::<(usize, Scenario<'a>)>::new(), None);
         for download in job {
             let position = download.step.position;
@@ -54,7 +57,8 @@ pub fn unknown<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Unknown<'p, 
                 if served.iter().any(|it| it.0 == position && it.1.is_same(run.scenario)) {
                     continue;
                 }
-                let answer = plan.find_surest(run, Scenario::default(), |engine| unserved(engine, download, &sources));
+                let answer =
+                    plan.find_surest(run, Scenario::default(), |engine| unserved(engine, download, direct(), &sources));
                 let Some(case) = answer.case else {
                     served.extend((answer.holds_for_all_rows && own.is_empty()).then_some((position, run.scenario)));
                     continue;
@@ -77,20 +81,26 @@ pub fn unknown<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Unknown<'p, 
     found
 }
 
-/// What the download asks for in vain, and whether it surely runs.
+/// What the download asks for in vain, and whether it surely runs. Most are served by a job that they need `direct`ly.
 fn unserved<'p, 'a: 'p>(
     engine: &mut Engine<'a>,
     download: &Mover<'_, 'a>,
+    direct: impl Iterator<Item = Mover<'p, 'a>>,
     sources: &impl Deref<Target = Vec<Mover<'p, 'a>>>,
 ) -> Option<(Truth, Name<'a>)> {
     let leg = download.leg();
-    (engine.step_runs(leg, download.step) != Truth::No).then_some(())?;
+    if engine.step_runs(leg, download.step) == Truth::No {
+        return None;
+    }
     // An empty name asks for all artifacts.
     let name = download.name(engine).filter(|name| !matches!(name, Name::Given(text) if !text.is_surely_filled()))?;
     let (wanted, mut is_skipped) = (name.pattern(), false);
-    for upload in sources.iter().filter(|upload| upload.action.store.may_be(download.action.store)) {
-        if offers(engine, upload, &wanted) {
-            (engine.step_runs(upload.leg(), upload.step) == Truth::No).then_some(())?;
+    let candidates = direct.chain(std::iter::once(()).flat_map(|()| sources.iter().copied()));
+    for upload in candidates.filter(|upload| upload.action.store.may_be(download.action.store)) {
+        if offers(engine, &upload, &wanted) {
+            if engine.step_runs(upload.leg(), upload.step) != Truth::No {
+                return None;
+            }
             is_skipped = true;
         }
     }

@@ -1,0 +1,307 @@
+//! Finds the summaries that a step's scripts have in its runs.
+
+use std::sync::Arc;
+
+use osdc_contract::ImageFacts;
+use osdc_graph::{Job, Origin, Project, Role, Workflow};
+use osdc_steps::{Answer, Child, Library, Options, Question, Reason, Shell, ShellFile, Summary, Surroundings, TermId};
+use osdc_syntax::shell::{Script, WordPart};
+use osdc_syntax::yaml::Scalar;
+use osdc_syntax::{FileId, Memo, Span};
+
+use super::process::{Binding, OwnText};
+use super::resolve::{Bound, masked};
+use super::{Location, Process, StepShell};
+use crate::site::Site;
+use crate::{Engine, Piece, Scenario, StepPath, Truth, World};
+
+/// The shells that one step may start, and how many of them may be running at once.
+const MAX_PROCESSES: usize = 2048;
+const MAX_PROCESS_DEPTH: usize = 64;
+
+/// What the plans of a repository work out once between them.
+#[derive(Default)]
+pub struct Caches {
+    library: Library,
+    images: Memo<Arc<ImageFacts>>,
+    origins: boxcar::Vec<Origin>,
+}
+
+/// A step that runs shell.
+#[derive(Clone, Copy)]
+pub(crate) struct ShellStep<'a> {
+    /// Its script with no answers, which serves every run if it has no questions.
+    pub blind: &'a Process<'a>,
+    script: &'a Scalar<'a>,
+    options: Options,
+    /// It goes on to run the script that the workflow's caller passes.
+    runs_input: bool,
+}
+
+/// Answers the questions of lowering for one run, or for none.
+struct Answerer<'e, 'a> {
+    project: &'a Project<'a>,
+    run: Option<(&'e mut Engine<'a>, Site<'a>, Binding<'a>)>,
+}
+
+impl Caches {
+    pub fn image(&self, contract: &osdc_contract::Contract, address: &str) -> Arc<ImageFacts> {
+        self.images.get(address, || Arc::new(contract.image(address)))
+    }
+
+    /// A copy that lasts as long as the plans.
+    pub(super) fn origin(&self, origin: &Origin) -> &Origin {
+        let known = self.origins.iter().map(|(_, known)| known).find(|known| *known == origin);
+        known.unwrap_or_else(|| &self.origins[self.origins.push(origin.clone())])
+    }
+}
+
+impl ShellStep<'_> {
+    /// Its one process is the same in all runs, rows and calls.
+    pub fn is_fixed(&self) -> bool {
+        self.blind.summary.is_fixed() && self.blind.summary.children.is_empty() && !self.runs_input
+    }
+}
+
+impl Surroundings for Answerer<'_, '_> {
+    fn answer(&mut self, summary: &Summary, question: Question) -> Answer {
+        let Some((engine, site, binding)) = &mut self.run else { return Answer::Unknown };
+        let (site, bound) = (*site, Bound { summary, binding: *binding });
+        engine.unsplit(|engine| match question {
+            Question::Text(term) => match engine.resolver(site).value(bound, term).text {
+                text if !text.is_empty() && text.pieces.iter().all(Piece::is_hole) => Answer::Unknown,
+                text => Answer::Text(masked(text).into()),
+            },
+            Question::Holds(guard) => match engine.resolver(site).holds(bound, guard) {
+                Truth::Maybe => Answer::Unknown,
+                holds => Answer::Holds(holds == Truth::Yes),
+            },
+            Question::File(path) => engine.script_file(site, bound, path).map_or(Answer::Unknown, Answer::File),
+        })
+    }
+
+    fn file(&self, id: FileId) -> ShellFile<'_> {
+        shell_file(self.project, id)
+    }
+
+    fn tree(&self, id: FileId) -> Arc<Script> {
+        self.project.file(id).script().clone()
+    }
+}
+
+fn shell_file<'a>(project: &Project<'a>, id: FileId) -> ShellFile<'a> {
+    let file = project.file(id);
+    ShellFile { path: &file.path, text: file.text }
+}
+
+impl<'a> World<'a> {
+    /// A script's summary with no answers.
+    fn blind(&self, shell: Shell<'_>, options: Options) -> &'a Summary {
+        self.caches.library.summary(self.contract, shell, options, &mut Answerer { project: self.project, run: None })
+    }
+
+    /// A scalar as shell. Scalars with one text share one parse.
+    pub fn parsed(&self, script: &Scalar<'_>, options: Options) -> &'a Script {
+        &self.blind(Shell::Written(script), options).tree
+    }
+}
+
+impl<'a> Engine<'a> {
+    pub(crate) fn shell_steps(&mut self, workflow: &'a Workflow<'a>, job: &'a Job<'a>) -> &'a [ShellStep<'a>] {
+        if let Some(steps) = self.folds.shell_steps.get(&job.id.span) {
+            return steps;
+        }
+        let mut steps: Vec<_> = self.steps(job).iter().filter_map(|path| self.shell_step(job, path)).collect();
+        self.mark_input_runners(workflow, job, &mut steps);
+        let steps = self.arena.slice(&steps);
+        self.folds.shell_steps.insert(job.id.span, steps);
+        steps
+    }
+
+    fn shell_step(&self, job: &Job<'a>, path: &'a StepPath<'a>) -> Option<ShellStep<'a>> {
+        let (script, options) = StepShell::script(job, path)?;
+        let (summary, binding) =
+            (self.world.blind(Shell::Written(script), options), Binding { text: OwnText::Step(script), parent: None });
+        let blind = self.arena.alloc(Process { step: path, summary, binding, scenario: Scenario::default() });
+        Some(ShellStep { blind, script, options, runs_input: false })
+    }
+
+    /// The last step that reads the caller's script is taken to run it, and so are its alternatives under an `if`.
+    fn mark_input_runners(&self, workflow: &Workflow<'a>, job: &'a Job<'a>, steps: &mut [ShellStep<'a>]) {
+        let name = &self.world.contract.names.script;
+        if !workflow.interface.as_ref().is_some_and(|it| it.has_input(name)) {
+            return;
+        }
+        let reads: Vec<_> =
+            job.references.iter().filter(|read| read.member_of("inputs").is_some_and(|it| it.is(name))).collect();
+        let reads_input = |own: &&mut ShellStep<'a>| {
+            let blocks = [own.blind.step.step.env, job.env()].into_iter().flatten().flat_map(|env| env.entries());
+            let holders: Vec<_> =
+                blocks.filter(|it| reads.iter().any(|read| it.span.contains(read.scalar.span))).collect();
+            let is_input = |part: &WordPart| match part {
+                WordPart::Variable(variable) => holders.iter().any(|entry| entry.key.text == variable),
+                WordPart::Expression(range) => {
+                    reads.iter().any(|it| it.scalar.span == own.script.span && range.contains(it.place().range))
+                }
+                _ => false,
+            };
+            own.blind.summary.tree.words().into_iter().any(|word| word.parts.iter().any(is_input))
+        };
+        let mut is_first = true;
+        for reader in steps.iter_mut().rev().filter(|own| own.blind.step.parent.is_none()).filter(reads_input) {
+            let has_condition = reader.blind.step.step.condition.is_some();
+            reader.runs_input = std::mem::take(&mut is_first) || has_condition;
+            if !has_condition {
+                return;
+            }
+        }
+    }
+
+    /// All the processes that the step may start in its row, for any scenario, each before those that it starts.
+    pub(super) fn start_processes(&mut self, site: Site<'a>, step: ShellStep<'a>) -> Vec<&'a Process<'a>> {
+        let (mut all, path) = (Vec::new(), step.blind.step);
+        let own = Start { shell: Shell::Written(step.script), options: step.options, binding: step.blind.binding };
+        match step.blind.summary.is_fixed() {
+            true => self.add_process(site, step.blind, &mut all),
+            false => self.add_variants(site, path, own, Scenario::default(), &mut all),
+        }
+        if step.runs_input {
+            let (shell, text) = match self.passed_script(site) {
+                Some((call, script)) => (Shell::Written(script), OwnText::Passed(call, script)),
+                None => (Shell::Input, OwnText::Input),
+            };
+            let passed = Start { shell, options: StepShell::STRICT, binding: Binding { text, parent: None } };
+            self.add_variants(site, path, passed, Scenario::default(), &mut all);
+        }
+        all
+    }
+
+    /// The call that has led to `site`, with the script that it has written.
+    fn passed_script(&self, site: Site<'a>) -> Option<(crate::Leg<'a>, &'a Scalar<'a>)> {
+        let call = site.frame.caller?;
+        Some((call, call.job.input(&self.world.contract.names.script)?.value.scalar()?))
+    }
+
+    /// Adds a process for each summary that a script has within a scenario.
+    fn add_variants(
+        &mut self,
+        site: Site<'a>,
+        step: &'a StepPath<'a>,
+        Start { shell, options, binding }: Start<'a>,
+        within: Scenario<'a>,
+        all: &mut Vec<&'a Process<'a>>,
+    ) {
+        let world = self.world;
+        if let Some(summary) = world.caches.library.fixed(shell, options) {
+            return self.add_process(site, self.arena.alloc(Process { step, summary, binding, scenario: within }), all);
+        }
+        let summary = |engine: &mut Self| {
+            let mut answerer = Answerer { project: world.project, run: Some((engine, site, binding)) };
+            world.caches.library.summary(world.contract, shell, options, &mut answerer)
+        };
+        let Some(cases) = self.split(within, summary, |a, b| std::ptr::eq(*a, *b)) else {
+            return self.add_unread(step, binding, Some(Reason::TooLong), within, all);
+        };
+        for case in cases {
+            self.add_process(
+                site,
+                self.arena.alloc(Process { step, summary: case.value, binding, scenario: case.scenario }),
+                all,
+            );
+        }
+    }
+
+    fn add_unread(
+        &mut self,
+        step: &'a StepPath<'a>,
+        binding: Binding<'a>,
+        reason: Option<Reason>,
+        scenario: Scenario<'a>,
+        all: &mut Vec<&'a Process<'a>>,
+    ) {
+        let (summary, binding) =
+            (self.world.blind(Shell::Unread, Options::default()), Binding { text: OwnText::Unread(reason), ..binding });
+        all.push(self.arena.alloc(Process { step, summary, binding, scenario }));
+    }
+
+    fn add_process(&mut self, site: Site<'a>, process: &'a Process<'a>, all: &mut Vec<&'a Process<'a>>) {
+        all.push(process);
+        for child in &process.summary.children {
+            let unread = Binding { text: OwnText::Unread(None), parent: Some((process, child)) };
+            if all.len() > MAX_PROCESSES || process.upward().count() > MAX_PROCESS_DEPTH || !self.spend(4) {
+                return self.add_unread(process.step, unread, Some(Reason::TooDeep), process.scenario, all);
+            }
+            let file = |engine: &mut Self| engine.script_file(site, process.into(), child.path);
+            let Some(cases) = self.split(process.scenario, file, |a, b| a == b) else {
+                self.add_unread(process.step, unread, Some(Reason::NoFile), process.scenario, all);
+                continue;
+            };
+            for case in cases {
+                match self.start_of(process, child, case.value) {
+                    Ok(start) => self.add_variants(site, process.step, start, case.scenario, all),
+                    Err(reason) => self.add_unread(process.step, unread, reason, case.scenario, all),
+                }
+            }
+        }
+    }
+
+    /// How a file is started, or why it is not read.
+    fn start_of(
+        &self,
+        parent: &'a Process<'a>,
+        child: &'a Child,
+        file: Option<FileId>,
+    ) -> Result<Start<'a>, Option<Reason>> {
+        // A path that leads nowhere may as well be a program that the job has built.
+        let is_surely_shell = child.options.is_some() || parent.summary.terms.masked(child.word).ends_with(".sh");
+        let file = file.ok_or(is_surely_shell.then_some(Reason::NoFile))?;
+        if !self.world.project.file(file).problems.is_empty() {
+            return Err(is_surely_shell.then_some(Reason::Syntax));
+        }
+        // A script may run itself once, with other arguments.
+        if parent.upward().filter(|it| matches!(it.binding.text, OwnText::File(own) if own == file)).count() > 1 {
+            return Err(None);
+        }
+        let options = child.options.or_else(|| shell_file(self.world.project, file).own_options()).ok_or(None)?;
+        Ok(Start {
+            shell: Shell::File(file),
+            options,
+            binding: Binding { text: OwnText::File(file), parent: Some((parent, child)) },
+        })
+    }
+
+    fn script_file(&mut self, site: Site<'a>, bound: Bound<'_, 'a>, path: TermId) -> Option<FileId> {
+        let path = self.resolver(site).value(bound, path).text;
+        let Location::Repository { origin, path, checkout } = self.locate_at(site, path) else { return None };
+        // Another repository's scripts are followed only as a part of its actions.
+        if checkout.is_some() && *origin != Origin::Local {
+            return None;
+        }
+        self.world.project.add_present((origin.clone(), path, Role::Script))
+    }
+
+    /// The shell of a process that was not lowered, each with its place.
+    pub(super) fn omissions_of(&mut self, site: Site<'a>, process: &'a Process<'a>) -> Vec<(Span, Reason)> {
+        let mut found = Vec::new();
+        let head = process.step.step.head();
+        for omission in &process.summary.omissions {
+            let span = self.span_in(site, process, omission.home, omission.range);
+            found.push((span.map_or(head, |(span, _)| span), omission.reason));
+        }
+        if let OwnText::Unread(Some(reason)) = process.binding.text {
+            let span = process
+                .starter()
+                .and_then(|it| self.span_in(site, it.process, it.invocation().home, it.invocation().range));
+            found.push((span.map_or(head, |(span, _)| span), reason));
+        }
+        found
+    }
+}
+
+/// A script that is about to be summarised.
+#[derive(Clone, Copy)]
+struct Start<'a> {
+    shell: Shell<'a>,
+    options: Options,
+    binding: Binding<'a>,
+}

@@ -1,0 +1,186 @@
+//! Variables: assigning, exporting, making local, and what a child process sees of them.
+
+use compact_str::CompactString;
+use osdc_syntax::shell::{Assignment, Scope, Update, WordPart};
+use smallvec::SmallVec;
+
+use super::state::{Slot, SlotId, Status};
+use super::words::Globs;
+use super::{Context, Lowering};
+use crate::text::Relation;
+use crate::{Home, Subject, Term, TermId, Verb};
+
+/// Slots with the terms to put back in them.
+pub(super) type Saved = SmallVec<[(SlotId, TermId); 4]>;
+
+impl Lowering<'_> {
+    pub(super) fn variable(&mut self, name: &str) -> TermId {
+        let slot = self.slot(Slot::Variable(name.into()));
+        self.get(slot)
+    }
+
+    /// The same, if the script has changed it.
+    pub(super) fn own_variable(&self, name: &str) -> Option<TermId> {
+        let slot = self.slots.find(&Slot::Variable(name.into()))?;
+        Some(self.get(slot)).filter(|term| *term != self.slots.initial(slot))
+    }
+
+    pub(super) fn set_variable(&mut self, name: &str, term: TermId) {
+        if !self.state.is_live() {
+            return;
+        }
+        let (slot, value) = (self.slot(Slot::Variable(name.into())), self.as_value(term));
+        self.state.set(slot, value);
+        if self.get(SlotId::ALLEXPORT) != TermId::ZERO {
+            self.set_exported(name, TermId::ONE);
+        }
+        match name {
+            "PATH" => self.effect(Verb::Provides, Subject::SearchPath, None),
+            "OPTIND" => self.state.set(SlotId::FLAGS_READ, TermId::ZERO),
+            _ => {}
+        }
+    }
+
+    fn set_exported(&mut self, name: &str, flag: TermId) {
+        let slot = self.slot(Slot::IsExported(name.into()));
+        self.state.set(slot, flag);
+    }
+
+    pub(super) fn unset_variable(&mut self, name: &str) {
+        let slot = self.slot(Slot::Variable(name.into()));
+        self.state.set(slot, TermId::UNSET);
+        self.set_exported(name, TermId::ZERO);
+    }
+
+    /// Assignments on their own, or after `export`, `local` and the like.
+    pub(super) fn declare(&mut self, scope: Scope, assignments: &[Assignment], context: Context) {
+        // `$?` is still that of the command before, and only a substitution gives an assignment a status.
+        let has_substitution =
+            |it: &Assignment| it.value.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)));
+        let is_local = matches!(scope, Scope::Local | Scope::LocalExported) && !self.calls.is_empty();
+        // The words of a declaration are all expanded before any is assigned.
+        let early: SmallVec<[_; 2]> =
+            assignments.iter().map(|it| (scope != Scope::Plain).then(|| self.word(&it.value, context))).collect();
+        for (assignment, value) in assignments.iter().zip(early) {
+            self.at = assignment.range;
+            let value = value.unwrap_or_else(|| self.word(&assignment.value, context));
+            if is_local {
+                self.make_local(&assignment.name);
+            }
+            self.assign(assignment, value);
+            if matches!(scope, Scope::Exported | Scope::LocalExported) {
+                self.set_exported(&assignment.name, TermId::ONE);
+            }
+        }
+        if scope != Scope::Plain || !assignments.iter().any(has_substitution) {
+            self.state.status = Status::SUCCESS;
+        }
+    }
+
+    fn assign(&mut self, assignment: &Assignment, value: TermId) {
+        let is_array = matches!(assignment.value.parts.as_slice(), [WordPart::Array(_)]);
+        let value = match assignment.update {
+            Update::Keep => return,
+            Update::Obscure => TermId::UNKNOWN,
+            Update::Replace => value,
+            Update::Append => {
+                let (old, added) = (self.variable(&assignment.name), is_array.then(|| self.items_of(value)));
+                self.map_choices(old, &mut |this, old| match &added {
+                    Some(added) => {
+                        let mut items = this.items_of(old);
+                        items.extend_from_slice(added);
+                        this.list(&items)
+                    }
+                    None if this.summary.terms.items(old).is_some() => TermId::UNKNOWN,
+                    None => this.summary.terms.join(&[old, value]),
+                })
+            }
+        };
+        self.set_variable(&assignment.name, value);
+        self.note_setting(&assignment.name, value, assignment.range);
+    }
+
+    /// A constant in the script's own YAML is something that a rule may point at.
+    pub(super) fn note_setting(&mut self, name: &str, value: TermId, range: osdc_syntax::TextRange) {
+        if self.keeps_places && self.body.home == Home::Own && self.summary.terms.text(value).is_some() {
+            let name = self.summary.terms.add_text(name);
+            self.effect(Verb::Provides, Subject::Variable(name, value, range), None);
+        }
+    }
+
+    pub(super) fn array(&mut self, items: &[osdc_syntax::shell::Word], context: Context) -> TermId {
+        let has_keys = items.iter().any(|item| item.prefix().starts_with('['));
+        let items = self.words(items, Globs::Unknown, context);
+        if has_keys { TermId::UNKNOWN } else { self.list(&items) }
+    }
+
+    fn make_local(&mut self, name: &str) {
+        let [value, flag] = [Slot::Variable(name.into()), Slot::IsExported(name.into())].map(|slot| self.slot(slot));
+        let [hidden_value, hidden_flag] = [value, flag].map(|slot| self.slot(Slot::Hidden(self.calls.len(), slot)));
+        if self.get(hidden_value) != TermId::INITIAL {
+            return;
+        }
+        self.state.set(hidden_value, self.get(value));
+        // The initial flag would read as "nothing is hidden".
+        self.state.set(hidden_flag, Some(self.get(flag)).filter(|it| *it != TermId::INITIAL).unwrap_or(TermId::UNSET));
+        self.state.set(value, TermId::UNSET);
+    }
+
+    /// Brings back what the locals of the innermost function have hidden. `before` is the state at its call.
+    pub(super) fn drop_locals(&mut self, before: &super::state::State) {
+        for id in self.state.differences(before) {
+            let Slot::Hidden(level, slot) = *self.slots.slot(id) else { continue };
+            if level == self.calls.len() {
+                let (present, is_flag) = (self.get(slot), matches!(self.slots.slot(slot), Slot::IsExported(_)));
+                let restored = self.map_choices(self.get(id), &mut |_, hidden| match hidden {
+                    TermId::INITIAL => present,
+                    TermId::UNSET if is_flag => TermId::INITIAL,
+                    hidden => hidden,
+                });
+                self.state.set(slot, restored);
+                self.state.set(id, TermId::INITIAL);
+            }
+        }
+    }
+
+    /// Sets a variable for one command, or takes it away. [`Self::restore`] undoes that.
+    pub(super) fn lend_variable(&mut self, name: &str, value: Option<TermId>, saved: &mut Saved) {
+        let slots = [Slot::Variable(name.into()), Slot::IsExported(name.into())].map(|slot| self.slot(slot));
+        saved.extend(slots.map(|slot| (slot, self.get(slot))));
+        let Some(value) = value else { return self.unset_variable(name) };
+        self.set_variable(name, value);
+        self.set_exported(name, TermId::ONE);
+    }
+
+    pub(super) fn restore(&mut self, saved: Saved) {
+        for (slot, term) in saved.into_iter().rev() {
+            self.state.set(slot, if term == self.slots.initial(slot) { TermId::INITIAL } else { term });
+        }
+    }
+
+    /// What a child process gets for a variable that the script has changed.
+    pub(super) fn exported_value(&mut self, name: &str) -> Option<TermId> {
+        let value = self.own_variable(name)?;
+        let (slot, flag) = (self.slot(Slot::Variable(name.into())), self.slot(Slot::IsExported(name.into())));
+        let inherited = self.slots.initial(slot);
+        Some(self.map_choices(self.get(flag), &mut |this, flag| match flag {
+            _ if matches!(this.summary.terms.get(value), Term::List(_)) => TermId::UNSET,
+            TermId::ONE => value,
+            TermId::ZERO => TermId::UNSET,
+            TermId::INITIAL => {
+                let is_given = this.is(Relation::IsGiven, inherited);
+                this.choice(is_given, value, inherited)
+            }
+            _ => TermId::UNKNOWN,
+        }))
+    }
+
+    /// The same for all of them.
+    pub(super) fn environment(&mut self) -> Box<[(CompactString, TermId)]> {
+        let changed = self.changed_slots();
+        self.spend(changed.len() / 4);
+        let names =
+            changed.into_iter().filter_map(|(slot, _)| if let Slot::Variable(name) = slot { Some(name) } else { None });
+        names.filter_map(|name| self.exported_value(&name).map(|value| (name, value))).collect()
+    }
+}

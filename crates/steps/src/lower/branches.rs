@@ -1,0 +1,144 @@
+//! Statements that choose: `if`, `case`, `&&`, `||` and `!`.
+
+use osdc_syntax::shell::{ArmEnd, CaseArm, Connector, Statement, Word};
+
+use super::jumps::GivingUp;
+use super::state::{State, Status};
+use super::{Context, Lowering};
+use crate::GuardId;
+
+impl Lowering<'_> {
+    /// The context of a command whose status is tested. `on_failure` says how the script then gives up, if it does.
+    pub(super) fn tested(&self, on_failure: Option<GivingUp>, context: Context) -> Context {
+        Context {
+            is_tolerated: context.is_tolerated || on_failure.is_none(),
+            is_fatal: on_failure.is_some_and(|it| self.ends_step(it, context)),
+            obeys_errexit: false,
+            ..context
+        }
+    }
+
+    /// Runs a condition, and gives where it succeeds.
+    pub(super) fn condition(&mut self, statements: &[Statement], tested: Context) -> GuardId {
+        self.block(statements, tested);
+        if tested.is_tolerated {
+            self.doubt_status();
+        }
+        self.state.status.is_success
+    }
+
+    pub(super) fn negation(&mut self, inner: &Statement, context: Context) {
+        let is_success = self.condition(std::slice::from_ref(inner), self.tested(None, context));
+        self.state.status = Status::of(self.summary.guards.not(is_success));
+    }
+
+    pub(super) fn conditional(
+        &mut self,
+        arms: &[(Vec<Statement>, Vec<Statement>)],
+        otherwise: &[Statement],
+        context: Context,
+    ) {
+        let mut done = State::default();
+        for (index, (condition, body)) in arms.iter().enumerate() {
+            let test = match condition.as_slice() {
+                // `if ! a; then exit 1; fi` is `a || exit 1`.
+                [Statement::Not(inner)] => {
+                    let tested = self.tested(self.block_gives_up(body), context);
+                    let is_success = self.condition(std::slice::from_ref(inner), tested);
+                    self.state.status = Status::of(self.summary.guards.not(is_success));
+                    self.state.status.is_success
+                }
+                _ => {
+                    let on_failure = self.block_gives_up(otherwise).filter(|_| index + 1 == arms.len());
+                    self.condition(condition, self.tested(on_failure, context))
+                }
+            };
+            let rest = self.split(test);
+            self.block(body, context);
+            let arm = std::mem::replace(&mut self.state, rest);
+            done = self.joined(arm, done);
+        }
+        self.block(otherwise, context);
+        self.rejoin(done);
+    }
+
+    pub(super) fn case(&mut self, subject: &Word, arms: &[CaseArm], context: Context) {
+        let subject = self.word(subject, context);
+        let (mut done, mut falling) = (State::default(), State::default());
+        for arm in arms {
+            if !self.spend(1) {
+                break;
+            }
+            let mut test = GuardId::NEVER;
+            for pattern in &arm.patterns {
+                let matches = self.matches(subject, pattern, context);
+                test = self.summary.guards.either(matches, test);
+            }
+            let rest = self.split(test);
+            self.rejoin(std::mem::take(&mut falling));
+            self.block(&arm.body, context);
+            let after = std::mem::replace(&mut self.state, rest);
+            match arm.end {
+                ArmEnd::Leave => done = self.joined(after, done),
+                ArmEnd::RunNext => falling = after,
+                ArmEnd::TestNext => self.rejoin(after),
+            }
+        }
+        if !arms.iter().any(|arm| arm.end == ArmEnd::TestNext) {
+            self.state.status = Status::SUCCESS;
+        }
+        self.rejoin(falling);
+        self.rejoin(done);
+    }
+
+    pub(super) fn chain(&mut self, first: &Statement, rest: &[(Connector, Statement)], context: Context) {
+        // A failure passes on to what follows the last `||`, and that decides whether it is put up with.
+        let last_or = rest.iter().rposition(|(connector, _)| *connector == Connector::Or);
+        let on_failure = last_or.and_then(|at| rest[at..].iter().find_map(|(_, next)| self.gives_up(next)));
+        let before_or = self.tested(on_failure, context);
+        let context_of = |index: usize| match rest.get(index) {
+            None => context,
+            Some(_) if last_or.is_some_and(|at| index <= at) => before_or,
+            // `a && found=1` asks a question of `a`.
+            Some((_, next)) => Context {
+                is_tolerated: context.is_tolerated || matches!(next, Statement::Assign(..)),
+                obeys_errexit: false,
+                ..context
+            },
+        };
+        self.statement(first, context_of(0));
+        for (index, (connector, next)) in rest.iter().enumerate() {
+            let is_asked = match connector {
+                Connector::Or => context_of(index).is_tolerated,
+                Connector::And => only_steers(next),
+            };
+            if is_asked {
+                self.doubt_status();
+            }
+            let (status, is_and) = (self.state.status, *connector == Connector::And);
+            let goes_on = if is_and { status.is_success } else { self.summary.guards.not(status.is_success) };
+            let mut passed = self.split(goes_on);
+            passed.status.is_success = GuardId::of(!is_and);
+            self.state.status.is_success = GuardId::of(is_and);
+            self.statement(next, context_of(index + 1));
+            // If the first of `a && b` was only taken to succeed, so is the whole.
+            if is_and && status.is_presumed != GuardId::NEVER {
+                let own = &mut self.state.status;
+                own.is_presumed = self.summary.guards.select(status.is_presumed, own.is_success, own.is_presumed);
+                own.is_probe |= status.is_probe;
+                passed.status.is_presumed = GuardId::NEVER;
+            }
+            self.rejoin(passed);
+        }
+    }
+}
+
+/// Whether the statement ends in an assignment or a jump, which would be pointless after a command that cannot fail.
+fn only_steers(statement: &Statement) -> bool {
+    match statement {
+        Statement::Assign(..) => true,
+        Statement::Command(command) => matches!(command.word(0), "exit" | "return" | "break" | "continue"),
+        Statement::Group(body) => body.last().is_some_and(only_steers),
+        _ => false,
+    }
+}

@@ -1,0 +1,166 @@
+//! All that lowering has found in one script.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use osdc_contract::UsageId;
+use osdc_syntax::shell::Script;
+use osdc_syntax::{FileId, TextRange};
+use smallvec::SmallVec;
+
+use crate::{Answer, Effect, GuardId, Guards, Options, Question, TermId, Terms, Topic, Topics};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct InvocationId(pub(crate) u32);
+
+/// Which text a command stands in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// The one that the summary is of.
+    Own,
+    /// A file that it has sourced, or whose output it needs.
+    File(FileId),
+    /// A value that is run as shell, such as the argument of `eval`.
+    Value(TermId),
+}
+
+/// A command that the script may reach, without the programs that only wrap it.
+#[derive(Debug)]
+pub struct Invocation {
+    pub home: Home,
+    pub range: TextRange,
+    /// The same, with `sudo` and the like in front.
+    pub full_range: TextRange,
+    /// The invocation that has called its function, or sourced its file.
+    pub caller: Option<InvocationId>,
+    /// Without its folder. Empty if it is not known.
+    pub program: CompactString,
+    pub(crate) words: Range<u32>,
+    pub usages: SmallVec<[UsageId; 4]>,
+    pub folder: TermId,
+    pub reach: GuardId,
+    /// Where its failure would end the script.
+    pub is_fatal: GuardId,
+    /// The script expects that it may fail, as with `|| true`.
+    pub is_tolerated: bool,
+    pub is_elevated: bool,
+    /// It only hands its arguments to a function or to shell, whose own invocations follow it.
+    pub is_followed: bool,
+    /// The variables that records look at, where the script has changed them.
+    pub settings: Box<[(CompactString, TermId)]>,
+}
+
+/// A file that the script runs in a process of its own, and whose output it does not need. It has its own summary.
+#[derive(Debug)]
+pub struct Child {
+    pub invocation: InvocationId,
+    /// Its name as the command has it, and its absolute path.
+    pub word: TermId,
+    pub path: TermId,
+    /// Absent if the file is run by whichever program its first line names.
+    pub options: Option<Options>,
+    pub arguments: TermId,
+    /// The variables that it gets otherwise than this script did.
+    pub environment: Box<[(CompactString, TermId)]>,
+}
+
+/// What a script writes to `GITHUB_ENV` or to `GITHUB_OUTPUT`.
+#[derive(Debug, Default)]
+pub struct Lines {
+    pub named: Vec<(CompactString, TermId)>,
+    /// Lines of whose name only the start is known, each with when it is written.
+    pub hidden: Vec<(CompactString, GuardId)>,
+}
+
+/// Shell that was not lowered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Omission {
+    pub home: Home,
+    pub range: TextRange,
+    pub caller: Option<InvocationId>,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Syntax,
+    /// The file is not at hand, or its path is not known.
+    NoFile,
+    TooDeep,
+    TooLong,
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub tree: Arc<Script>,
+    pub terms: Terms,
+    pub guards: Guards,
+    pub(crate) invocations: Vec<Invocation>,
+    pub(crate) words: Vec<TermId>,
+    /// By topic, and then in the order of the script.
+    pub(crate) effects: Vec<Effect>,
+    pub topics: Topics,
+    pub children: Vec<Child>,
+    pub exports: Lines,
+    pub outputs: Lines,
+    /// It hands an interpreter a program that names `GITHUB_ENV`, and so may write any line there.
+    pub names_exports: bool,
+    /// Where the script gives up for a reason that a run may know. Later guards leave these out.
+    pub failures: Vec<(InvocationId, GuardId)>,
+    /// If its own text has bash's syntax: where each of its commands is, and how it is reached.
+    pub branches: Vec<(TextRange, GuardId)>,
+    /// The files that are a part of it.
+    pub files: Vec<FileId>,
+    pub omissions: Vec<Omission>,
+    pub(crate) answers: Vec<(Question, Answer)>,
+}
+
+impl Summary {
+    pub fn invocation(&self, id: InvocationId) -> &Invocation {
+        &self.invocations[id.0 as usize]
+    }
+
+    pub fn invocations(&self) -> impl Iterator<Item = InvocationId> + use<> {
+        (0..self.invocations.len() as u32).map(InvocationId)
+    }
+
+    /// The program, then its arguments.
+    pub fn words(&self, invocation: &Invocation) -> &[TermId] {
+        &self.words[invocation.words.start as usize..invocation.words.end as usize]
+    }
+
+    pub fn effects(&self, topic: Topic) -> &[Effect] {
+        if !self.topics.has(topic) {
+            return &[];
+        }
+        let rest = &self.effects[self.effects.partition_point(|effect| effect.topic() < topic)..];
+        &rest[..rest.partition_point(|effect| effect.topic() == topic)]
+    }
+
+    /// It has asked nothing, so it serves every run.
+    pub fn is_fixed(&self) -> bool {
+        self.answers.is_empty()
+    }
+}
+
+impl Lines {
+    pub fn is_empty(&self) -> bool {
+        self.named.is_empty() && self.hidden.is_empty()
+    }
+
+    pub fn get(&self, name: &str) -> Option<TermId> {
+        self.named.iter().find(|(own, _)| own == name).map(|(_, term)| *term)
+    }
+}
+
+impl Reason {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Reason::Syntax => "the shell from here on cannot be parsed",
+            Reason::NoFile => "the script that this runs is not at hand",
+            Reason::TooDeep => "scripts and functions run one another too deeply",
+            Reason::TooLong => "the script takes too many steps to follow to its end",
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! What a run has checked, and what it has not.
+
+use std::collections::BTreeSet;
+
+use osdc_analysis::{Context, Targets};
+use osdc_graph::{File, ProblemKind, Project, Workflow};
+use osdc_report::{Coverage, Unchecked, UncheckedKind};
+
+pub(crate) fn coverage<'a>(cx: &Context<'a>, targets: &Targets) -> Coverage {
+    let files: Vec<&File<'_>> = cx.focus.iter().copied().filter(|file| targets.includes(file)).collect();
+    let workflows = || files.iter().filter_map(|file| file.workflow());
+    let digests = cx.focus.iter().filter_map(|file| file.workflow()).map(|workflow| cx.digest(workflow));
+    let scripts: BTreeSet<_> = digests.flat_map(|digest| digest.scripts.clone()).collect();
+    let named_scripts = scripts.into_iter().filter(|id| targets.0.contains(&cx.project.file(*id).path));
+
+    let limit = |(span, reason): (_, &str)| Unchecked { span, kind: UncheckedKind::Limit, reason: reason.to_owned() };
+    let problems = files.iter().flat_map(|file| &file.problems).filter(|it| it.kind == ProblemKind::OwnLimit);
+    let mut unchecked: Vec<Unchecked> = workflows().flat_map(|workflow| left_by_plan(cx, workflow)).collect();
+    unchecked.extend(problems.map(|problem| limit((problem.span, &problem.message))));
+    unchecked.extend(cx.unchecked().into_iter().filter(|(span, _)| targets.includes(cx.file_at(*span))).map(limit));
+    unchecked.sort_by(|a, b| (&cx.file_at(a.span).path, a).cmp(&(&cx.file_at(b.span).path, b)));
+    unchecked.dedup_by_key(|it| (it.span, it.kind));
+    Coverage {
+        files: files.len() + named_scripts.count(),
+        jobs: workflows().map(|workflow| workflow.jobs.len()).sum(),
+        unchecked,
+        unresolved_repositories: Project::unavailable(files.iter().copied()).iter().map(ToString::to_string).collect(),
+    }
+}
+
+/// What is in another repository is that repository's to check.
+fn left_by_plan<'a>(cx: &Context<'a>, workflow: &'a Workflow<'a>) -> Vec<Unchecked> {
+    let digest = cx.digest(workflow);
+    // A reusable workflow's runner is its callers' to choose.
+    let jobs = workflow.jobs.iter().zip(&digest.jobs).filter(|_| workflow.is_top_level());
+    let runners = jobs.filter_map(|(job, own)| Some((job.id.span, UncheckedKind::Runner, own.unknown_runner?)));
+    let scripts = digest.unread_scripts.iter().map(|(span, reason)| (*span, UncheckedKind::Script, reason.describe()));
+    let limits =
+        digest.limits.iter().filter(|limit| !limit.is_githubs).map(|limit| (limit.span, limit.message.as_str()));
+    let limits =
+        limits.chain(digest.unchecked.iter().copied()).map(|(span, reason)| (span, UncheckedKind::Limit, reason));
+    let all = runners.chain(scripts).chain(limits).filter(|(span, ..)| cx.is_local(*span));
+    all.map(|(span, kind, reason)| Unchecked { span, kind, reason: reason.to_owned() }).collect()
+}
