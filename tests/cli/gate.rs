@@ -8,7 +8,7 @@ on: push
 jobs:
   build:
     runs-on: l-x86iamx-8-16
-    container: debian
+    container: gcc:14
     steps:
       - run: make
       - run: make install
@@ -42,7 +42,7 @@ fn a_clean_tree_has_nothing_new() {
         sandbox.commit();
         assert_ne!(sandbox.rules_found(&[]).len(), 0, "{arrangement}");
         assert_eq!(new_findings(&sandbox), [""; 0], "{arrangement}");
-        sh(&sandbox, "echo '  next: {runs-on: l-x86iamx-8-32, container: debian, steps: [{run: make}]}' >> $W/ci.yml");
+        sh(&sandbox, "echo '  next: {runs-on: l-x86iamx-8-32, container: gcc, steps: [{run: make}]}' >> $W/ci.yml");
         assert_eq!(new_findings(&sandbox), ["missing-runner-prefix"], "{arrangement}");
     }
 }

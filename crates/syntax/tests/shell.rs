@@ -1,6 +1,6 @@
 //! What counts as a command, a comment and a bashism.
 
-use osdc_syntax::shell::{Bashism, Script, Statement};
+use osdc_syntax::shell::{Bashism, Script, Statement, Update};
 use osdc_syntax::{Arenas, FileId, yaml};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -104,7 +104,7 @@ fn a_declaration_is_an_assignment() {
     let script = parse("export A=3.10 B");
     let [Statement::Assign(_, assignments)] = script.body.as_slice() else { panic!("{script:?}") };
     assert_eq!((assignments[0].name.as_str(), assignments[0].value.literal()), ("A", Some("3.10")));
-    assert_eq!(assignments[1].value.variables().collect::<Vec<_>>(), ["B"]);
+    assert_eq!((assignments[1].name.as_str(), assignments[1].update), ("B", Update::Keep));
 }
 
 #[test]

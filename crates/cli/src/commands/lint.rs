@@ -206,7 +206,7 @@ pub fn summary(report: &Report<'_>) -> String {
     for (kind, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
         text += &match kind {
             UncheckedKind::Runner => format!(" The runner of {} could not be worked out.", plural(count, "job")),
-            UncheckedKind::Script => format!(" {} could not be read to the end.", plural(count, "script")),
+            UncheckedKind::Script => format!(" {} could not be read.", plural(count, "script")),
             UncheckedKind::Limit => format!(" A limit left {} unchecked.", plural(count, "place")),
         };
     }

@@ -3,7 +3,7 @@ permissions: {contents: read}
 jobs:
   line:
     runs-on: l-x86iamx-8-16 # osdc-lint: ignore[missing-runner-prefix]
-    container: debian:13
+    container: gcc:14
     steps:
       # osdc-lint: ignore[docker-in-pod, missing-container] with a reason
       - name: The whole step
