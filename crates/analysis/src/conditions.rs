@@ -78,7 +78,10 @@ impl<'a> Folder<'_, 'a> {
             });
         }
         let is_event = |expr: &Expr<'a>| expr.is_path(&["github", "event_name"]);
-        (test.any(is_event) && !test.any(|expr| expr.path().is_some() && !is_event(expr))).then_some(())?;
+        let reads_more = test.any(|expr| expr.path().is_some() && !is_event(expr));
+        if reads_more || !test.any(is_event) {
+            return None;
+        }
         let cases =
             self.plan.ask(Scenario::default(), |engine| engine.operand(self.job, None, self.scalar, test).truth());
         let truth = cases.first()?.value;

@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use osdc_flow::{EventFilter, Hole, Limit, Mode, Plan};
 use osdc_graph::{Job, Workflow};
 use osdc_steps::Reason;
-use osdc_syntax::{Arenas, FileId, Span};
+use osdc_syntax::{Arenas, FileId, Memo, Span};
 
 use crate::Context;
 use crate::evidence::main_piece;
 use crate::pipeline::images::BuiltImages;
 use crate::pipeline::rivals::Claim;
-use crate::playbook::toolchain::{self, Usage};
+use crate::playbook::toolchain::{self, ImageUse};
 
 pub struct Digest {
     pub file: FileId,
@@ -24,7 +24,7 @@ pub struct Digest {
     pub scripts: BTreeSet<FileId>,
     /// The shell that could not be followed, each with its place and the reason.
     pub unread_scripts: BTreeSet<(Span, Reason)>,
-    pub usages: Vec<Usage>,
+    pub usages: Vec<ImageUse>,
     /// The concurrency groups that another workflow could share.
     pub claims: Vec<Claim>,
     /// Present for the image workflow.
@@ -45,6 +45,8 @@ pub struct JobDigest {
 #[derive(Default)]
 pub(crate) struct Digests {
     by_file: Mutex<BTreeMap<FileId, Arc<Digest>>>,
+    /// By the name of a secret, the workflows whose text has it.
+    pub secret_readers: Memo<Vec<FileId>>,
     /// What limits have left unchecked outside any plan.
     unchecked: Mutex<BTreeSet<(Span, &'static str)>>,
 }

@@ -67,10 +67,13 @@ impl<'a> Context<'a> {
     /// The local workflows that may read a secret, whose name is given in upper case.
     pub fn workflows_reading_secret(&self, name: &str) -> impl Iterator<Item = &'a Workflow<'a>> {
         let (first, length) = (name.bytes().next().unwrap_or_default(), name.len());
-        self.project.local_workflows_with(move |text| {
+        let names_it = |text: &str| {
             let mut starts = memchr::memchr2_iter(first, first.to_ascii_lowercase(), text.as_bytes());
             starts.any(|start| text.get(start..start + length).is_some_and(|word| word.eq_ignore_ascii_case(name)))
-        })
+        };
+        let find = || self.project.local_workflows_with(names_it).map(|workflow| workflow.file).collect();
+        let project = self.project;
+        self.digests.secret_readers.get(name, find).into_iter().filter_map(move |id| project.file(id).workflow())
     }
 
     /// The script files that a workflow's jobs run.

@@ -10,7 +10,7 @@ use crate::{Installs, Need, TokenUse, Writes};
 /// What is known of an action. `docs/records.md` explains each key.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Action {
+pub struct ActionRecord {
     pub is: Vec<String>,
     pub needs: Option<Need>,
     pub gives: Option<Need>,
@@ -86,9 +86,9 @@ pub struct Retirement {
 
 /// The records of all actions, by name.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(from = "Vec<Action>")]
+#[serde(from = "Vec<ActionRecord>")]
 pub struct Actions {
-    records: Vec<Action>,
+    records: Vec<ActionRecord>,
     /// By name in lower case.
     by_name: FxHashMap<CompactString, SmallVec<[usize; 2]>>,
 }
@@ -96,12 +96,12 @@ pub struct Actions {
 /// The records that hold for one `uses`: those of its whole name and those of its last folder, the config's first.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ActionFacts<'c> {
-    records: &'c [Action],
+    records: &'c [ActionRecord],
     indices: [&'c [usize]; 2],
 }
 
-impl From<Vec<Action>> for Actions {
-    fn from(records: Vec<Action>) -> Self {
+impl From<Vec<ActionRecord>> for Actions {
+    fn from(records: Vec<ActionRecord>) -> Self {
         let mut by_name = FxHashMap::<_, SmallVec<_>>::default();
         for (index, record) in records.iter().enumerate() {
             record.is.iter().for_each(|name| by_name.entry(lower_case(name)).or_default().push(index));
@@ -125,7 +125,7 @@ impl Actions {
         ActionFacts { records: &self.records, indices: [find(&name), last_folder] }
     }
 
-    pub(crate) fn prepend(&mut self, mut records: Vec<Action>) {
+    pub(crate) fn prepend(&mut self, mut records: Vec<ActionRecord>) {
         records.append(&mut self.records);
         *self = records.into();
     }
@@ -133,22 +133,22 @@ impl Actions {
 
 impl<'c> ActionFacts<'c> {
     /// The fact from the first record that states it.
-    pub fn get<T>(self, fact: impl Fn(&'c Action) -> Option<T>) -> Option<T> {
+    pub fn get<T>(self, fact: impl Fn(&'c ActionRecord) -> Option<T>) -> Option<T> {
         let indices = self.indices.into_iter().flatten();
         let stated = indices.filter_map(|index| Some((*index, fact(&self.records[*index])?)));
         stated.min_by_key(|(index, _)| *index).map(|(_, fact)| fact)
     }
 
-    pub fn has(self, fact: impl Fn(&'c Action) -> bool) -> bool {
+    pub fn has(self, fact: impl Fn(&'c ActionRecord) -> bool) -> bool {
         self.iter().any(fact)
     }
 
-    pub fn iter(self) -> impl Iterator<Item = &'c Action> {
+    pub fn iter(self) -> impl Iterator<Item = &'c ActionRecord> {
         self.indices.into_iter().flatten().map(move |index| &self.records[*index])
     }
 
     /// The record by which the action is judged as a whole, and not by its steps.
-    pub fn whole(self) -> Option<&'c Action> {
+    pub fn whole(self) -> Option<&'c ActionRecord> {
         self.get(|it| (it.whole || it.needs.is_some() || it.gives.is_some()).then_some(it))
     }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::{Action, Contract, ImageEntry, Need, Program};
+use crate::{ActionRecord, Contract, ImageEntry, Need, Program};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -12,7 +12,7 @@ pub struct Knowledge {
     programs: Vec<Program>,
     /// A record whose `is` has subcommands reads better under this name.
     commands: Vec<Program>,
-    actions: Vec<Action>,
+    actions: Vec<ActionRecord>,
     /// Each is `LIST.KEY` or `LIST.KEY=VALUE`.
     forget: Vec<String>,
     ec2_only_actions: Vec<String>,
@@ -71,7 +71,7 @@ impl Contract {
                 Program { is, needs: Some(need), ..model.cloned().unwrap_or_default() }
             });
         let actions = [(Need::Machine, knowledge.ec2_only_actions), (Need::Aws, knowledge.aws_actions)]
-            .map(|(need, is)| Action { is, needs: Some(need), ..Action::default() });
+            .map(|(need, is)| ActionRecord { is, needs: Some(need), ..ActionRecord::default() });
         self.images.splice(..0, knowledge.images);
         self.programs.prepend(knowledge.programs.into_iter().chain(knowledge.commands).chain(named).collect());
         self.actions.prepend(knowledge.actions.into_iter().chain(actions).collect());

@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-pub use actions::{Action, ActionFacts, Actions, Retirement, Store, Transfer};
+pub use actions::{ActionFacts, ActionRecord, Actions, Retirement, Store, Transfer};
 pub use checkout::CheckoutFacts;
 pub use events::Payloads;
 pub use images::{Family, ImageArch, ImageEntry, ImageFacts, Sh};
@@ -28,25 +28,14 @@ pub use knowledge::Knowledge;
 pub use matcher::{Programs, Reading, UNKNOWN, Usage, UsageId, Wrapped};
 pub use migration::*;
 pub use pipeline::{Artifacts, Builds};
-pub use programs::{HostPlace, Installs, Need, Program, Runs, Status, Writes};
+pub use programs::{HostPlace, Installs, Need, Program, Runs, StatusMeaning, Writes};
 pub use pytorch::*;
 pub use token::{TokenUse, TokenUses};
 pub use tools::{Pod, Tools};
 pub use upgrade::upgrade;
 
-/// One document, so the files that start with keys come before those that start with a table.
-const BUILT_IN: &str = concat!(
-    include_str!("../data/images.toml"),
-    include_str!("../data/programs.toml"),
-    include_str!("../data/actions.toml"),
-    include_str!("../data/tools.toml"),
-    include_str!("../data/checkout.toml"),
-    include_str!("../data/events.toml"),
-    include_str!("../data/token.toml"),
-    include_str!("../data/pytorch.toml"),
-    include_str!("../data/pipeline.toml"),
-    include_str!("../data/migration.toml")
-);
+/// The files of `data`, as `build.rs` has joined them.
+const BUILT_IN: &str = include_str!(concat!(env!("OUT_DIR"), "/contract.json"));
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -80,14 +69,14 @@ pub struct Contract {
 impl Contract {
     pub fn built_in() -> &'static Self {
         // A test shows that the data can be read.
-        static CONTRACT: LazyLock<Contract> = LazyLock::new(|| toml::from_str(BUILT_IN).unwrap_or_default());
+        static CONTRACT: LazyLock<Contract> = LazyLock::new(|| serde_json::from_str(BUILT_IN).unwrap_or_default());
         &CONTRACT
     }
 
     /// The built-in contract with each key of `overrides` in place of its own, and with what `knowledge` adds.
     pub fn with(overrides: Table, knowledge: Knowledge) -> Result<Self, String> {
         let complaint = |error: toml::de::Error| error.message().to_owned();
-        let mut table: Table = toml::from_str(BUILT_IN).map_err(complaint)?;
+        let mut table: Table = serde_json::from_str(BUILT_IN).map_err(|error| error.to_string())?;
         knowledge.forget_in(&mut table);
         merge(&mut table, overrides);
         let mut contract: Self = table.try_into().map_err(complaint)?;
@@ -132,7 +121,7 @@ mod tests {
 
     #[test]
     fn each_program_and_action_has_one_record() {
-        let table: Table = toml::from_str(BUILT_IN).unwrap();
+        let table: Table = serde_json::from_str(BUILT_IN).unwrap();
         for list in ["programs", "actions"] {
             let names_of = |record: &Value| {
                 let phrases = record["is"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());

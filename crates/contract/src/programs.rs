@@ -53,7 +53,7 @@ pub enum Runs {
 /// What a program's exit status means, where that is more than whether it worked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+pub enum StatusMeaning {
     /// It answers a question, as that of `grep` does.
     Answer,
     /// It tells what the machine has.
@@ -111,7 +111,7 @@ pub struct Program {
     pub joins_flags: bool,
     pub hands_on: bool,
     pub host: Option<HostPlace>,
-    pub status: Option<Status>,
+    pub status: Option<StatusMeaning>,
 
     pub runs: Option<Runs>,
     pub skips: usize,

@@ -165,7 +165,9 @@ impl<'a> Plan<'a> {
         question: impl FnMut(&mut Engine<'a>) -> Option<T>,
     ) -> Option<Case<'a, T>> {
         let mut engine = self.engine();
-        engine.spend(1).then_some(())?;
+        if !engine.spend(1) {
+            return None;
+        }
         let cases = engine.split(within, question, |a, b| a.is_some() == b.is_some())?;
         cases.into_iter().find_map(|case| Some(Case { scenario: case.scenario, value: case.value? }))
     }
@@ -342,7 +344,9 @@ impl<'a> Engine<'a> {
             let pull = &self.world.contract.steps.pull_image;
             leg.job.steps.iter().find(|step| step.is(pull))?;
             let path = self.steps(leg.job).iter().find(|path| path.parent.is_none() && path.step.is(pull))?;
-            (self.step_runs(leg, path) != Truth::No).then_some(())?;
+            if self.step_runs(leg, path) == Truth::No {
+                return None;
+            }
             let name = self.step_input(leg, path, &self.world.contract.names.image).text(&self.arena);
             return (!name.is_empty()).then(|| Image::new(&self.arena, name, Launch::Docker));
         };

@@ -16,8 +16,13 @@ pub struct Found<'a, T> {
 
 impl<'a> Plan<'a> {
     /// All that a job's shell does on a topic, in order, for its rows up to that of `last`.
-    pub fn effects(&self, last: Leg<'a>, topic: Topic) -> Vec<Act<'a>> {
-        self.engine().effects(last, topic)
+    pub fn effects(&self, last: Leg<'a>, topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
+        self.engine().effects(last, topic, is_wanted)
+    }
+
+    /// The same for the shell that is written in workflows and actions, without the files that it runs.
+    pub fn own_effects(&self, last: Leg<'a>, topic: Topic) -> Vec<Act<'a>> {
+        self.engine().own_effects(last, topic)
     }
 
     /// The same for all its commands.

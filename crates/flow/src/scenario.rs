@@ -5,11 +5,11 @@ use std::fmt;
 use osdc_syntax::Arena;
 use smallvec::SmallVec;
 
-/// The most options that a variable can have: one bit each.
+/// The most options that a dimension can have: one bit each.
 pub(crate) const MAX_OPTIONS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum VariableKind {
+pub(crate) enum DimensionKind {
     Event,
     Choice,
     /// Whether a dispatch leaves an input empty, which is the first option.
@@ -22,26 +22,26 @@ pub(crate) enum VariableKind {
     InputGuess(u32),
 }
 
-impl VariableKind {
+impl DimensionKind {
     fn is_guess(self) -> bool {
-        matches!(self, VariableKind::Guess | VariableKind::InputGuess(_))
+        matches!(self, DimensionKind::Guess | DimensionKind::InputGuess(_))
     }
 
     fn is_independent_of(self, other: Self) -> bool {
-        matches!((self, other), (VariableKind::InputGuess(a), VariableKind::InputGuess(b)) if a != b)
+        matches!((self, other), (DimensionKind::InputGuess(a), DimensionKind::InputGuess(b)) if a != b)
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Variable<'a> {
+pub(crate) struct Dimension<'a> {
     pub id: u32,
-    pub kind: VariableKind,
+    pub kind: DimensionKind,
     /// The start of a sentence that each option ends.
     pub subject: &'a str,
     pub options: &'a [&'a str],
 }
 
-impl Variable<'_> {
+impl Dimension<'_> {
     fn all(&self) -> u128 {
         u128::MAX >> (MAX_OPTIONS - self.options.len().clamp(1, MAX_OPTIONS))
     }
@@ -49,11 +49,11 @@ impl Variable<'_> {
 
 #[derive(Clone, Copy, Debug)]
 struct Constraint<'a> {
-    variable: &'a Variable<'a>,
+    dimension: &'a Dimension<'a>,
     options: u128,
 }
 
-/// The runs in which each of some variables has one of some options. It says nothing of the other variables.
+/// The runs in which each of some dimensions has one of some options. It says nothing of the other dimensions.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scenario<'a>(&'a [Constraint<'a>]);
 
@@ -68,63 +68,63 @@ pub struct Case<'a, T> {
 pub type Cases<'a, T> = SmallVec<[Case<'a, T>; 2]>;
 
 impl<'a> Scenario<'a> {
-    fn options_of(self, variable: &Variable<'a>) -> u128 {
-        self.0.iter().find(|it| it.variable.id == variable.id).map_or_else(|| variable.all(), |it| it.options)
+    fn options_of(self, dimension: &Dimension<'a>) -> u128 {
+        self.0.iter().find(|it| it.dimension.id == dimension.id).map_or_else(|| dimension.all(), |it| it.options)
     }
 
-    /// The indices of the options of `variable` that are still open.
-    pub(crate) fn open_options(self, variable: &Variable<'a>) -> impl Iterator<Item = usize> + Clone + use<> {
-        let options = self.options_of(variable);
-        (0..variable.options.len()).filter(move |index| options >> index & 1 == 1)
+    /// The indices of the options of `dimension` that are still open.
+    pub(crate) fn open_options(self, dimension: &Dimension<'a>) -> impl Iterator<Item = usize> + Clone + use<> {
+        let options = self.options_of(dimension);
+        (0..dimension.options.len()).filter(move |index| options >> index & 1 == 1)
     }
 
-    fn with(self, arena: &Arena<'a>, variable: &'a Variable<'a>, options: u128) -> Self {
-        if self.options_of(variable) == options {
+    fn with(self, arena: &Arena<'a>, dimension: &'a Dimension<'a>, options: u128) -> Self {
+        if self.options_of(dimension) == options {
             return self;
         }
         let mut constraints: SmallVec<[_; 8]> =
-            self.0.iter().copied().filter(|it| it.variable.id != variable.id).collect();
-        if options != variable.all() {
-            let position = constraints.partition_point(|it| it.variable.id < variable.id);
-            constraints.insert(position, Constraint { variable, options });
+            self.0.iter().copied().filter(|it| it.dimension.id != dimension.id).collect();
+        if options != dimension.all() {
+            let position = constraints.partition_point(|it| it.dimension.id < dimension.id);
+            constraints.insert(position, Constraint { dimension, options });
         }
         Self(arena.slice(&constraints))
     }
 
-    pub(crate) fn fix(self, arena: &Arena<'a>, variable: &'a Variable<'a>, option: usize) -> Self {
-        self.with(arena, variable, 1 << option)
+    pub(crate) fn fix(self, arena: &Arena<'a>, dimension: &'a Dimension<'a>, option: usize) -> Self {
+        self.with(arena, dimension, 1 << option)
     }
 
     /// Whether some run is in both.
     pub fn meets(self, other: Self) -> bool {
-        other.0.iter().all(|it| self.options_of(it.variable) & it.options != 0)
+        other.0.iter().all(|it| self.options_of(it.dimension) & it.options != 0)
     }
 
     pub(crate) fn and(self, arena: &Arena<'a>, other: Self) -> Self {
         if self.0.is_empty() {
             return other;
         }
-        other.0.iter().fold(self, |both, it| both.with(arena, it.variable, both.options_of(it.variable) & it.options))
+        other.0.iter().fold(self, |both, it| both.with(arena, it.dimension, both.options_of(it.dimension) & it.options))
     }
 
     /// Its runs inside and outside the first constraint of `other` that it does not yet meet in all.
     pub(crate) fn halves(self, arena: &Arena<'a>, other: Self) -> Option<[Self; 2]> {
-        let Constraint { variable, options } =
-            *other.0.iter().find(|it| self.options_of(it.variable) & !it.options != 0)?;
-        Some([options, !options].map(|options| self.with(arena, variable, self.options_of(variable) & options)))
+        let Constraint { dimension, options } =
+            *other.0.iter().find(|it| self.options_of(it.dimension) & !it.options != 0)?;
+        Some([options, !options].map(|options| self.with(arena, dimension, self.options_of(dimension) & options)))
     }
 
     /// The runs of either, if one scenario can describe them.
     fn or(self, arena: &Arena<'a>, other: Self) -> Option<Self> {
-        let variables = self.0.iter().chain(other.0).map(|it| it.variable);
-        let mut differing = variables.filter(|variable| self.options_of(variable) != other.options_of(variable));
-        let Some(variable) = differing.next() else { return Some(self) };
-        let alone = differing.all(|another| another.id == variable.id);
-        alone.then(|| self.with(arena, variable, self.options_of(variable) | other.options_of(variable)))
+        let dimensions = self.0.iter().chain(other.0).map(|it| it.dimension);
+        let mut differing = dimensions.filter(|dimension| self.options_of(dimension) != other.options_of(dimension));
+        let Some(dimension) = differing.next() else { return Some(self) };
+        let alone = differing.all(|another| another.id == dimension.id);
+        alone.then(|| self.with(arena, dimension, self.options_of(dimension) | other.options_of(dimension)))
     }
 
     pub fn is_same(self, other: Self) -> bool {
-        let key = |it: &Constraint<'a>| (it.variable.id, it.options);
+        let key = |it: &Constraint<'a>| (it.dimension.id, it.options);
         self.0.iter().map(key).eq(other.0.iter().map(key))
     }
 
@@ -132,8 +132,8 @@ impl<'a> Scenario<'a> {
         self.0.is_empty()
     }
 
-    fn guesses(self) -> impl Iterator<Item = VariableKind> + use<'a> {
-        self.0.iter().map(|it| it.variable.kind).filter(|kind| kind.is_guess())
+    fn guesses(self) -> impl Iterator<Item = DimensionKind> + use<'a> {
+        self.0.iter().map(|it| it.dimension.kind).filter(|kind| kind.is_guess())
     }
 
     /// Whether it rests on two guesses that may contradict each other, and so may describe no real run.
@@ -145,35 +145,35 @@ impl<'a> Scenario<'a> {
         self.guesses().next().is_some()
     }
 
-    /// The variables that it narrows and that are not guesses.
-    pub(crate) fn choices(self) -> impl Iterator<Item = &'a Variable<'a>> + use<'a> {
-        self.0.iter().map(|it| it.variable).filter(|variable| !variable.kind.is_guess())
+    /// The dimensions that it narrows and that are not guesses.
+    pub(crate) fn choices(self) -> impl Iterator<Item = &'a Dimension<'a>> + use<'a> {
+        self.0.iter().map(|it| it.dimension).filter(|dimension| !dimension.kind.is_guess())
     }
 
     /// Whether it happens only if whoever starts the run leaves a field empty.
     pub fn needs_blank_input(self) -> bool {
-        self.0.iter().any(|it| it.variable.kind == VariableKind::Blank && it.options == 1)
+        self.0.iter().any(|it| it.dimension.kind == DimensionKind::Blank && it.options == 1)
     }
 
     /// Whether it happens only once another mistake is mended.
     pub fn is_assumed(self) -> bool {
-        self.0.iter().any(|it| matches!(it.variable.kind, VariableKind::ChoiceWithAssumed(i) if it.options == 1 << i))
+        self.0.iter().any(|it| matches!(it.dimension.kind, DimensionKind::ChoiceWithAssumed(i) if it.options == 1 << i))
     }
 }
 
 impl fmt::Display for Scenario<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, Constraint { variable, options }) in self.0.iter().enumerate() {
+        for (index, Constraint { dimension, options }) in self.0.iter().enumerate() {
             let is_open = |option: &usize| options >> option & 1 == 1;
-            let all = 0..variable.options.len();
+            let all = 0..dimension.options.len();
             let is_negated =
-                variable.kind == VariableKind::Event && 2 * all.clone().filter(is_open).count() > all.len();
+                dimension.kind == DimensionKind::Event && 2 * all.clone().filter(is_open).count() > all.len();
             let lead =
-                [if index == 0 { "" } else { ", and " }, variable.subject, if is_negated { " not " } else { " " }];
+                [if index == 0 { "" } else { ", and " }, dimension.subject, if is_negated { " not " } else { " " }];
             lead.into_iter().try_for_each(|part| f.write_str(part))?;
             for (index, option) in all.filter(|option| is_open(option) != is_negated).enumerate() {
                 f.write_str(if index == 0 { "" } else { " or " })?;
-                f.write_str(variable.options[option])?;
+                f.write_str(dimension.options[option])?;
             }
         }
         Ok(())

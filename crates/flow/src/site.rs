@@ -1,6 +1,6 @@
 //! Where in a run an expression is evaluated.
 
-use osdc_contract::{Action, ActionFacts};
+use osdc_contract::{ActionFacts, ActionRecord};
 use osdc_graph::{Job, Step, Workflow};
 use osdc_steps::Topics;
 
@@ -57,7 +57,7 @@ pub struct StepPath<'a> {
     /// What the contract says of its action.
     pub facts: ActionFacts<'a>,
     /// The record by which its action is judged as a whole, and not by its steps.
-    pub known: Option<&'a Action>,
+    pub known: Option<&'a ActionRecord>,
     /// What it does as a whole, its shell aside.
     pub topics: Topics,
     /// It is a part of an action that is judged as a whole.

@@ -75,8 +75,8 @@ impl<'a> Project<'a> {
 
     /// The local jobs that call the workflow in `file`. This reads the whole repository.
     pub fn callers_of(&self, file: &File<'a>) -> impl Iterator<Item = (&'a Workflow<'a>, &'a Job<'a>)> {
-        let name = memchr::memmem::Finder::new(file.name());
-        let workflows = self.local_workflows_with(move |text| name.find(text.as_bytes()).is_some());
+        let store = self.store;
+        let workflows = store.workflows_naming(file.name()).iter().filter_map(move |id| store.file(*id).workflow());
         let jobs = workflows.flat_map(|workflow| workflow.jobs.iter().map(move |job| (workflow, job)));
         jobs.filter(|(_, job)| job.uses.as_ref().and_then(Uses::file) == Some(file.id))
     }

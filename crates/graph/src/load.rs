@@ -49,6 +49,8 @@ pub struct Loader<'a> {
     /// Those not in use. A reader shares one parse among the scalars that repeat.
     readers: Mutex<Vec<(Arena<'a>, yaml::Reader<'a>)>>,
     has_found_actions: OnceLock<()>,
+    /// By the name of a YAML file, the local workflows whose text has it.
+    mentions: OnceLock<FxHashMap<&'a str, Vec<FileId>>>,
 }
 
 struct Slot<'a> {
@@ -70,6 +72,9 @@ pub(crate) trait Store: Sync {
     fn text(&self, id: FileId) -> &str;
     fn text_if_read(&self, id: FileId) -> Option<&str>;
     fn file(&self, id: FileId) -> &File<'_>;
+    fn is_parsed(&self, id: FileId) -> bool;
+    /// The local workflows whose text may have the name of a YAML file.
+    fn workflows_naming(&self, name: &str) -> &[FileId];
 }
 
 impl<'a> Loader<'a> {
@@ -84,6 +89,7 @@ impl<'a> Loader<'a> {
             ids: Mutex::default(),
             readers: Mutex::default(),
             has_found_actions: OnceLock::new(),
+            mentions: OnceLock::new(),
         };
         for (name, presence) in sorted_list(sources, WORKFLOW_FOLDER) {
             if presence != Presence::Folder && is_yaml(&name) {
@@ -180,6 +186,32 @@ impl Store for Loader<'_> {
     fn file(&self, id: FileId) -> &File<'_> {
         self.slots[id.index()].file.get_or_init(|| self.load(id))
     }
+
+    fn is_parsed(&self, id: FileId) -> bool {
+        self.slots[id.index()].file.get().is_some()
+    }
+
+    fn workflows_naming(&self, name: &str) -> &[FileId] {
+        let mentions = self.mentions.get_or_init(|| {
+            let mut mentions = FxHashMap::<_, Vec<FileId>>::default();
+            let is_workflow = |id: &FileId| matches!(self.request(*id), (Origin::Local, _, Role::Workflow));
+            for id in (0..self.count() as u32).map(FileId).filter(is_workflow) {
+                for stem in yaml_stems(self.read(id).as_ref().map_or("", |(text, _)| text)) {
+                    let ids = mentions.entry(stem).or_default();
+                    ids.extend((ids.last() != Some(&id)).then_some(id));
+                }
+            }
+            mentions
+        });
+        yaml_stems(name).last().and_then(|stem| mentions.get(stem)).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The word in front of each `.yml` or `.yaml`.
+fn yaml_stems(text: &str) -> impl Iterator<Item = &str> {
+    let is_in_word = |character: char| character.is_ascii_alphanumeric() || matches!(character, '-' | '_');
+    let starts = memchr::memmem::find_iter(text.as_bytes(), ".y");
+    starts.map(move |at| &text[text[..at].trim_end_matches(is_in_word).len()..at])
 }
 
 fn local_actions(sources: &dyn Sources) -> Vec<String> {

@@ -136,7 +136,14 @@ impl<'a> Project<'a> {
     /// The files whose origin, path and role pass `test`, with those that reading them brings to light.
     fn ids<T: Fn(&Request) -> bool>(&self, test: T) -> impl Iterator<Item = FileId> + use<'a, T> {
         let store = self.store;
-        let known = (0..).take_while(move |index| (*index as usize) < store.count()).map(FileId);
+        let mut count = 0;
+        let is_known = move |index: &u32| {
+            if *index as usize == count {
+                count = store.count();
+            }
+            (*index as usize) < count
+        };
+        let known = (0..).take_while(is_known).map(FileId);
         known.filter(move |id| test(store.request(*id)))
     }
 
@@ -170,6 +177,11 @@ impl<'a> Project<'a> {
         sized.into_iter().par_bridge().for_each(|(_, id)| _ = self.store.file(id));
     }
 
+    /// How many local workflows there are, whether they can be read or not.
+    pub fn workflow_count(&self) -> usize {
+        self.ids(|(origin, _, role)| *origin == Origin::Local && *role == Role::Workflow).count()
+    }
+
     /// The local workflows whose text passes `test`. The others are not parsed.
     pub fn local_workflows_with<T: Fn(&str) -> bool>(
         &self,
@@ -187,6 +199,13 @@ impl<'a> Project<'a> {
             let (origin, path, _) = store.request(id);
             (origin, path.as_str(), store.text_if_read(id).unwrap_or_default())
         })
+    }
+
+    /// The paths of the local files that have been parsed so far.
+    pub fn parsed_paths(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let store = self.store;
+        let ids = self.ids(|(origin, ..)| *origin == Origin::Local).filter(move |id| store.is_parsed(*id));
+        ids.map(move |id| store.request(id).1.as_str())
     }
 
     /// Adds a file to the project without reading it, whether it exists or not.

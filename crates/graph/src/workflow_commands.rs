@@ -36,7 +36,9 @@ impl<'a> File<'a> {
             let is_named = |name: &str| rest.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', ':', ']']));
             let (name, fate, variable, line) = COMMANDS.into_iter().find(|command| is_named(command.0))?;
             let (before, after) = (text[..start].rsplit('\n').next()?, rest.lines().next()?);
-            (is_printed(before, after) && !is_fallback(text, variable)).then_some(())?;
+            if !is_printed(before, after) || is_fallback(text, variable) {
+                return None;
+            }
             let (state, harm) = match fate {
                 Fate::Disabled if self.text.contains(ALLOWS_DISABLED) => {
                     ("is disabled", Harm::Slight("it works only where `ACTIONS_ALLOW_UNSECURE_COMMANDS` is true"))

@@ -1,6 +1,6 @@
 //! The conditions under which a part of a script runs, in one form: a reduced, ordered decision diagram.
 //!
-//! A guard is a [`Node`] that asks one [`Atom`], and leads to another guard for each answer. Equal guards have equal ids.
+//! A guard is a [`Decision`] that asks one [`Atom`], and leads to another guard for each answer. Equal guards have equal ids.
 //! So after `if a; then x; else y; fi` the guards of both arms, `a` and `not a`, add up to [`GuardId::ALWAYS`] again, and
 //! nothing that follows depends on `a`.
 //!
@@ -27,9 +27,9 @@ pub enum Atom {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Node {
+pub struct Decision {
     /// The index of its atom. A later atom is asked first, so adding a test to a guard takes one step.
-    rank: u32,
+    pub rank: u32,
     pub if_true: GuardId,
     pub if_false: GuardId,
     /// Some atom under it asks what the machine has.
@@ -48,7 +48,7 @@ enum Operation {
 pub struct Guards {
     /// Each with whether it is probed, and whether it is open.
     atoms: Vec<(Atom, bool, bool)>,
-    nodes: Vec<Node>,
+    nodes: Vec<Decision>,
     known_atoms: FxHashMap<Atom, GuardId>,
     known_nodes: FxHashMap<(u32, GuardId, GuardId), GuardId>,
     results: FxHashMap<Operation, GuardId>,
@@ -70,11 +70,11 @@ impl GuardId {
 
 impl Guards {
     /// Absent for [`GuardId::ALWAYS`] and [`GuardId::NEVER`].
-    pub fn node(&self, id: GuardId) -> Option<Node> {
+    pub fn node(&self, id: GuardId) -> Option<Decision> {
         self.nodes.get((id.0 as usize).checked_sub(2)?).copied()
     }
 
-    pub fn atom(&self, node: Node) -> Atom {
+    pub fn atom(&self, node: Decision) -> Atom {
         self.atoms[node.rank as usize].0
     }
 
@@ -82,7 +82,8 @@ impl Guards {
         self.node(id).is_some_and(|node| node.is_probed)
     }
 
-    pub(crate) fn is_open(&self, id: GuardId) -> bool {
+    /// Whether a run may be able to decide it.
+    pub fn is_open(&self, id: GuardId) -> bool {
         self.node(id).is_some_and(|node| node.is_open)
     }
 
@@ -117,7 +118,7 @@ impl Guards {
         let is_probed = is_probed || self.is_probed(if_true) || self.is_probed(if_false);
         let is_open = is_open || self.is_open(if_true) || self.is_open(if_false);
         *self.known_nodes.entry((rank, if_true, if_false)).or_insert_with(|| {
-            self.nodes.push(Node { rank, if_true, if_false, is_probed, is_open });
+            self.nodes.push(Decision { rank, if_true, if_false, is_probed, is_open });
             GuardId(self.nodes.len() as u32 + 1)
         })
     }

@@ -29,7 +29,7 @@ pub mod text;
 mod written;
 
 pub use effect::{Effect, Kind, PathRole, Subject, Topic, Topics, Verb};
-pub use guards::{Atom, GuardId, Guards, Node};
+pub use guards::{Atom, Decision, GuardId, Guards};
 pub use library::{Answer, Library, Options, Question, Shell, ShellFile, Surroundings};
 pub use summary::{Child, Home, Invocation, InvocationId, Lines, Omission, Reason, Summary};
 pub use terms::{Term, TermId, Terms};

@@ -38,6 +38,8 @@ pub trait Surroundings {
     /// `summary` holds the terms and guards of the question, and may be unfinished.
     fn answer(&mut self, summary: &Summary, question: Question) -> Answer;
     fn file(&self, id: FileId) -> ShellFile<'_>;
+    /// The file that `way` leads to from another, as `/../utils.sh` does.
+    fn beside(&self, start: FileId, way: &str) -> Option<FileId>;
     fn tree(&self, id: FileId) -> Arc<Script>;
 }
 

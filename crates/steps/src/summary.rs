@@ -58,6 +58,8 @@ pub struct Child {
     /// Its name as the command has it, and its absolute path.
     pub word: TermId,
     pub path: TermId,
+    /// Present if the path leads there in every run.
+    pub file: Option<FileId>,
     /// Absent if the file is run by whichever program its first line names.
     pub options: Option<Options>,
     pub arguments: TermId,
@@ -102,6 +104,8 @@ pub struct Summary {
     pub(crate) effects: Vec<Effect>,
     pub topics: Topics,
     pub children: Vec<Child>,
+    /// All that it names.
+    pub variables: Vec<CompactString>,
     pub exports: Lines,
     pub outputs: Lines,
     /// It hands an interpreter a program that names `GITHUB_ENV`, and so may write any line there.

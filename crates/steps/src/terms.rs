@@ -219,7 +219,13 @@ impl Terms {
         TermId(self.0.len() as u32 - 1)
     }
 
-    pub(crate) fn add_choice(&mut self, guard: GuardId, then: TermId, otherwise: TermId, of: crate::Node) -> TermId {
+    pub(crate) fn add_choice(
+        &mut self,
+        guard: GuardId,
+        then: TermId,
+        otherwise: TermId,
+        of: crate::Decision,
+    ) -> TermId {
         let id = self.add(Term::Choice(guard, then, otherwise));
         let leaves = self.leaves(then).saturating_add(self.leaves(otherwise));
         let own = &mut self.0[id.0 as usize].1;

@@ -514,7 +514,10 @@ impl<'e, 'a> Editor<'e, 'a> {
         let line = lines.next()?;
         let code = line.trim_end().strip_suffix(self.text.get(comment.range())?.trim_end())?.trim_end();
         // A command that is continued onto this line would go on into the next.
-        (!code.is_empty() || !script.text[..start].ends_with("\\\n")).then_some(())?;
+        let ends_a_continued_line = code.is_empty() && script.text[..start].ends_with("\\\n");
+        if ends_a_continued_line {
+            return None;
+        }
         let end = if code.is_empty() { line.len() } else { line.trim_end_matches('\n').len() };
         Some(script.at((start + code.len()..start + end).into()))
     }

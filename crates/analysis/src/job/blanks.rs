@@ -1,8 +1,8 @@
 //! Where a value that the event or the caller leaves empty is used.
 
 use osdc_flow::{Act, Blank, Engine, Leg, StepPath, Truth};
-use osdc_graph::{File, Reference, Workflow};
-use osdc_syntax::expr::Name;
+use osdc_graph::{Expression, File, Reference, Workflow};
+use osdc_syntax::expr::{Expr, ExprKind, Function, Name};
 
 use super::{Fault, JobRuns};
 use crate::Context;
@@ -15,12 +15,32 @@ pub enum Sink<'a> {
     Folder,
 }
 
-/// Whether any event could leave the read empty.
-fn may_be_blank(workflow: &Workflow<'_>, read: &Reference<'_>) -> bool {
-    let is_dispatched = |name: &str| workflow.dispatch.as_ref().is_some_and(|dispatch| dispatch.has_input(name));
-    !read.position.is_condition()
-        && (read.member_of("github").is_some_and(|name| name.is("event") || name.is("head_ref") || name.is("base_ref"))
-            || read.member_of("inputs").is_some_and(|name| is_dispatched(name.text)))
+/// Whether any event could leave what the path reads empty.
+fn may_be_blank(cx: &Context<'_>, workflow: &Workflow<'_>, path: &[Name<'_>]) -> bool {
+    match path {
+        [context, event, member, ..] if context.is("github") && event.is("event") => {
+            member.is("inputs") || cx.contract.payloads.index_of(member.text).is_some()
+        }
+        [context, name] if context.is("github") => name.is("head_ref") || name.is("base_ref"),
+        [context, name] if context.is("inputs") => workflow.dispatch.as_ref().is_some_and(|it| it.has_input(name.text)),
+        _ => false,
+    }
+}
+
+/// Whether an expression has no fallback for the reads that pass `test`, or for inputs and variables.
+fn passes_blank(expr: &Expr<'_>, test: &dyn Fn(&[Name<'_>]) -> bool) -> bool {
+    match expr.kind {
+        ExprKind::Path(path) => test(path) || path[0].is("env") || path[0].is("inputs"),
+        ExprKind::Or(operands) => operands.iter().all(|it| passes_blank(it, test)),
+        ExprKind::Call(Function::Format, values) => values.iter().any(|it| passes_blank(it, test)),
+        _ => false,
+    }
+}
+
+fn has_blank(cx: &Context<'_>, workflow: &Workflow<'_>, expressions: &[Expression<'_>]) -> bool {
+    let test = |path: &[Name<'_>]| may_be_blank(cx, workflow, path);
+    let mut values = expressions.iter().filter(|it| !it.position.is_condition()).map(|it| it.expr);
+    values.any(|expr| passes_blank(expr, &test) && expr.any(|it| it.path().is_some_and(test)))
 }
 
 /// Reads of the event that are all of a variable, and that none of the workflow's own triggers can fill.
@@ -55,38 +75,34 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         let reads_any = |leg: Leg<'a>| {
             let workflow = leg.frame.workflow;
             cx.is_local(leg.job.id.span)
-                && leg.job.references.iter().chain(workflow.references).any(|it| may_be_blank(workflow, it))
+                && [leg.job.expressions, workflow.expressions].iter().any(|it| has_blank(cx, workflow, it))
         };
-        let actions = self.steps().iter().filter_map(|path| {
+        let mut actions = self.steps().iter().filter_map(|path| {
             cx.project.action(path.step).filter(|_| {
                 path.step.uses.as_ref().and_then(|it| it.file()).is_some_and(|id| cx.project.file(id).is_local())
             })
         });
-        let mut of_actions = actions.flat_map(|action| action.references).filter(|it| it.member_of("github").is_some());
-        if !self.leg().upward().any(reads_any) && !of_actions.any(|it| may_be_blank(self.plan.workflow, it)) {
+        if !self.leg().upward().any(reads_any) && !actions.any(|it| has_blank(cx, self.plan.workflow, it.expressions)) {
             return Vec::new();
         }
-        let steps = self.steps_where(|path| path.step.with.is_some() || path.step.folder.is_some());
-        let commands = self.passing_values().filter(|act| act.command.is_some_and(|it| !it.program().is_empty()));
-        let is_blank = |path: &[Name<'a>]| match path {
-            [context, event, member, ..] if context.is("github") && event.is("event") => {
-                member.is("inputs") || cx.contract.payloads.index_of(member.text).is_some()
-            }
-            [context, name] => {
-                context.is("inputs") || context.is("github") && (name.is("head_ref") || name.is("base_ref"))
-            }
-            _ => false,
-        };
-        self.attempts(self.reading(steps.chain(commands), is_blank), |engine, run, act, reach| {
-            if reach != Truth::Yes {
-                return None;
-            }
-            let found = match act.command {
-                Some(command) => self.in_words(engine, run.leg, act).map(|it| (it, Sink::Argument(command.program()))),
-                None => self.in_settings(engine, run.leg, act.step),
-            };
-            found.filter(|_| !cx.may_be_gated(engine, run.leg))
-        })
+        let is_blank = |path: &[Name<'a>]| self.leg().upward().any(|leg| may_be_blank(cx, leg.frame.workflow, path));
+        let commands = self.commands_reading(is_blank).into_iter();
+        let commands = commands.filter(|act| act.command.is_some_and(|it| !it.program().is_empty()));
+        self.attempts(
+            self.plan.steps_reading(self.leg(), &is_blank).into_iter().chain(commands),
+            |engine, run, act, reach| {
+                if reach != Truth::Yes {
+                    return None;
+                }
+                let found = match act.command {
+                    Some(command) => {
+                        self.in_words(engine, run.leg, act).map(|it| (it, Sink::Argument(command.program())))
+                    }
+                    None => self.in_settings(engine, run.leg, act.step),
+                };
+                found.filter(|_| !cx.may_be_gated(engine, run.leg))
+            },
+        )
     }
 
     fn is_own(&self, blank: &Blank<'a>) -> bool {

@@ -16,11 +16,11 @@ pub struct HostPathUse<'a> {
     pub place: Place<'a>,
     /// The expression that names the folder, which is another if the path comes by way of a variable or an input.
     pub origin: Place<'a>,
-    pub usage: Usage,
+    pub usage: Exposure,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Usage {
+pub enum Exposure {
     /// In the text of a script, with whether the shell would expand a variable there.
     Script { expands: bool },
     /// In a variable or an input, but not at its start, where the runner would rewrite it.
@@ -45,7 +45,7 @@ pub(super) fn first_host_path<'a>(text: Text<'a>) -> Option<(Root, Place<'a>)> {
 }
 
 /// Gives nothing where the path does no harm: in a comment, printed, only recorded, or handed to a Docker daemon.
-fn usage_in(contract: &Contract, script: &Script, place: Place<'_>) -> Option<Usage> {
+fn usage_in(contract: &Contract, script: &Script, place: Place<'_>) -> Option<Exposure> {
     let command = script.commands().into_iter().rfind(|command| command.range.contains(place.range));
     let is_harmless = command.map(|it| Unwrapped::new(contract, it)).is_some_and(|command| {
         let only_prints = command.whole.output().is_none() && command.phrase_with(|it| it.only_prints).is_some();
@@ -56,7 +56,7 @@ fn usage_in(contract: &Contract, script: &Script, place: Place<'_>) -> Option<Us
     let expands =
         words.into_iter().any(|it| it.range.contains(place.range) && !it.range.of(place.scalar.text).contains('\''));
     let is_harmless = is_harmless || has_fallback(script, place);
-    (!is_harmless && !script.comments.iter().any(|it| it.contains(place.range))).then_some(Usage::Script { expands })
+    (!is_harmless && !script.comments.iter().any(|it| it.contains(place.range))).then_some(Exposure::Script { expands })
 }
 
 /// The name in `echo "NAME=<place>…" >> "$GITHUB_ENV"`, or in the same for an output.
@@ -127,7 +127,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         uses.extend(self.uses_outside_steps());
         // A job that bridges the two knows the difference.
         let bridges = |it: &&HostPathUse<'a>| {
-            it.usage != Usage::Value && is_bridge(&Script::parse(it.place.scalar), it.place, it.root)
+            it.usage != Exposure::Value && is_bridge(&Script::parse(it.place.scalar), it.place, it.root)
         };
         let knows_both = |it: &&HostPathUse<'a>| it.place.scalar.text.contains(it.root.variable());
         let bridged: Vec<Root> =
@@ -172,8 +172,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let text = engine.expression(run.leg, path, scalar, expr);
             let (root, origin) = first_host_path(text)?;
             let is_inside = place.range.start > 0 || text.rooted().is_none();
-            let usage =
-                script.map_or(is_inside.then_some(Usage::Value), |script| usage_in(self.cx.contract, script, place))?;
+            let usage = script
+                .map_or(is_inside.then_some(Exposure::Value), |script| usage_in(self.cx.contract, script, place))?;
             Some(HostPathUse { root, place, origin, usage })
         };
         // Most expressions hold no path, and that is quicker to see than whether their step runs.

@@ -14,7 +14,7 @@ mod syntax_errors;
 pub mod token;
 
 pub use faults::Fault;
-pub use host_paths::{HostPathUse, Usage};
+pub use host_paths::{Exposure, HostPathUse};
 use osdc_contract::Need;
 use osdc_flow::{Act, Command, Engine, Host, Leg, Location, Plan, Process, Run, StepPath, Truth};
 use osdc_graph::Expression;
@@ -108,12 +108,22 @@ impl<'p, 'a> JobRuns<'p, 'a> {
 
     /// All that its shell does on a topic, even where that is allowed to fail.
     pub fn any_effects(&self, topic: Topic) -> Vec<Act<'a>> {
-        self.last_shell_leg().map(|leg| self.plan.effects(leg, topic)).unwrap_or_default()
+        self.effects_where(topic, |_| true)
     }
 
-    /// The same, by the commands that must succeed.
-    pub fn effects(&self, verb: Verb, kind: Kind) -> impl Iterator<Item = Act<'a>> + use<'a> {
-        self.any_effects(verb.of(kind)).into_iter().filter(|act| act.command.is_none_or(Command::must_succeed))
+    fn effects_where(&self, topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
+        self.last_shell_leg().map(|leg| self.plan.effects(leg, topic, is_wanted)).unwrap_or_default()
+    }
+
+    /// Those that pass `test`, by the commands that must succeed and that are reached surely enough to be a fault.
+    pub fn effects(&self, verb: Verb, kind: Kind, test: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
+        self.effects_where(verb.of(kind), |act| test(act) && may_be_fault(act))
+    }
+
+    /// The commands outside script files that must succeed, and that take in something which their script inherits.
+    fn own_passing_values(&self) -> impl Iterator<Item = Act<'a>> + use<'a> {
+        let acts = self.last_shell_leg().map(|leg| self.plan.own_effects(leg, Verb::Needs.of(Kind::Value)));
+        acts.into_iter().flatten().filter(|act| act.command.is_some_and(Command::must_succeed))
     }
 
     /// The steps that pass `test`, with those inside composite actions.
@@ -121,21 +131,16 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         self.steps().iter().filter(move |path| test(path)).map(|path| Act::of(path))
     }
 
-    /// The commands that must succeed, and that hand a program something which their script inherits.
-    pub fn passing_values(&self) -> impl Iterator<Item = Act<'a>> + use<'a> {
-        let contract = self.cx.contract;
-        let only_prints = move |command: Command<'a>| command.has_fact(contract, |it| it.only_prints);
-        self.effects(Verb::Needs, Kind::Value).filter(move |act| !act.command.is_some_and(only_prints))
-    }
-
-    /// The acts whose text may come from a path that passes `test`.
-    pub fn reading(&self, acts: impl Iterator<Item = Act<'a>>, test: impl Fn(&[Name<'a>]) -> bool) -> Vec<Act<'a>> {
-        acts.filter(|act| self.plan.may_read(self.leg(), *act, &test)).collect()
+    /// The commands that must succeed, and that may hand a program something from a path that passes `test`.
+    pub fn commands_reading(&self, test: impl Fn(&[Name<'a>]) -> bool) -> Vec<Act<'a>> {
+        let only_prints = |command: Command<'a>| command.has_fact(self.cx.contract, |it| it.only_prints);
+        let counts = |act: Act<'a>| may_be_fault(act) && !act.command.is_some_and(only_prints);
+        self.last_shell_leg().map(|leg| self.plan.commands_reading(leg, &test, counts)).unwrap_or_default()
     }
 
     /// The actions and the commands that may have a need.
     pub fn needing(&self, need: Need) -> Vec<Act<'a>> {
-        let commands = self.effects(Verb::Needs, Kind::Facility(need)).filter(|act| !act.step.is_inside_known);
+        let commands = self.effects(Verb::Needs, Kind::Facility(need), |act| !act.step.is_inside_known);
         self.steps_where(|path| path.may_need(need)).chain(commands).collect()
     }
 
@@ -221,6 +226,11 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             faults.extend(found.case.and_then(|case| Fault::new(self.plan, run, act, case)));
         }
     }
+}
+
+/// Tells without a run what [`branches_taken`] would pass over, and what is allowed to fail.
+fn may_be_fault(act: Act<'_>) -> bool {
+    act.command.is_none_or(|command| (act.may_be_sure() || !command.is_in_file()) && command.must_succeed())
 }
 
 /// How surely the scripts lead to the act, unless that is too doubtful to report.

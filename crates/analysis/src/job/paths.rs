@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use osdc_flow::{Act, Command, Engine, Ground, Location, Root, Run, StepPath, Text, Truth};
 use osdc_graph::{Origin, Target, Test, normalize};
-use osdc_steps::{PathRole, Subject, Verb};
+use osdc_steps::{Kind, PathRole, Subject, Verb};
 use osdc_syntax::Span;
 use osdc_syntax::expr::{Expr, ExprKind, Function};
 
@@ -41,8 +41,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         let steps = self.steps_where(|path| {
             is_own(path) && (action_of(path).is_some() || local.is_some() && self.folder_setting(path).is_some())
         });
-        let commands = local.map(|_| self.effects(Verb::Needs, osdc_steps::Kind::Path)).into_iter().flatten();
-        let commands = commands.filter(|act| is_own(act.step) || act.command.is_some_and(Command::is_passed_in));
+        let is_ours = |act: Act<'a>| is_own(act.step) || act.command.is_some_and(Command::is_passed_in);
+        let commands = local.map(|_| self.effects(Verb::Needs, Kind::Path, is_ours)).into_iter().flatten();
         let (all_steps, found) = (self.steps(), RefCell::new(Vec::new()));
         let faults = self.attempts(steps.chain(commands), |engine, run, act, reach| {
             if reach != Truth::Yes && engine.takes(run.leg, act) != Truth::Yes {

@@ -5,7 +5,7 @@ use osdc_graph::{Origin, Presence};
 use osdc_steps::{Kind, Subject, Verb};
 
 use super::host_paths::first_host_path;
-use super::{Fault, HostPathUse, JobRuns, Usage};
+use super::{Exposure, Fault, HostPathUse, JobRuns};
 
 /// The paths under one root that a job names, without that root.
 #[derive(Default)]
@@ -25,7 +25,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let Some(run) = uses.iter().find(|it| it.value.root == root).map(|it| it.run) else { continue };
             let Paths { made, mut on_host, in_container } = self.paths_under(run, root);
             // A redirect, or a script in another language, is no argument of a command.
-            let in_scripts = uses.iter().filter(|it| it.value.root == root && it.value.usage != Usage::Value);
+            let in_scripts = uses.iter().filter(|it| it.value.root == root && it.value.usage != Exposure::Value);
             on_host.extend(in_scripts.filter_map(|it| self.path_of(it)).filter(|path| !made.contains(path)));
             let is_private = |path: &String| {
                 let has_any = |paths: &[String], folder| paths.iter().any(|other| is_inside(other, folder));
@@ -66,7 +66,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         }
         let names_output = |option: &str| self.cx.contract.tools.output_options.iter().any(|it| option.starts_with(it));
         let is_run = |act: &osdc_flow::Act<'a>| matches!(act.subject(), Some(Subject::Path(role, _)) if role.is_run());
-        for act in self.effects(Verb::Needs, Kind::Path).filter(is_run) {
+        for act in self.any_effects(Verb::Needs.of(Kind::Path)).into_iter().filter(is_run) {
             let programs = self.plan.ask(run.scenario, |engine| engine.path_of(run.leg, act));
             for program in programs.iter().filter_map(|case| case.value) {
                 let list =
@@ -74,7 +74,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 list.extend(program.shown().split_once(placeholder).map(|(_, path)| path.to_owned()));
             }
         }
-        for act in self.effects(Verb::Needs, Kind::Value) {
+        for act in self.any_effects(Verb::Needs.of(Kind::Value)) {
             let mut previous = String::new();
             for index in 0.. {
                 let cases = self.plan.ask(run.scenario, |engine| engine.argument(run.leg, act, index));

@@ -14,7 +14,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             && job.environment.is_none()
             && frame.workflow.interface.as_ref().is_some_and(|it| it.secrets.iter().next().is_none())
             && job.references.iter().chain(frame.workflow.references).any(|it| it.secret().is_some());
-        let commands = is_cut_off.then(|| self.passing_values()).into_iter().flatten();
+        let commands = is_cut_off.then(|| self.commands_reading(|path| path[0].is("secrets"))).into_iter().flatten();
         self.attempts(commands, |engine, run, act, reach| {
             let pieces = self
                 .must_pass(engine, run.leg, act, reach)
@@ -35,8 +35,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                     && !name.starts_with(&contract.script_workflows.secret_prefix)
             })
         };
-        let names_one = |command: Command<'a>| !command.is_in_file() && names(command).next().is_some();
-        let commands = self.passing_values().filter(|act| act.command.is_some_and(names_one));
+        let names_one = |it: Command<'a>| names(it).next().is_some() && !it.has_fact(contract, |it| it.only_prints);
+        let commands = self.own_passing_values().filter(|act| act.command.is_some_and(names_one));
         let is_secret = |name: &str| {
             let mut files = cx.workflows_reading_secret(name).map(|workflow| cx.project.file(workflow.file));
             files.any(|file| file.references().any(|read| read.member_of("secrets").is_some_and(|it| it.is(name))))

@@ -64,7 +64,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             |it: osdc_flow::Command<'a>| it.must_succeed() && !it.has_fact(self.cx.contract, |it| it.only_prints);
         let mut faults = self.faults(self.steps_where(|_| true), in_settings);
         faults.extend(
-            self.faults(self.effects(Verb::Provides, Kind::Variable), in_variable).into_iter().filter(|it| it.is_sure),
+            self.faults(self.effects(Verb::Provides, Kind::Variable, |_| true), in_variable)
+                .into_iter()
+                .filter(|it| it.is_sure),
         );
         faults.extend(
             self.faults(self.commands().into_iter().filter(|act| act.command.is_some_and(connects)), in_arguments),

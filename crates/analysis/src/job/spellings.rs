@@ -1,7 +1,6 @@
 //! Variables that a script reads in another letter case than the one in which they are set.
 
 use osdc_flow::{Act, Command, StepPath, Truth};
-use osdc_steps::{Kind, Verb};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use super::{Fault, JobRuns};
@@ -20,9 +19,12 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 is_meant.then_some((name, key))
             })
         };
-        let is_suspect =
-            |act: &Act<'a>| act.command.is_some_and(|it| !it.is_in_file() && meant(act.step, it).is_some());
-        let commands = self.effects(Verb::Needs, Kind::Value).filter(is_suspect);
+        let blocks = self.steps().iter().map(|path| path.step.env).chain([leg.job.env(), leg.frame.workflow.env()]);
+        if !blocks.flatten().any(|block| cx.is_local(block.span())) {
+            return Vec::new();
+        }
+        let is_suspect = |act: &Act<'a>| act.command.is_some_and(|it| meant(act.step, it).is_some());
+        let commands = self.own_passing_values().filter(is_suspect);
         self.attempts(commands, |engine, run, act, _| {
             let found = meant(act.step, act.command?).filter(|_| !run.is_on_windows())?;
             (engine.variable(run.leg, act.step, found.0).is_set == Truth::No).then_some(found)

@@ -56,7 +56,9 @@ pub fn deadlocks<'a>(plan: &Plan<'a>) -> Vec<Clash<'a>> {
         inner.enclosing().filter(|outer| outer.concurrency().is_some()).find_map(|outer| {
             let shared = |engine: &mut Engine<'a>| {
                 let group = engine.group(inner)?;
-                (key(group)? == key(engine.group(outer)?)?).then_some(())?;
+                if key(group)? != key(engine.group(outer)?)? {
+                    return None;
+                }
                 Some((group, doubts(engine, inner)?.is_empty()))
             };
             let Case { scenario, value: (group, surely_runs) } = plan.find(Scenario::default(), shared)?;
@@ -85,9 +87,13 @@ pub fn collisions<'a>(plan: &Plan<'a>) -> Vec<Clash<'a>> {
     for holders in by_group.values() {
         for (index, &(second, group, own)) in holders.iter().enumerate() {
             let collision = |&(first, _, other): &(Holder<'a>, Text<'a>, Scenario<'a>)| {
-                are_side_by_side(first.leg()?, second.leg()?).then_some(())?;
+                if !are_side_by_side(first.leg()?, second.leg()?) {
+                    return None;
+                }
                 let collides = |engine: &mut Engine<'a>| {
-                    (engine.cancels(first).max(engine.cancels(second)) == Truth::Yes).then_some(())?;
+                    if engine.cancels(first).max(engine.cancels(second)) != Truth::Yes {
+                        return None;
+                    }
                     Some(doubts(engine, first)?.go_with(&doubts(engine, second)?)).filter(|it| *it != Truth::No)
                 };
                 let Case { scenario, value } = plan.find(plan.common(own, other)?, collides)?;

@@ -28,7 +28,9 @@ pub struct Unbuilt {
 impl BuiltImages {
     /// Absent for any other workflow, and where the list cannot be told.
     pub(crate) fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Option<Self> {
-        cx.is_image_workflow(cx.project.file(plan.workflow.file)).then_some(())?;
+        if !cx.is_image_workflow(cx.project.file(plan.workflow.file)) {
+            return None;
+        }
         let (key, prefix) = (&cx.names().image_name, &cx.contract.ci_images.short_prefix);
         let runs = plan.runs.iter().map(|run| (run.leg, run.scenario));
         let mut names = Vec::new();
@@ -37,7 +39,9 @@ impl BuiltImages {
             let named = |engine: &mut Engine<'a>| {
                 let row: Vec<_> = engine.row(leg).collect();
                 // A script makes the matrix.
-                (leg.job.matrix.is_none() || !row.is_empty()).then_some(())?;
+                if leg.job.matrix.is_some() && row.is_empty() {
+                    return None;
+                }
                 let mut values: Vec<_> =
                     row.iter().filter(|it| it.name.eq_ignore_ascii_case(key)).map(|it| it.value).collect();
                 values.extend(leg.job.input(key).map(|entry| engine.value(leg, None, entry.value)));
@@ -125,7 +129,9 @@ impl<'a> Context<'a> {
         let first = stretches[0].trim_start().to_owned();
         let (folder, name) = first.rsplit_once('/').unwrap_or(("", &first));
         let own = self.project.name.as_ref().filter(|_| !self.is_canary()).map_or(&*repositories.main, |it| it.name());
-        (folder.is_empty() || folder.rsplit('/').next()?.eq_ignore_ascii_case(own)).then_some(())?;
+        if !folder.is_empty() && !folder.rsplit('/').next()?.eq_ignore_ascii_case(own) {
+            return None;
+        }
         let marked = name.strip_prefix(&images.short_prefix);
         stretches[0] = match (marked, name.split_once(':')) {
             (Some(name), _) => name.to_owned(),

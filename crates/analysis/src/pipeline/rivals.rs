@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use osdc_flow::{Engine, Holder, Plan, REF_SYMBOL, Scenario, Source, Text, Truth};
-use osdc_graph::{GitRef, RefKind, Trigger, Workflow};
+use osdc_graph::{GitRef, RefKind, Role, Trigger, Workflow};
 use osdc_syntax::yaml::Node;
 use osdc_syntax::{FileId, Span};
 
@@ -97,8 +97,8 @@ impl Claim {
         let (_, name, is) = self.git_ref.as_ref().filter(|(kind, ..)| *kind == pushed.kind)?;
         let rest = pushed.name.strip_prefix(name).filter(|rest| rest.is_empty() == (*is == RefIs::Whole))?;
         // The guess may be that the ref is not this very one.
-        (!self.is_guessed || *is == RefIs::Whole || rest.ends_with(SOME_NAME)).then_some(())?;
-        Some(self.group.replace(REF_SYMBOL, rest).to_lowercase())
+        let is_sure = !self.is_guessed || *is == RefIs::Whole || rest.ends_with(SOME_NAME);
+        is_sure.then(|| self.group.replace(REF_SYMBOL, rest).to_lowercase())
     }
 
     /// The start of the group, up to where the ref could make a difference.
@@ -153,7 +153,11 @@ pub fn rivalries(cx: &Context<'_>) -> Vec<Rivalry> {
     let own: Vec<Claim> = cx.focus.iter().filter_map(|file| file.workflow()).flat_map(claims_of).collect();
     let in_focus: BTreeSet<_> = cx.focus.iter().map(|file| file.text.as_ptr()).collect();
     let clues: BTreeSet<&Clue> = own.iter().map(|claim| &claim.clue).collect();
-    let others = clues.iter().flat_map(|clue| clue.workflows(cx, |text| !in_focus.contains(&text.as_ptr())));
+    let has_others = cx.focus.iter().filter(|file| file.role == Role::Workflow).count() < cx.project.workflow_count();
+    let others = clues
+        .iter()
+        .filter(|_| has_others)
+        .flat_map(|clue| clue.workflows(cx, |text| !in_focus.contains(&text.as_ptr())));
     // A callee with a group may be in focus, or not, without its other callers.
     let callees = own.iter().filter(|it| it.span.file != it.workflow).map(|it| cx.project.file(it.span.file));
     let sharers = cx.with_users(&Targets::of(callees)).into_iter().filter_map(|file| file.workflow());
@@ -164,7 +168,7 @@ pub fn rivalries(cx: &Context<'_>) -> Vec<Rivalry> {
         buckets.entry(claim.bucket()).or_default().push(claim);
     }
     buckets.values_mut().for_each(|claims| claims.sort_by_key(|claim| &cx.project.file(claim.workflow).path));
-    let mut fitting = BTreeMap::<&Clue, Vec<FileId>>::new();
+    let mut fitting = BTreeMap::<&Clue, BTreeSet<FileId>>::new();
     let mut found = Vec::new();
     for claim in &own {
         let mut rivals = buckets[&claim.bucket()].iter().filter_map(|other| rivalry(cx, claim, other));
@@ -178,7 +182,9 @@ pub fn rivalries(cx: &Context<'_>) -> Vec<Rivalry> {
 }
 
 fn rivalry(cx: &Context<'_>, own: &Claim, other: &Claim) -> Option<Rivalry> {
-    (own.workflow != other.workflow && (own.cancels || other.cancels)).then_some(())?;
+    if own.workflow == other.workflow || !own.cancels && !other.cancels {
+        return None;
+    }
     let trigger = |claim: &Claim| cx.project.file(claim.workflow).workflow()?.trigger(&claim.event);
     let (a, b) = (trigger(own)?, trigger(other)?);
     let is_shared = match own.git_ref {

@@ -100,7 +100,9 @@ fn masked(text: Text<'_>) -> Option<String> {
         }
         let line = masked.rsplit('\n').next().unwrap_or_default();
         let is_quoted = ['"', '\''].into_iter().any(|quote| line.matches(quote).count() % 2 == 1);
-        (is_quoted || line.trim_end().ends_with(':')).then_some(())?;
+        if !is_quoted && !line.trim_end().ends_with(':') {
+            return None;
+        }
         masked.extend(std::iter::repeat_n(FILLER, piece.text.len()));
     }
     Some(masked)
@@ -109,7 +111,9 @@ fn masked(text: Text<'_>) -> Option<String> {
 fn placed<'a>(leg: Leg<'a>, text: Text<'a>, (flaw, span, original): &Found) -> Option<Flawed<'a>> {
     // What is said of a row holds only if all of it is known.
     let is_known = |span: &Span| text.pieces_in(span.range()).all(|piece| !piece.is_hole());
-    (*flaw != Flaw::RepeatedRow || is_known(span)).then_some(())?;
+    if *flaw == Flaw::RepeatedRow && !is_known(span) {
+        return None;
+    }
     let piece = text.pieces_in(span.range()).find(|piece| piece.at.is_some()).or(main_piece(text));
     let at = text.place_of(span.range().into());
     Some(Flawed {
@@ -204,7 +208,11 @@ fn shard_flaw(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(Flaw, S
 /// A part of the run's row, if that row of a test matrix has no runner and leaves the job without a label.
 pub fn row_without_runner<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Piece<'a>> {
     let (label, job, runner) = (run.known_label?, run.leg.job, &cx.names().runner);
-    (cx.catalogue.split_prefix(label).1.is_empty() || cx.contract.prefixes.strip_ec2(label).is_empty()).then_some(())?;
+    let is_only_prefix =
+        cx.catalogue.split_prefix(label).1.is_empty() || cx.contract.prefixes.strip_ec2(label).is_empty();
+    if !is_only_prefix {
+        return None;
+    }
     job.references_in(job.runs_on?).find(|read| read.member_of("matrix").is_some_and(|key| key.is(runner)))?;
     plan.matrix_loaders(job).find(|loader| matches!(loader, MatrixLoader::FromJson))?;
     let lacks_it = |engine: &mut Engine<'a>| {

@@ -83,7 +83,7 @@ pub fn image_name(cx: &Context<'_>, image: Text<'_>) -> String {
 
 /// One call's toolchain inputs, beside the image that it runs in on OSDC.
 #[derive(Clone)]
-pub struct Usage {
+pub struct ImageUse {
     /// The span of its id.
     pub job: Span,
     inputs_head: Span,
@@ -108,7 +108,7 @@ struct Setting {
     span: Option<Span>,
 }
 
-impl Usage {
+impl ImageUse {
     /// Whether the callee takes this input, and gets nothing for it.
     pub fn leaves_out(&self, tool: Tool) -> bool {
         self.settings[tool as usize].as_ref().is_some_and(|setting| setting.is_empty)
@@ -157,7 +157,7 @@ pub struct Fact {
 /// The usages of one image.
 #[derive(Default)]
 struct Users {
-    usages: Vec<Usage>,
+    usages: Vec<ImageUse>,
     /// By [`Tool`], how many ask for each version.
     versions: [BTreeMap<String, usize>; 3],
 }
@@ -165,7 +165,7 @@ struct Users {
 pub struct Toolchains<'a> {
     cx: Context<'a>,
     /// Those of the workflows in focus, by file.
-    pub usages: Vec<Usage>,
+    pub usages: Vec<ImageUse>,
     /// Those of all workflows, which takes a plan of each.
     by_image: OnceCell<BTreeMap<String, Users>>,
 }
@@ -192,17 +192,17 @@ impl<'a> Toolchains<'a> {
         self.by_image.get_or_init(gather).get(image)
     }
 
-    pub fn users_of(&self, image: &str) -> impl Iterator<Item = &Usage> + Clone {
+    pub fn users_of(&self, image: &str) -> impl Iterator<Item = &ImageUse> + Clone {
         self.users(image).into_iter().flat_map(|users| &users.usages)
     }
 
     /// The users of its image in its own file, which is where its partners are.
-    pub fn neighbours_of(&self, usage: &Usage) -> impl Iterator<Item = &Usage> {
+    pub fn neighbours_of(&self, usage: &ImageUse) -> impl Iterator<Item = &ImageUse> {
         self.usages.iter().filter(|other| other.job.file == usage.job.file && other.image == usage.image)
     }
 
     /// The usages of its job, one for each matrix row and caller.
-    pub fn rows_of(&self, usage: &Usage) -> impl Iterator<Item = &Usage> {
+    pub fn rows_of(&self, usage: &ImageUse) -> impl Iterator<Item = &ImageUse> {
         self.usages.iter().filter(|other| other.job == usage.job)
     }
 
@@ -292,7 +292,7 @@ impl<'a> Toolchains<'a> {
     }
 
     /// What `usage` should have written: the words of a partner that `is_sound`, which may be an expression.
-    pub fn replacement(&self, usage: &Usage, tool: Tool, is_sound: impl Fn(&Usage) -> bool) -> Option<New> {
+    pub fn replacement(&self, usage: &ImageUse, tool: Tool, is_sound: impl Fn(&ImageUse) -> bool) -> Option<New> {
         let partners = self.neighbours_of(usage).filter(|other| other.is_partner(usage) && is_sound(other));
         let written = partners
             .filter_map(|other| self.cx.job_at(other.job)?.input(tool.input(self.cx.names()))?.value.text())
@@ -324,7 +324,7 @@ impl Setting {
     }
 }
 
-pub fn usages<'p>(cx: &Context<'p>, plan: &Plan<'p>) -> Vec<Usage> {
+pub fn usages<'p>(cx: &Context<'p>, plan: &Plan<'p>) -> Vec<ImageUse> {
     let (mut usages, mut last) = (Vec::new(), None);
     for call in &plan.calls {
         if last != Some(call.leg)
@@ -337,7 +337,7 @@ pub fn usages<'p>(cx: &Context<'p>, plan: &Plan<'p>) -> Vec<Usage> {
     usages
 }
 
-fn usage<'p>(cx: &Context<'p>, plan: &Plan<'p>, call: &Call<'p>) -> Option<Usage> {
+fn usage<'p>(cx: &Context<'p>, plan: &Plan<'p>, call: &Call<'p>) -> Option<ImageUse> {
     let names = cx.names();
     let (_, interface) =
         call.callee.filter(|(_, interface)| takes_toolchain(interface, names) && cx.is_local(call.leg.job.id.span))?;
@@ -350,7 +350,7 @@ fn usage<'p>(cx: &Context<'p>, plan: &Plan<'p>, call: &Call<'p>) -> Option<Usage
     let image_piece = image.pieces.iter().filter(names_it).max_by_key(|piece| piece.text.len());
     let setting =
         |tool: Tool| interface.has_input(tool.input(names)).then(|| input(tool.input(names)))?.map(Setting::of);
-    Some(Usage {
+    Some(ImageUse {
         job: call.leg.job.id.span,
         inputs_head: call.leg.job.inputs_head(),
         image: image_name(cx, image),

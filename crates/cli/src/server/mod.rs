@@ -7,6 +7,8 @@ mod wire;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use std::sync::mpsc::Receiver;
+
 use anyhow::{Result, anyhow};
 use gen_lsp_types::{
     DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams, TextDocumentContentChangeEvent,
@@ -19,6 +21,7 @@ use serde_json::{Value, from_value, json};
 use crate::args::Global;
 use crate::{Exit, output};
 use session::Session;
+use wire::Incoming;
 
 /// The files that findings can depend on.
 const WATCHED: [&str; 4] = ["**/.github/**", "**/action.{yml,yaml}", "**/osdc/**/*.yaml", "**/*.{sh,bash}"];
@@ -33,8 +36,8 @@ enum Stage {
 
 pub fn run(global: &Global) -> Result<Exit> {
     let (mut session, mut stage, mut can_watch) = (Session::new(global), Stage::Uninitialized, false);
-    let (inbox, mut next) = (wire::listen(), None);
-    while let Some(incoming) = next.take().or_else(|| inbox.recv().ok()) {
+    let inbox = wire::listen();
+    while let Some(incoming) = next_message(&mut session, &inbox)? {
         let message = match incoming {
             Ok(message) => message,
             Err(undecodable) => {
@@ -65,19 +68,26 @@ pub fn run(global: &Global) -> Result<Exit> {
             (Message::Notification(it), Stage::Running) if it.method == "initialized" => {
                 std::mem::take(&mut can_watch).then(watch_request).map_or(Ok(()), wire::send)?;
             }
-            (Message::Notification(it), Stage::Running) => {
-                note(&mut session, it).unwrap_or_else(complain);
-                next = inbox.try_recv().ok();
-                // A burst of keystrokes is linted once, at its end.
-                if !matches!(&next, Some(Ok(Message::Notification(it))) if it.method == CHANGE) {
-                    let news = survive(|| Ok(session.refresh())).map_err(complain).unwrap_or_default();
-                    news.into_iter().try_for_each(wire::send)?;
-                }
-            }
+            (Message::Notification(it), Stage::Running) => note(&mut session, it).unwrap_or_else(complain),
             (Message::Notification(_) | Message::Response(_), _) => {}
         }
     }
     Ok(Exit::Clean)
+}
+
+/// Lints until the editor says something. A burst of keystrokes is linted once, at its end.
+fn next_message(session: &mut Session<'_>, inbox: &Receiver<Incoming>) -> Result<Option<Incoming>> {
+    let mut waiting = None;
+    while session.has_work() {
+        waiting = waiting.or_else(|| inbox.try_recv().ok());
+        let is_keystroke = matches!(&waiting, Some(Ok(Message::Notification(it))) if it.method == CHANGE);
+        if is_keystroke || waiting.is_some() && !session.has_edits() {
+            break;
+        }
+        let news = survive(|| Ok(session.refresh_one())).map_err(complain).unwrap_or_default();
+        news.into_iter().try_for_each(wire::send)?;
+    }
+    Ok(waiting.or_else(|| inbox.recv().ok()))
 }
 
 /// An editor tells of files that change on disk only if it is asked to.

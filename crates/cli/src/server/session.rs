@@ -9,7 +9,7 @@ use gen_lsp_types::{
     Range, TextEdit, Uri,
 };
 use lsp_server::Notification;
-use osdc_analysis::Context;
+use osdc_analysis::{Context, Targets};
 use osdc_graph::{Origin, Overlay, Role};
 use osdc_lints::Selection;
 use osdc_report::{Files, Finding, Label, Safety, Severity, SourceFile};
@@ -28,6 +28,25 @@ pub struct Buffer {
     version: i32,
     pub text: String,
     pub findings: Vec<(Diagnostic, Option<QuickFix>)>,
+    /// The files that its findings were worked out from, by their paths.
+    sources: BTreeSet<String>,
+    state: Freshness,
+}
+
+/// In the order in which buffers are linted.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Freshness {
+    Edited,
+    /// A file that its findings may depend on has changed.
+    Stale,
+    Current,
+}
+
+/// What linting one buffer gives.
+#[derive(Default)]
+struct Linted {
+    findings: Vec<(Diagnostic, Option<QuickFix>)>,
+    sources: BTreeSet<String>,
 }
 
 pub struct QuickFix {
@@ -41,8 +60,6 @@ pub struct QuickFix {
 pub struct Session<'g> {
     global: &'g Global,
     buffers: Vec<Buffer>,
-    /// The repositories that must be linted again.
-    stale: BTreeSet<PathBuf>,
     /// Why a repository cannot be linted, which is said once rather than at each keystroke.
     failures: BTreeMap<PathBuf, String>,
     outbox: Vec<Notification>,
@@ -67,7 +84,7 @@ impl Buffer {
 
 impl<'g> Session<'g> {
     pub fn new(global: &'g Global) -> Self {
-        Self { global, buffers: Vec::new(), stale: BTreeSet::new(), failures: BTreeMap::new(), outbox: Vec::new() }
+        Self { global, buffers: Vec::new(), failures: BTreeMap::new(), outbox: Vec::new() }
     }
 
     pub fn buffer(&self, uri: &Uri) -> Option<&Buffer> {
@@ -79,8 +96,8 @@ impl<'g> Session<'g> {
         let Some((root, path)) = convert::path(&uri).and_then(|path| repository::place_of_buffer(&path)) else {
             return;
         };
-        self.stale.insert(root.clone());
-        self.buffers.push(Buffer { uri, root, path, version, text, findings: Vec::new() });
+        let (findings, sources) = Default::default();
+        self.buffers.push(Buffer { uri, root, path, version, text, findings, sources, state: Freshness::Edited });
     }
 
     /// Without a range, `text` is the whole buffer.
@@ -90,37 +107,66 @@ impl<'g> Session<'g> {
         let (start, end) = range.map_or((0, buffer.text.len()), |range| (offset(range.start), offset(range.end)));
         buffer.text.replace_range(start..end.max(start), text);
         buffer.version = version;
-        self.stale.insert(buffer.root.clone());
+        buffer.state = Freshness::Edited;
     }
 
     pub fn close(&mut self, uri: &Uri) {
-        for buffer in self.buffers.extract_if(.., |buffer| buffer.is_at(uri)) {
-            self.stale.insert(buffer.root.clone());
-            self.outbox.push(Buffer { findings: Vec::new(), ..buffer }.publication());
+        let Some(index) = self.buffers.iter().position(|buffer| buffer.is_at(uri)) else { return };
+        self.outdate_neighbours(index, &BTreeSet::new());
+        self.outbox.push(Buffer { findings: Vec::new(), ..self.buffers.remove(index) }.publication());
+    }
+
+    /// Any file may have changed on disk.
+    pub fn mark_stale(&mut self) {
+        self.buffers.iter_mut().for_each(|buffer| buffer.state = buffer.state.min(Freshness::Stale));
+    }
+
+    /// A buffer's text has changed. That bears on those that have read it, and on those that it read before or reads now.
+    fn outdate_neighbours(&mut self, index: usize, new_sources: &BTreeSet<String>) {
+        let (before, rest) = self.buffers.split_at_mut(index);
+        let Some((changed, after)) = rest.split_first_mut() else { return };
+        for other in before.iter_mut().chain(after).filter(|other| other.root == changed.root) {
+            let is_read = changed.sources.contains(&other.path) || new_sources.contains(&other.path);
+            if is_read || other.sources.contains(&changed.path) {
+                other.state = other.state.min(Freshness::Stale);
+            }
         }
     }
 
-    pub fn mark_stale(&mut self) {
-        self.stale.extend(self.buffers.iter().map(|buffer| buffer.root.clone()));
+    pub fn has_work(&self) -> bool {
+        !self.outbox.is_empty() || self.buffers.iter().any(|buffer| buffer.state != Freshness::Current)
     }
 
-    /// Lints what has changed, and gives what the editor must be told.
-    pub fn refresh(&mut self) -> Vec<Notification> {
-        for root in std::mem::take(&mut self.stale) {
-            let outcome = self.lint(&root);
-            let failure = outcome.as_ref().err().map(|error| format!("osdc-lint: {error:#}"));
-            if let Some(message) = failure.as_ref().filter(|message| self.failures.get(&root) != Some(message)) {
-                let params = json!({ "type": 1, "message": message });
-                self.outbox.push(Notification::new("window/showMessage".to_owned(), params));
-            }
-            self.failures.insert(root.clone(), failure.unwrap_or_default());
-            let mut found = outcome.unwrap_or_default();
-            for buffer in self.buffers.iter_mut().filter(|buffer| buffer.root == root) {
-                buffer.findings = found.extract_if(.., |it| it.0 == buffer.path).map(|it| (it.1, it.2)).collect();
-                self.outbox.push(buffer.publication());
-            }
+    /// Whether the findings of some buffer are about a text that it no longer has.
+    pub fn has_edits(&self) -> bool {
+        self.buffers.iter().any(|buffer| buffer.state == Freshness::Edited)
+    }
+
+    /// Lints the buffer that needs it most, and gives what the editor must be told.
+    pub fn refresh_one(&mut self) -> Vec<Notification> {
+        let first = self.buffers.iter().enumerate().min_by_key(|(_, buffer)| buffer.state);
+        if let Some((index, _)) = first.filter(|(_, buffer)| buffer.state != Freshness::Current) {
+            self.refresh(index);
         }
         std::mem::take(&mut self.outbox)
+    }
+
+    fn refresh(&mut self, index: usize) {
+        let state = std::mem::replace(&mut self.buffers[index].state, Freshness::Current);
+        let (root, outcome) = (self.buffers[index].root.clone(), self.lint(&self.buffers[index]));
+        let failure = outcome.as_ref().err().map(|error| format!("osdc-lint: {error:#}"));
+        if let Some(message) = failure.as_ref().filter(|message| self.failures.get(&root) != Some(message)) {
+            let params = json!({ "type": 1, "message": message });
+            self.outbox.push(Notification::new("window/showMessage".to_owned(), params));
+        }
+        self.failures.insert(root, failure.unwrap_or_default());
+        let Linted { findings, sources } = outcome.unwrap_or_default();
+        if state == Freshness::Edited {
+            self.outdate_neighbours(index, &sources);
+        }
+        let buffer = &mut self.buffers[index];
+        (buffer.findings, buffer.sources) = (findings, sources);
+        self.outbox.push(buffer.publication());
     }
 
     /// Lends `task` the repository of a buffer, with the unsaved text in place of the files.
@@ -142,20 +188,21 @@ impl<'g> Session<'g> {
         task(&repository, &sources)
     }
 
-    fn lint(&self, root: &Path) -> Result<Vec<(String, Diagnostic, Option<QuickFix>)>> {
-        self.with_root(root, |repository, sources| {
+    fn lint(&self, buffer: &Buffer) -> Result<Linted> {
+        self.with_root(&buffer.root, |repository, sources| {
             let selection = Selection::new(&repository.setup.config).map_err(Error::msg)?;
-            let open = self.buffers.iter().filter(|buffer| buffer.root == root);
-            let open = osdc_analysis::Targets(open.map(|buffer| buffer.path.clone()).collect());
             Ok(Context::with(sources, &repository.setup, |cx| {
-                let findings = osdc_lints::lint(cx, &selection, &open).findings;
+                let findings = osdc_lints::lint(cx, &selection, &Targets(vec![buffer.path.clone()])).findings;
                 let files = cx.files();
                 let describe = |finding: &Finding| {
                     let locate = |span| self.location(repository, cx, &files, span);
-                    let path = cx.file_at(finding.primary.span).path.clone();
-                    (path, diagnostic(&files, finding, locate), quick_fix(&files, finding))
+                    (diagnostic(&files, finding, locate), quick_fix(&files, finding))
                 };
-                findings.iter().map(describe).collect()
+                let own = findings.iter().filter(|finding| cx.file_at(finding.primary.span).path == buffer.path);
+                Linted {
+                    findings: own.map(describe).collect(),
+                    sources: cx.project.parsed_paths().map(String::from).collect(),
+                }
             }))
         })
     }

@@ -15,8 +15,10 @@ pub struct Undecodable {
     cause: String,
 }
 
+pub type Incoming = Result<Message, Undecodable>;
+
 /// Reads standard input on a thread of its own, so that an editor is never kept waiting to write.
-pub fn listen() -> Receiver<Result<Message, Undecodable>> {
+pub fn listen() -> Receiver<Incoming> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();

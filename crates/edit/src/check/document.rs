@@ -189,7 +189,9 @@ impl<'w> Walk<'w> {
         let (fresh, rest): (Vec<_>, Vec<_>) = new.iter().partition(|entry| value_of(entry).is_some());
         let staying: Vec<_> = old.iter().filter(|entry| !self.removed.contains(&entry.key.span)).collect();
         let are_added = fresh.iter().all(|entry| value_of(entry).is_some_and(|value| is(entry.value, value)));
-        (are_added && fresh.len() == added.len() && staying.len() == rest.len()).then_some(())?;
+        if !are_added || fresh.len() != added.len() || staying.len() != rest.len() {
+            return None;
+        }
         let mut is_kept = added.is_empty() && staying.len() == old.len();
         for (old, new) in staying.into_iter().zip(rest) {
             is_kept &= self.node(Node::Scalar(old.key), Node::Scalar(new.key));

@@ -83,7 +83,9 @@ fn with_callees(cx: &Context<'_>, targets: Targets) -> Targets {
 /// The rules that decide how many of these findings there were before. Nothing if that takes them all.
 fn narrowed(tally: &Tally) -> Option<Selection> {
     let found: BTreeSet<&str> = tally.keys().map(|(rule, _)| *rule).collect();
-    (!found.contains(UNUSED_IGNORE)).then_some(())?;
+    if found.contains(UNUSED_IGNORE) {
+        return None;
+    }
     let matters = |rule: &&Rule| found.contains(rule.id) || rule.supersedes.iter().any(|it| found.contains(it));
     let ids: Vec<&str> = osdc_lints::rules().filter(matters).map(|rule| rule.id).collect();
     Selection::new(&Config::selecting(&ids)).ok()

@@ -66,7 +66,9 @@ impl<'a> Engine<'a> {
             self.add_condition(Site::leg(leg).at(path), path.step.condition, &mut doubts)?;
         }
         for leg in leg.upward() {
-            ((leg.row as usize) < self.rows(leg.frame, leg.job).len()).then_some(())?;
+            if leg.row as usize >= self.rows(leg.frame, leg.job).len() {
+                return None;
+            }
             self.add_job(leg.frame, leg.job, &mut doubts)?;
         }
         Some(doubts)
@@ -76,7 +78,9 @@ impl<'a> Engine<'a> {
         let jobs = &frame.workflow.jobs;
         let (mut seen, mut pending) = (vec![false; jobs.len()], vec![job]);
         while let Some(job) = pending.pop() {
-            self.spend(1).then_some(())?;
+            if !self.spend(1) {
+                return None;
+            }
             self.add_condition(Site::job(frame, job), job.condition, doubts)?;
             if job.condition.is_none_or(waits_for_success) {
                 let needs = job.needs.iter().filter_map(|need| need.job);

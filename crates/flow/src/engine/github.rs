@@ -3,8 +3,8 @@
 use osdc_graph::RefKind;
 use osdc_syntax::expr::Name;
 
-use super::{Engine, Key, VariableKey};
-use crate::scenario::VariableKind;
+use super::{DimensionKey, Engine, Key};
+use crate::scenario::DimensionKind;
 use crate::{Data, Event, Hole, Piece, Source, Value};
 
 /// A part of the context that depends on the event.
@@ -54,8 +54,8 @@ impl<'a> Engine<'a> {
     pub fn event(&mut self) -> Option<Event<'a>> {
         let events = self.events;
         let describe =
-            || (VariableKind::Event, "the event is".to_owned(), events.iter().map(Event::describe).collect());
-        events.get(if events.len() > 1 { self.pick(VariableKey::Event, describe) } else { 0 }).copied()
+            || (DimensionKind::Event, "the event is".to_owned(), events.iter().map(Event::describe).collect());
+        events.get(if events.len() > 1 { self.pick(DimensionKey::Event, describe) } else { 0 }).copied()
     }
 
     pub(crate) fn github(&mut self, path: &'a [Name<'a>]) -> Value<'a> {

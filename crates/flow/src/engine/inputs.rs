@@ -3,8 +3,8 @@
 use osdc_graph::{Input, InputType};
 use osdc_syntax::yaml::{Node, Scalar};
 
-use super::{Engine, Key, VariableKey};
-use crate::scenario::{MAX_OPTIONS, VariableKind};
+use super::{DimensionKey, Engine, Key};
+use crate::scenario::{DimensionKind, MAX_OPTIONS};
 use crate::site::Site;
 use crate::{Data, Frame, Hole, Hop, HopKind, Leg, StepPath, Truth, Value};
 
@@ -78,10 +78,10 @@ impl<'a> Engine<'a> {
         let default = self.default(Site::workflow(self.root), input);
         let declare = || {
             let options = ["leaves the defaults", "passes its own inputs"];
-            (VariableKind::Choice, "the caller".to_owned(), options.map(String::from).into())
+            (DimensionKind::Choice, "the caller".to_owned(), options.map(String::from).into())
         };
         match input.kind {
-            InputType::String if default.truth() == Truth::Yes && self.pick(VariableKey::Defaults, declare) == 0 => {
+            InputType::String if default.truth() == Truth::Yes && self.pick(DimensionKey::Defaults, declare) == 0 => {
                 default.into_string(&self.arena)
             }
             InputType::String => Value::some_text(&self.arena, Hole::Input),
@@ -97,9 +97,9 @@ impl<'a> Engine<'a> {
         let mut pick = |options: &dyn Fn() -> Vec<String>| {
             let is_text = !matches!(input.kind, InputType::Boolean | InputType::Choice);
             let is_blank = is_text && input.default.and_then(Node::text).is_none_or(str::is_empty);
-            let kind = if is_blank { VariableKind::Blank } else { VariableKind::Choice };
+            let kind = if is_blank { DimensionKind::Blank } else { DimensionKind::Choice };
             let declare = || (kind, format!("the input `{}` is", input.name.text), options());
-            self.pick(VariableKey::At(0, input.name.span), declare)
+            self.pick(DimensionKey::At(0, input.name.span), declare)
         };
         match input.kind {
             InputType::Boolean => Data::Bool(pick(&|| vec!["true".to_owned(), "false".to_owned()]) == 0).into(),

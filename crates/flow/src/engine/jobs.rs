@@ -3,9 +3,9 @@
 use osdc_graph::{Job, Position, Target};
 use osdc_syntax::yaml::Entry;
 
-use super::{Engine, Key, Mode, VariableKey};
+use super::{DimensionKey, Engine, Key, Mode};
 use crate::models::determinator::is_determinator;
-use crate::scenario::VariableKind;
+use crate::scenario::DimensionKind;
 use crate::site::Site;
 use crate::{Case, Frame, Hole, Hop, HopKind, Leg, Truth, Value};
 
@@ -125,10 +125,10 @@ impl<'a> Engine<'a> {
             other.index != job.index && other.node.get("outputs").is_some_and(|outputs| outputs.get(name).is_some())
         });
         let declare =
-            || (VariableKind::Guess, format!("`{}`", job.id.text), vec!["runs".to_owned(), "is skipped".to_owned()]);
+            || (DimensionKind::Guess, format!("`{}`", job.id.text), vec!["runs".to_owned(), "is skipped".to_owned()]);
         if has_rival
             && self.holds(Site::job(frame, job), job.condition) == Truth::Maybe
-            && self.pick(VariableKey::At(frame.id, job.id.span), declare) == 1
+            && self.pick(DimensionKey::At(frame.id, job.id.span), declare) == 1
         {
             return Value::empty();
         }

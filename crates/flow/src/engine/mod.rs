@@ -24,8 +24,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::matrix::OPEN_ROW;
 use crate::Cases;
-use crate::job::{Caches, Folds};
-use crate::scenario::{self, Variable, VariableKind};
+use crate::job::{Caches, Folds, Resolved};
+use crate::scenario::{self, Dimension, DimensionKind};
 use crate::site::Site;
 use crate::{Case, Event, EventFilter, Frame, Hole, Leg, Limit, Scenario, SharedWorkflows, StepPath, Value};
 
@@ -110,7 +110,7 @@ pub(crate) enum StepFact {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum VariableKey<'a> {
+pub(crate) enum DimensionKey<'a> {
     Event,
     Defaults,
     /// Declared at this place, for this frame.
@@ -142,7 +142,7 @@ pub struct Engine<'a> {
     pending: usize,
     /// `None` while the value is being worked out.
     memo: FxHashMap<Key, Option<&'a [Case<'a, Value<'a>>]>>,
-    variables: FxHashMap<VariableKey<'a>, &'a Variable<'a>>,
+    dimensions: FxHashMap<DimensionKey<'a>, &'a Dimension<'a>>,
     frames: FxHashMap<(u32, u32, u32), &'a Frame<'a>>,
     step_lists: FxHashMap<Span, &'a [&'a StepPath<'a>]>,
     pub(crate) folds: Folds<'a>,
@@ -151,6 +151,9 @@ pub struct Engine<'a> {
     pub(crate) unchecked_jobs: BTreeSet<Span>,
     /// The matrix has been read since this was last cleared. An answer that does not read it holds for every row.
     pub(crate) has_read_row: bool,
+    /// The same for the scenario.
+    pub(crate) has_read_scenario: bool,
+    pub(crate) resolved: Resolved<'a>,
     /// The facts about steps that differ from row to row.
     row_bound: FxHashSet<Key>,
 }
@@ -171,13 +174,15 @@ impl<'a> Engine<'a> {
             script_effort: 0,
             pending: 0,
             memo: FxHashMap::with_capacity_and_hasher(8 * workflow.jobs.len(), Default::default()),
-            variables: FxHashMap::default(),
+            dimensions: FxHashMap::default(),
             frames: FxHashMap::default(),
             step_lists: FxHashMap::default(),
             folds: Folds::default(),
             steady_checkouts: FxHashMap::default(),
             unchecked_jobs: BTreeSet::new(),
             has_read_row: false,
+            has_read_scenario: false,
+            resolved: Resolved::default(),
             row_bound: FxHashSet::default(),
         }
     }
@@ -298,7 +303,9 @@ impl<'a> Engine<'a> {
     ) -> Option<Cases<'a, T>> {
         let mut cases = self.explore(within, compute)?;
         if cases.len() > 1 {
-            self.spend(cases.len() * cases.len() / 8).then_some(())?;
+            if !self.spend(cases.len() * cases.len() / 8) {
+                return None;
+            }
             scenario::merge(&self.arena, &mut cases, same);
         }
         Some(cases)
@@ -323,31 +330,32 @@ impl<'a> Engine<'a> {
         self.choices[self.next_choice - 1].taken.min(count - 1)
     }
 
-    /// The option that a variable has in this scenario. `declare` describes it when it is first met.
+    /// The option that a dimension has in this scenario. `declare` describes it when it is first met.
     pub(crate) fn pick(
         &mut self,
-        key: VariableKey<'a>,
-        declare: impl FnOnce() -> (VariableKind, String, Vec<String>),
+        key: DimensionKey<'a>,
+        declare: impl FnOnce() -> (DimensionKind, String, Vec<String>),
     ) -> usize {
-        let id = self.variables.len() as u32;
-        let variable = *self.variables.entry(key).or_insert_with(|| {
+        let id = self.dimensions.len() as u32;
+        let dimension = *self.dimensions.entry(key).or_insert_with(|| {
             let (kind, subject, options) = declare();
             let options: Vec<&str> = options.iter().take(scenario::MAX_OPTIONS).map(|it| self.arena.str(it)).collect();
-            self.arena.alloc(Variable {
+            self.arena.alloc(Dimension {
                 id,
                 kind,
                 subject: self.arena.str(&subject),
                 options: self.arena.slice(&options),
             })
         });
-        self.settle(variable)
+        self.settle(dimension)
     }
 
-    /// Narrows the scenario to one option of `variable`.
-    fn settle(&mut self, variable: &'a Variable<'a>) -> usize {
-        let mut open = self.scenario.open_options(variable);
+    /// Narrows the scenario to one option of `dimension`.
+    fn settle(&mut self, dimension: &'a Dimension<'a>) -> usize {
+        self.has_read_scenario = true;
+        let mut open = self.scenario.open_options(dimension);
         let option = open.nth(self.choose(open.clone().count())).unwrap_or_default();
-        self.scenario = self.scenario.fix(&self.arena, variable, option);
+        self.scenario = self.scenario.fix(&self.arena, dimension, option);
         option
     }
 
@@ -383,15 +391,16 @@ impl<'a> Engine<'a> {
     /// A remembered value, in this scenario.
     fn memo(&mut self, key: Key, compute: impl FnMut(&mut Self) -> Value<'a>) -> Value<'a> {
         // What is remembered of other jobs reads their rows, not ours.
-        let has_read_row = self.has_read_row;
+        let reads = (self.has_read_row, self.has_read_scenario);
         let (cases, scenario) = (self.cases(key, compute), self.scenario);
-        self.has_read_row = has_read_row;
+        (self.has_read_row, self.has_read_scenario) = reads;
         self.spend(cases.len());
         if let [only] = cases
             && only.scenario.is_every_run()
         {
             return only.value;
         }
+        self.has_read_scenario = true;
         let mut open = cases.iter().filter(|case| case.scenario.meets(scenario));
         let Some(case) = open.nth(self.choose(open.clone().count())) else { return Value::unknown(Hole::Other) };
         self.scenario = scenario.and(&self.arena, case.scenario);

@@ -161,7 +161,9 @@ impl<'a> Symbols<'_, 'a> {
             .find_map(|(block, there)| Some((block?.entry(name).filter(|it| it.key.span == hop.span)?, there)))?;
         // The workflow's block cannot see the job, so what `github.job` gives there is not settled.
         let reads_job = |scalar: &Scalar<'a>| scalar.text.to_ascii_lowercase().contains("job");
-        (there.job.is_some() || !entry.value.scalar().is_some_and(reads_job)).then_some(())?;
+        if there.job.is_none() && entry.value.scalar().is_some_and(reads_job) {
+            return None;
+        }
         Some(self.at.engine.symbolic(there, entry.value, self.reader).via(self.arena(), hop))
     }
 

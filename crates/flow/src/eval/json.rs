@@ -99,7 +99,9 @@ impl<'a> Reader<'_, 'a> {
         let (range, _) = self.token(true)?;
         let name = &self.source[range];
         let name = if name.contains('\\') { self.unescape(name)? } else { name };
-        self.eat(b':').then_some(())?;
+        if !self.eat(b':') {
+            return None;
+        }
         let is_missing = matches!(self.peek(), Some(b',' | b'}'));
         Some(Member { name, value: if is_missing { Value::NULL } else { self.value(depth)? } })
     }

@@ -163,6 +163,20 @@ impl<'a> Act<'a> {
         self.process().map(|process| process.scenario).unwrap_or_default()
     }
 
+    /// False if no run can be sure that the scripts take the branches that lead to it.
+    pub fn may_be_sure(self) -> bool {
+        let (Some(process), Some((guard, _))) = (self.process(), self.way()) else { return true };
+        process.binding.reach == Truth::Yes && (guard == GuardId::ALWAYS || process.summary.guards.is_open(guard))
+    }
+
+    /// Its guard and its position in its process.
+    fn way(self) -> Option<(GuardId, InvocationId)> {
+        match (self.effect, self.command) {
+            (Some((_, effect)), _) => Some((effect.guard, effect.position)),
+            (None, command) => command.map(|it| (it.invocation().reach, it.id)),
+        }
+    }
+
     /// Whether a run of the job may have this act.
     pub fn is_of(self, run: &Run<'a>) -> bool {
         self.row.is_none_or(|row| row == run.leg.row) && run.scenario.meets(self.scenario())
@@ -172,16 +186,11 @@ impl<'a> Act<'a> {
 impl<'a> Engine<'a> {
     /// Whether the scripts take the branches that lead to the act, given that its step runs.
     pub fn takes(&mut self, leg: Leg<'a>, act: Act<'a>) -> Truth {
-        let Some(process) = act.process() else { return Truth::Yes };
+        let (Some(process), Some((guard, position))) = (act.process(), act.way()) else { return Truth::Yes };
         if !self.is_in(process.scenario) {
             return Truth::No;
         }
-        let own = match (act.effect, act.command) {
-            (Some((_, effect)), _) => (effect.guard, effect.position),
-            (None, Some(command)) => (command.invocation().reach, command.id),
-            (None, None) => return Truth::Yes,
-        };
-        self.resolver(Site::leg(leg).at(act.step)).gets_to(process, own.0, own.1)
+        self.resolver(Site::leg(leg).at(act.step)).gets_to(process, guard, position)
     }
 
     pub fn reaches(&mut self, leg: Leg<'a>, act: Act<'a>) -> Truth {

@@ -72,7 +72,7 @@ fn holds_secret(step: &Step<'_>) -> bool {
         .any(|it| it.expressions().any(|(_, expr)| expr.any(|it| it.path().is_some_and(|path| path[0].is("secrets")))))
 }
 
-fn act_of<'a>(process: &'a Process<'a>, effect: &'a Effect, row: Option<u32>) -> Act<'a> {
+pub(super) fn act_of<'a>(process: &'a Process<'a>, effect: &'a Effect, row: Option<u32>) -> Act<'a> {
     let command = effect.invocation.map(|id| Command { process, id }).or(process.starter());
     Act { step: process.step, command, effect: Some((process, effect)), row }
 }
@@ -158,13 +158,24 @@ impl<'a> Engine<'a> {
     }
 
     /// All that the job's shell does on a topic, in its rows up to that of `last`.
-    pub(crate) fn effects(&mut self, last: Leg<'a>, topic: Topic) -> Vec<Act<'a>> {
+    pub(crate) fn effects(&mut self, last: Leg<'a>, topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
         let (mut acts, first) = (Vec::new(), self.fold(Leg { row: 0, ..last }));
         if first.reads_row || first.topics.has(topic) {
             self.processes_of_rows(last, |process, row| {
-                acts.extend(process.summary.effects(topic).iter().map(|effect| act_of(process, effect, row)));
+                let all = process.summary.effects(topic).iter().map(|effect| act_of(process, effect, row));
+                acts.extend(all.filter(|act| is_wanted(*act)));
             });
         }
+        in_order(acts)
+    }
+
+    pub(crate) fn own_effects(&mut self, last: Leg<'a>, topic: Topic) -> Vec<Act<'a>> {
+        let mut acts = Vec::new();
+        self.processes_of_rows(last, |process, row| {
+            let effects = if process.starter().is_none() { process.summary.effects(topic) } else { &[] };
+            let all = effects.iter().map(|effect| act_of(process, effect, row));
+            acts.extend(all.filter(|act| !act.command.is_some_and(Command::is_in_file)));
+        });
         in_order(acts)
     }
 
@@ -182,6 +193,7 @@ impl<'a> Engine<'a> {
         let steps = self.steps(leg.job).iter().take(act.step.position);
         let mut acts: Vec<Act<'a>> = steps.filter(|path| path.topics.has(topic)).map(|path| Act::of(path)).collect();
         let (now, scenario) = (moment_of(act), self.scenario);
+        self.has_read_scenario = true;
         let processes = self.fold(leg).processes.iter().take_while(|it| it.step.position <= act.step.position);
         for process in processes.filter(|it| it.summary.topics.has(topic) && it.scenario.meets(scenario)) {
             let is_earlier = |effect: &&Effect| {
@@ -215,11 +227,16 @@ impl<'a> Engine<'a> {
         };
         let starts_child =
             command.process.summary.children.binary_search_by_key(&command.id, |it| it.invocation).is_ok();
-        command.invocation().is_followed || starts_child && self.fold(leg).processes.iter().any(is_its_script)
+        if command.invocation().is_followed || !starts_child {
+            return command.invocation().is_followed;
+        }
+        let site = Site::leg(leg).at(act.step);
+        self.shell_step_at(site).is_some_and(|step| self.processes(site, step).iter().any(is_its_script))
     }
 
     /// Whether this run is one of a scenario. The question is split where that is still open.
     pub(super) fn is_in(&mut self, scenario: Scenario<'a>) -> bool {
+        self.has_read_scenario |= !scenario.is_every_run();
         scenario.is_every_run() || self.scenario.meets(scenario) && self.narrow_to(scenario)
     }
 }
@@ -230,7 +247,7 @@ fn moment_of(act: Act<'_>) -> Option<super::process::Moment> {
 }
 
 /// Each process lists its own in order, and those of a script belong where it is started.
-fn in_order(mut acts: Vec<Act<'_>>) -> Vec<Act<'_>> {
+pub(super) fn in_order(mut acts: Vec<Act<'_>>) -> Vec<Act<'_>> {
     if acts.iter().any(|act| act.row.is_some() || act.process().is_some_and(|it| it.starter().is_some())) {
         acts.sort_by_cached_key(|act| (act.step.position, act.row, moment_of(*act)));
     }

@@ -36,6 +36,7 @@ pub(crate) use fold::{Folds, topics_of};
 pub use locus::Locus;
 pub use needs::Credentials;
 pub use process::Process;
+pub(crate) use resolve::Resolved;
 pub use scripts::Caches;
 pub(crate) use scripts::ShellStep;
 pub use shell::StepShell;

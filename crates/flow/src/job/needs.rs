@@ -94,8 +94,7 @@ impl<'a> Engine<'a> {
     pub fn variable_of(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> Variable<'a> {
         let site = Site::leg(leg).at(act.step);
         let Some(command) = act.command else { return self.variable_at(site, name) };
-        let mut resolver = self.resolver(site);
-        resolver.is_in_pod = true;
+        let mut resolver = self.resolver_for(site, true);
         match command.invocation().settings.iter().find(|(own, _)| own == name) {
             Some((_, term)) => resolver.value(command.process.into(), *term),
             None => resolver.inherited(command.process.into(), name),
@@ -138,7 +137,8 @@ impl<'a> Engine<'a> {
         let has_keys = self.world.contract.tools.aws_variables.iter().any(|name| self.may_set(leg, act, name));
         let by_shell = [Verb::Provides, Verb::MayProvide].map(|verb| self.before(leg, act, verb.of(aws))).concat();
         // What `eval` sets is gone with its step.
-        let lasts = |it: &Act<'a>| it.step.position == act.step.position || it.command.is_none_or(|it| it.program() != "eval");
+        let lasts =
+            |it: &Act<'a>| it.step.position == act.step.position || it.command.is_none_or(|it| it.program() != "eval");
         let mut by_shell = by_shell.into_iter().filter(|it| it.process().is_some() && lasts(it));
         let signs_in = by_shell.any(|it| self.reaches(leg, it) != Truth::No);
         if has_keys || signs_in || self.other_language_names(leg, act, &self.world.contract.tools.aws_folder) {

@@ -3,8 +3,8 @@
 use osdc_steps::{Term, TermId, with_stack};
 
 use super::resolve::{Bound, Resolver};
-use crate::engine::VariableKey;
-use crate::scenario::{MAX_OPTIONS, VariableKind};
+use crate::engine::DimensionKey;
+use crate::scenario::{DimensionKind, MAX_OPTIONS};
 use crate::site::Site;
 use crate::{Data, Engine, Hole, StepPath, Text, Truth, Value};
 
@@ -47,8 +47,8 @@ impl<'a> Engine<'a> {
             |text: &Text<'a>| text.pieces.iter().map(|it| if it.is_hole() { "…" } else { it.text }).collect::<String>();
         let options: Vec<String> = texts.iter().map(|text| format!("`{name}={}`", shown(text))).collect();
         let key =
-            VariableKey::Named(site.frame.id, path.step.node.span().start as usize, self.arena.str(&options.concat()));
-        let option = self.pick(key, || (VariableKind::Guess, "a script sets".to_owned(), options));
+            DimensionKey::Named(site.frame.id, path.step.node.span().start as usize, self.arena.str(&options.concat()));
+        let option = self.pick(key, || (DimensionKind::Guess, "a script sets".to_owned(), options));
         texts.get(option).map_or(unknown, |text| Data::Text(*text).into())
     }
 }

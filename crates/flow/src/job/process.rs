@@ -6,7 +6,7 @@ use osdc_syntax::yaml::Scalar;
 use smallvec::SmallVec;
 
 use super::Command;
-use crate::{Leg, Scenario, StepPath};
+use crate::{Leg, Scenario, StepPath, Truth};
 
 /// One shell that a job starts.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,15 @@ pub(super) struct Binding<'a> {
     pub text: OwnText<'a>,
     /// Absent if the step starts it.
     pub parent: Option<(&'a Process<'a>, &'a Child)>,
+    /// No run starts it more surely than this, given that its step runs.
+    pub reach: Truth,
+}
+
+impl<'a> Binding<'a> {
+    /// For a process that its step starts.
+    pub fn top(text: OwnText<'a>) -> Self {
+        Self { text, parent: None, reach: Truth::Yes }
+    }
 }
 
 /// The text that a summary is of.

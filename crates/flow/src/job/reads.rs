@@ -1,12 +1,14 @@
 //! Which contexts an act's text may come from, told without evaluating anything. It spares most acts a question.
 
-use osdc_steps::{Term, TermId};
+use osdc_steps::{Kind, Term, TermId, Verb};
 use osdc_syntax::expr::{Expr, Name};
 use osdc_syntax::yaml::{Node, Scalar};
 
-use super::Act;
+use super::fold::{act_of, in_order};
+use super::process::OwnText;
 use super::resolve::Bound;
 use super::variables::env_blocks;
+use super::{Act, Process};
 use crate::site::Site;
 use crate::{Engine, Leg, Plan};
 
@@ -20,20 +22,75 @@ struct Search<'s, 'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// Whether a wanted path may reach a command's words, or a step's inputs or folder, by inputs and variables.
-    pub fn may_read(&self, leg: Leg<'a>, act: Act<'a>, is_wanted: &dyn Fn(&[Name<'a>]) -> bool) -> bool {
-        let (site, step) = (Site::leg(leg).at(act.step), act.step.step);
-        let mut search = Search { engine: &mut self.engine(), is_wanted, fuel: FUEL };
-        match act.command {
-            Some(command) => command.words().iter().any(|word| search.term(site, command.process.into(), *word)),
-            None => {
-                step.inputs().entries().iter().map(|it| it.value).chain(step.folder).any(|it| search.node(site, it))
+    /// The steps whose inputs or folder a wanted path may reach, by way of inputs and variables.
+    pub fn steps_reading(&self, leg: Leg<'a>, is_wanted: &dyn Fn(&[Name<'a>]) -> bool) -> Vec<Act<'a>> {
+        let mut search = Search { engine: &mut self.engine(), is_wanted, fuel: 0 };
+        let steps = search.engine.steps(leg.job).iter().filter(|path| {
+            let mut settings = path.step.inputs().entries().iter().map(|it| it.value).chain(path.step.folder);
+            search.fuel = FUEL;
+            settings.any(|it| search.node(Site::leg(leg).at(path), it))
+        });
+        steps.map(|path| Act::of(path)).collect()
+    }
+
+    /// The same for the words of the commands that pass `test`, in the job's rows up to that of `last`.
+    pub fn commands_reading(
+        &self,
+        last: Leg<'a>,
+        is_wanted: &dyn Fn(&[Name<'a>]) -> bool,
+        test: impl Fn(Act<'a>) -> bool,
+    ) -> Vec<Act<'a>> {
+        let mut search = Search { engine: &mut self.engine(), is_wanted, fuel: 0 };
+        let mut processes = Vec::new();
+        search.engine.processes_of_rows(last, |process, row| processes.push((process, row)));
+        let (mut acts, outside) = (Vec::new(), Site::leg(last));
+        let of_container = last.job.container.and_then(|it| Some((it.get("env")?, outside)));
+        let mut of_job = search.wanted_in(env_blocks(outside).chain(of_container));
+        for (process, row) in processes {
+            let site = outside.at(process.step);
+            let own_blocks =
+                process.step.upward().filter_map(|it| Some((it.step.env?, Site { step: None, ..outside.at(it) })));
+            let of_step = search.wanted_in(own_blocks);
+            let is_wanted = |name: &str| of_job.contains(&name) || of_step.contains(&name);
+            if !process.upward().any(|it| search.may_take_in(site, it, is_wanted)) {
+                continue;
             }
+            of_job.extend(process.summary.exports.named.iter().map(|(name, _)| name.as_str()));
+            let all = process.summary.effects(Verb::Needs.of(Kind::Value)).iter().map(|it| act_of(process, it, row));
+            acts.extend(all.filter(|act| test(*act)).filter(|act| {
+                search.fuel = FUEL;
+                act.command.is_some_and(|it| it.words().iter().any(|word| search.term(site, process.into(), *word)))
+            }));
         }
+        in_order(acts)
     }
 }
 
 impl<'a> Search<'_, 'a> {
+    /// The names in some `env` blocks whose values a wanted path may reach.
+    fn wanted_in(&mut self, blocks: impl Iterator<Item = (Node<'a>, Site<'a>)>) -> Vec<&'a str> {
+        let entries = blocks.flat_map(|(block, there)| block.entries().iter().map(move |entry| (entry, there)));
+        let wanted = entries.filter(|(entry, there)| {
+            self.fuel = FUEL;
+            self.node(*there, entry.value)
+        });
+        wanted.map(|(entry, _)| entry.key.text).collect()
+    }
+
+    /// Whether a process names one of the variables, or has a wanted path in its own text.
+    fn may_take_in(&mut self, site: Site<'a>, process: &'a Process<'a>, is_wanted: impl Fn(&str) -> bool) -> bool {
+        let secret_prefix = self.engine.world.contract.script_workflows.secret_prefix.as_str();
+        self.fuel = FUEL;
+        let is_in_text = match process.binding.text {
+            OwnText::Step(scalar) => self.node(site, Node::Scalar(scalar)),
+            OwnText::Passed(call, scalar) => self.node(Site::leg(call), Node::Scalar(scalar)),
+            OwnText::Input => true,
+            OwnText::File(_) | OwnText::Unread(_) => false,
+        };
+        let mut names = process.summary.variables.iter();
+        is_in_text || names.any(|name| is_wanted(name) || name.starts_with(secret_prefix))
+    }
+
     fn is_spent(&mut self) -> bool {
         self.fuel = self.fuel.saturating_sub(1);
         self.fuel == 0

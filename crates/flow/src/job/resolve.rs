@@ -2,7 +2,7 @@
 
 use osdc_contract::UNKNOWN;
 use osdc_steps::text::{self, Relation};
-use osdc_steps::{Atom, GuardId, InvocationId, Kind, Summary, Term, TermId, Verb, with_stack};
+use osdc_steps::{Atom, Decision, GuardId, InvocationId, Kind, Summary, Term, TermId, Verb, with_stack};
 use osdc_syntax::TextRange;
 use osdc_syntax::expr::Expr;
 use osdc_syntax::shell::Absence;
@@ -23,32 +23,53 @@ const MAX_PIECES: usize = 4096;
 pub(super) struct Bound<'s, 'a> {
     pub summary: &'s Summary,
     pub binding: Binding<'a>,
+    /// Absent while it is not yet known which summary the process has.
+    pub process: Option<&'a Process<'a>>,
 }
 
-/// Terms share their parts, and guards theirs, so each is worked out once for a question.
+/// Works terms and guards out for one question, in the engine's present scenario.
 pub(super) struct Resolver<'r, 'a> {
     pub engine: &'r mut Engine<'a>,
     site: Site<'a>,
     /// The variables of a pod's template are there, unless the job sets them.
-    pub is_in_pod: bool,
-    values: FxHashMap<(Key, TermId), Variable<'a>>,
-    truths: FxHashMap<(Key, GuardId), Truth>,
+    is_in_pod: bool,
+    /// What holds in every scenario. The next question about the same step starts with this.
+    lasting: Resolved<'a>,
+    /// The rest.
+    passing: Resolved<'a>,
 }
 
-/// Tells the processes on the way to an act apart.
-type Key = Option<usize>;
+/// Terms share their parts, and guards theirs, so each is worked out once.
+#[derive(Default)]
+pub(crate) struct Resolved<'a> {
+    /// The frame, the job, the row and the step that it holds for, and two switches.
+    site: (u32, usize, Option<u32>, usize, [bool; 2]),
+    /// By the address of the process. Each comes with whether it has read the row.
+    known: FxHashMap<(usize, Part), (Variable<'a>, bool)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Part {
+    Term(TermId),
+    /// Its truth is kept as whether a variable is set.
+    Guard(GuardId),
+    /// The same, by its rank.
+    Atom(u32),
+}
+
+impl Drop for Resolver<'_, '_> {
+    fn drop(&mut self) {
+        self.engine.resolved = std::mem::take(&mut self.lasting);
+    }
+}
 
 impl<'a> From<&'a Process<'a>> for Bound<'a, 'a> {
     fn from(process: &'a Process<'a>) -> Self {
-        Self { summary: process.summary, binding: process.binding }
+        Self { summary: process.summary, binding: process.binding, process: Some(process) }
     }
 }
 
 impl<'a> Bound<'_, 'a> {
-    fn key(self) -> Key {
-        self.binding.parent.map(|(parent, _)| std::ptr::from_ref(parent).addr())
-    }
-
     /// The expression at a range of its own text, with where that is evaluated.
     pub fn expression(self, site: Site<'a>, range: TextRange) -> Option<(Site<'a>, &'a Scalar<'a>, &'a Expr<'a>)> {
         let (site, scalar) = match self.binding.text {
@@ -91,7 +112,17 @@ pub(super) fn masked(text: Text<'_>) -> String {
 
 impl<'a> Engine<'a> {
     pub(super) fn resolver<'r>(&'r mut self, site: Site<'a>) -> Resolver<'r, 'a> {
-        Resolver { engine: self, site, is_in_pod: false, values: FxHashMap::default(), truths: FxHashMap::default() }
+        self.resolver_for(site, false)
+    }
+
+    pub(super) fn resolver_for<'r>(&'r mut self, site: Site<'a>, is_in_pod: bool) -> Resolver<'r, 'a> {
+        let job = site.job.map_or(0, |job| job.index);
+        let key = (site.frame.id, job, site.row, site.position, [site.after_failure, is_in_pod]);
+        let mut lasting = std::mem::take(&mut self.resolved);
+        if std::mem::replace(&mut lasting.site, key) != key {
+            lasting.known.clear();
+        }
+        Resolver { engine: self, site, is_in_pod, lasting, passing: Resolved::default() }
     }
 }
 
@@ -112,11 +143,29 @@ impl<'a> Resolver<'_, 'a> {
         if !matches!(term, Term::Choice(..) | Term::Apply(..) | Term::Item(..) | Term::Inherited(_)) {
             return with_stack(|| self.work_out(bound, term));
         }
-        if let Some(known) = self.values.get(&(bound.key(), id)) {
-            return *known;
+        self.once(bound, Part::Term(id), |this| this.work_out(bound, term))
+    }
+
+    fn once(
+        &mut self,
+        bound: Bound<'_, 'a>,
+        part: Part,
+        work_out: impl FnOnce(&mut Self) -> Variable<'a>,
+    ) -> Variable<'a> {
+        let key = (bound.process.map_or(0, |process| std::ptr::from_ref(process).addr()), part);
+        let lasting = self.lasting.known.get(&key);
+        if let Some((value, has_read_row)) = lasting.or_else(|| self.passing.known.get(&key)) {
+            self.engine.has_read_row |= has_read_row;
+            self.engine.has_read_scenario |= lasting.is_none();
+            return *value;
         }
-        let value = with_stack(|| self.work_out(bound, term));
-        self.values.insert((bound.key(), id), value);
+        let outer = (std::mem::take(&mut self.engine.has_read_row), std::mem::take(&mut self.engine.has_read_scenario));
+        let value = with_stack(|| work_out(self));
+        let is_lasting = bound.process.is_some() && !self.engine.has_read_scenario;
+        let resolved = if is_lasting { &mut self.lasting } else { &mut self.passing };
+        resolved.known.insert(key, (value, self.engine.has_read_row));
+        self.engine.has_read_row |= outer.0;
+        self.engine.has_read_scenario |= outer.1;
         value
     }
 
@@ -296,19 +345,21 @@ impl<'a> Resolver<'_, 'a> {
         if !node.is_open || !self.engine.spend(1) {
             return Truth::Maybe;
         }
-        if let Some(known) = self.truths.get(&(bound.key(), guard)) {
-            return *known;
-        }
-        let truth = with_stack(|| match self.atom(bound, bound.summary.guards.atom(node)) {
+        let work_out = |this: &mut Self| Variable::unknown(this.take_branch(bound, node));
+        self.once(bound, Part::Guard(guard), work_out).is_set
+    }
+
+    fn take_branch(&mut self, bound: Bound<'_, 'a>, node: Decision) -> Truth {
+        let atom = bound.summary.guards.atom(node);
+        let test = |this: &mut Self| Variable::unknown(this.atom(bound, atom));
+        match self.once(bound, Part::Atom(node.rank), test).is_set {
             Truth::Yes => self.holds(bound, node.if_true),
             Truth::No => self.holds(bound, node.if_false),
             Truth::Maybe => match self.holds(bound, node.if_true) {
                 first if first != Truth::Maybe && first == self.holds(bound, node.if_false) => first,
                 _ => Truth::Maybe,
             },
-        });
-        self.truths.insert((bound.key(), guard), truth);
-        truth
+        }
     }
 
     fn atom(&mut self, bound: Bound<'_, 'a>, atom: Atom) -> Truth {

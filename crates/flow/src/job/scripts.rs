@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use osdc_contract::ImageFacts;
-use osdc_graph::{Job, Origin, Project, Role, Workflow};
+use osdc_graph::{Job, Origin, Project, Role, Workflow, normalize};
 use osdc_steps::{Answer, Child, Library, Options, Question, Reason, Shell, ShellFile, Summary, Surroundings, TermId};
 use osdc_syntax::shell::{Script, WordPart};
 use osdc_syntax::yaml::Scalar;
@@ -66,7 +66,7 @@ impl ShellStep<'_> {
 impl Surroundings for Answerer<'_, '_> {
     fn answer(&mut self, summary: &Summary, question: Question) -> Answer {
         let Some((engine, site, binding)) = &mut self.run else { return Answer::Unknown };
-        let (site, bound) = (*site, Bound { summary, binding: *binding });
+        let (site, bound) = (*site, Bound { summary, binding: *binding, process: None });
         engine.unsplit(|engine| match question {
             Question::Text(term) => match engine.resolver(site).value(bound, term).text {
                 text if !text.is_empty() && text.pieces.iter().all(Piece::is_hole) => Answer::Unknown,
@@ -82,6 +82,11 @@ impl Surroundings for Answerer<'_, '_> {
 
     fn file(&self, id: FileId) -> ShellFile<'_> {
         shell_file(self.project, id)
+    }
+
+    fn beside(&self, start: FileId, way: &str) -> Option<FileId> {
+        let start = self.project.file(start);
+        self.project.add_present((start.origin.clone(), normalize(&format!("{}{way}", start.path))?, Role::Script))
     }
 
     fn tree(&self, id: FileId) -> Arc<Script> {
@@ -121,7 +126,7 @@ impl<'a> Engine<'a> {
     fn shell_step(&self, job: &Job<'a>, path: &'a StepPath<'a>) -> Option<ShellStep<'a>> {
         let (script, options) = StepShell::script(job, path)?;
         let (summary, binding) =
-            (self.world.blind(Shell::Written(script), options), Binding { text: OwnText::Step(script), parent: None });
+            (self.world.blind(Shell::Written(script), options), Binding::top(OwnText::Step(script)));
         let blind = self.arena.alloc(Process { step: path, summary, binding, scenario: Scenario::default() });
         Some(ShellStep { blind, script, options, runs_input: false })
     }
@@ -170,7 +175,7 @@ impl<'a> Engine<'a> {
                 Some((call, script)) => (Shell::Written(script), OwnText::Passed(call, script)),
                 None => (Shell::Input, OwnText::Input),
             };
-            let passed = Start { shell, options: StepShell::STRICT, binding: Binding { text, parent: None } };
+            let passed = Start { shell, options: StepShell::STRICT, binding: Binding::top(text) };
             self.add_variants(site, path, passed, Scenario::default(), &mut all);
         }
         all
@@ -227,17 +232,21 @@ impl<'a> Engine<'a> {
     fn add_process(&mut self, site: Site<'a>, process: &'a Process<'a>, all: &mut Vec<&'a Process<'a>>) {
         all.push(process);
         for child in &process.summary.children {
-            let unread = Binding { text: OwnText::Unread(None), parent: Some((process, child)) };
+            let reach = self.surest_start(site, process, child);
+            if reach == Truth::No {
+                continue;
+            }
+            let unread = Binding { text: OwnText::Unread(None), parent: Some((process, child)), reach };
             if all.len() > MAX_PROCESSES || process.upward().count() > MAX_PROCESS_DEPTH || !self.spend(4) {
                 return self.add_unread(process.step, unread, Some(Reason::TooDeep), process.scenario, all);
             }
-            let file = |engine: &mut Self| engine.script_file(site, process.into(), child.path);
+            let file = |engine: &mut Self| child.file.or_else(|| engine.script_file(site, process.into(), child.path));
             let Some(cases) = self.split(process.scenario, file, |a, b| a == b) else {
                 self.add_unread(process.step, unread, Some(Reason::NoFile), process.scenario, all);
                 continue;
             };
             for case in cases {
-                match self.start_of(process, child, case.value) {
+                match self.start_of(process, child, reach, case.value) {
                     Ok(start) => self.add_variants(site, process.step, start, case.scenario, all),
                     Err(reason) => self.add_unread(process.step, unread, reason, case.scenario, all),
                 }
@@ -245,11 +254,20 @@ impl<'a> Engine<'a> {
         }
     }
 
+    /// How surely a child is started in the scenario where that is surest, given that its step runs.
+    fn surest_start(&mut self, site: Site<'a>, parent: &'a Process<'a>, child: &'a Child) -> Truth {
+        let guard = parent.summary.invocation(child.invocation).reach;
+        let cases = self.explore(parent.scenario, |engine| engine.resolver(site).holds(parent.into(), guard));
+        let own = cases.and_then(|cases| cases.iter().map(|case| case.value).max()).unwrap_or(Truth::Yes);
+        own.min(parent.binding.reach)
+    }
+
     /// How a file is started, or why it is not read.
     fn start_of(
         &self,
         parent: &'a Process<'a>,
         child: &'a Child,
+        reach: Truth,
         file: Option<FileId>,
     ) -> Result<Start<'a>, Option<Reason>> {
         // A path that leads nowhere may as well be a program that the job has built.
@@ -266,7 +284,7 @@ impl<'a> Engine<'a> {
         Ok(Start {
             shell: Shell::File(file),
             options,
-            binding: Binding { text: OwnText::File(file), parent: Some((parent, child)) },
+            binding: Binding { text: OwnText::File(file), parent: Some((parent, child)), reach },
         })
     }
 

@@ -4,8 +4,8 @@ use osdc_contract::{Contract, Names};
 use osdc_graph::{Interface, Job};
 use osdc_syntax::lower_case;
 
-use crate::engine::VariableKey;
-use crate::scenario::VariableKind;
+use crate::engine::DimensionKey;
+use crate::scenario::DimensionKind;
 use crate::{Engine, Era, Hole, Hop, HopKind, Leg, Mode, Piece, Source, Value};
 
 /// It is known by its interface, since its file and its job go by many names.
@@ -75,8 +75,8 @@ impl<'a> Engine<'a> {
 
     fn side_prefix(&mut self, call: Leg<'a>, output: &'a str, prefixes: &[&'a str]) -> &'a str {
         let describe = |prefix: &&str| if prefix.is_empty() { "empty".to_owned() } else { format!("`{prefix}`") };
-        prefixes[self.pick(VariableKey::Named(call.frame.id, call.job.index, output), || {
-            (VariableKind::Choice, format!("`{output}` is"), prefixes.iter().map(describe).collect())
+        prefixes[self.pick(DimensionKey::Named(call.frame.id, call.job.index, output), || {
+            (DimensionKind::Choice, format!("`{output}` is"), prefixes.iter().map(describe).collect())
         })]
     }
 
@@ -108,8 +108,8 @@ impl<'a> Engine<'a> {
         };
         let mut outcomes: Vec<Outcome<'a>> =
             possible.into_iter().filter_map(|(is, outcome)| is.then_some(outcome)).collect();
-        let option = self.pick(VariableKey::Named(call.frame.id, call.job.index, ""), || {
-            let kind = if assumed { VariableKind::ChoiceWithAssumed(0) } else { VariableKind::Choice };
+        let option = self.pick(DimensionKey::Named(call.frame.id, call.job.index, ""), || {
+            let kind = if assumed { DimensionKind::ChoiceWithAssumed(0) } else { DimensionKind::Choice };
             (kind, "the determinator picks".to_owned(), outcomes.iter().map(|it| it.description.to_owned()).collect())
         });
         outcomes.swap_remove(option)

@@ -12,7 +12,9 @@ impl<'a> Engine<'a> {
         let wheels = &contract.wheels;
         call.job.uses.as_ref().filter(|uses| name == wheels.output && uses.is(&wheels.generator))?;
         let mut input = |name: &str| self.input(call, name).text(&self.arena).known();
-        (input(&wheels.package.0)? == wheels.package.1).then_some(())?;
+        if input(&wheels.package.0)? != wheels.package.1 {
+            return None;
+        }
         let (os, is_on_osdc) = (input(&wheels.os)?, input(&wheels.fleet)? == wheels.osdc_fleet);
         let mut rows: Vec<&'a WheelRow> = Vec::new();
         for row in wheels.rows.iter().filter(|row| row.os == os) {

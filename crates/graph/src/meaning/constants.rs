@@ -70,7 +70,9 @@ impl<'a> Scope<'a> {
             ExprKind::Not(inner) => is_read(inner),
             _ => false,
         };
-        (!tests.iter().any(asks_for_value)).then_some(())?;
+        if tests.iter().any(asks_for_value) {
+            return None;
+        }
         let message = format!("`{}` counts as false, so `||` never yields it", source(value));
         let mut flaw = Flaw::new(
             Harm::Sure("the value after `||` is used whatever the test says"),

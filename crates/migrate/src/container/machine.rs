@@ -19,7 +19,7 @@ pub(super) fn refuse<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Progress {
             return hold(format!("it uses `{}`, and a pod has no Docker daemon", uses.name));
         }
     }
-    let candidates = |job: &JobRuns<'_, 'a>| job.needing(Need::OwnNode);
+    let candidates = |job: &JobRuns<'_, 'a>| needs::vital(job, Need::OwnNode);
     match needs::deeds(work, scene, candidates, |engine, run, act| engine.unmet(run.leg, act, Need::OwnNode)).first() {
         Some(deed) => hold(format!(
             "it runs `{}`{}, and a pod cannot change its node",

@@ -78,6 +78,11 @@ pub(super) fn needing<'a>(job: &JobRuns<'_, 'a>, need: Need) -> Vec<Act<'a>> {
     job.steps_where(|path| path.may_need(need)).chain(job.any_effects(Verb::Needs.of(Kind::Facility(need)))).collect()
 }
 
+/// The same, less those that are allowed to fail.
+pub(super) fn vital<'a>(job: &JobRuns<'_, 'a>, need: Need) -> Vec<Act<'a>> {
+    needing(job, need).into_iter().filter(|act| act.command.is_none_or(Command::must_succeed)).collect()
+}
+
 /// The commands that the job may reach, and of which `test` has something to say.
 pub(super) fn commands<'a, T: Copy>(
     work: &Work<'a>,

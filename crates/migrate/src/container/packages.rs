@@ -1,6 +1,6 @@
 //! Makes a job's scripts suit its new image: no `sudo`, and the image's own package manager.
 
-use osdc_contract::{Family, Status};
+use osdc_contract::{Family, StatusMeaning};
 use osdc_graph::ScriptText;
 use osdc_steps::Unwrapped;
 use osdc_syntax::shell::Word;
@@ -46,8 +46,9 @@ fn adapt_command<'a>(work: &mut Work<'a>, run: ScriptText<'a>, command: Unwrappe
         return Ok(());
     };
     let is_foreign = work.cx.contract.family_of(command.program()).is_some_and(|old| old != family);
-    let probes =
-        |it: &Unwrapped| it.program() != "uname" && it.phrase_with(|it| it.status == Some(Status::Probe)).is_some();
+    let probes = |it: &Unwrapped| {
+        it.program() != "uname" && it.phrase_with(|it| it.status == Some(StatusMeaning::Probe)).is_some()
+    };
     if is_foreign && !work.written_commands(run.tree).iter().any(probes) {
         return swap_manager(work, run, command, family, wrappers);
     }

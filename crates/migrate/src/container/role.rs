@@ -53,7 +53,7 @@ fn review_other_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, sessions: 
     let needs_usual_role =
         |act: &Act<'a>| act.command.is_some_and(|it| it.has_fact(contract, |it| it.needs == Some(Need::Aws)));
     let others = |job: &JobRuns<'_, 'a>| {
-        let commands = job.needing(Need::AnyAws).into_iter().filter(|act| !needs_usual_role(act));
+        let commands = needs::vital(job, Need::AnyAws).into_iter().filter(|act| !needs_usual_role(act));
         commands.chain(job.steps_where(|path| path.facts.has(|it| it.uses_aws))).collect()
     };
     let has_none = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {

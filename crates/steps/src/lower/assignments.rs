@@ -4,9 +4,9 @@ use compact_str::CompactString;
 use osdc_syntax::shell::{Assignment, Scope, Update, WordPart};
 use smallvec::SmallVec;
 
-use super::state::{Slot, SlotId, Status};
+use super::state::{ExitStatus, Slot, SlotId};
 use super::words::Globs;
-use super::{Context, Lowering};
+use super::{Circumstances, Lowering};
 use crate::text::Relation;
 use crate::{Home, Subject, Term, TermId, Verb};
 
@@ -53,7 +53,7 @@ impl Lowering<'_> {
     }
 
     /// Assignments on their own, or after `export`, `local` and the like.
-    pub(super) fn declare(&mut self, scope: Scope, assignments: &[Assignment], context: Context) {
+    pub(super) fn declare(&mut self, scope: Scope, assignments: &[Assignment], context: Circumstances) {
         // `$?` is still that of the command before, and only a substitution gives an assignment a status.
         let has_substitution =
             |it: &Assignment| it.value.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)));
@@ -73,7 +73,7 @@ impl Lowering<'_> {
             }
         }
         if scope != Scope::Plain || !assignments.iter().any(has_substitution) {
-            self.state.status = Status::SUCCESS;
+            self.state.status = ExitStatus::SUCCESS;
         }
     }
 
@@ -83,6 +83,13 @@ impl Lowering<'_> {
             Update::Keep => return,
             Update::Obscure => TermId::UNKNOWN,
             Update::Replace => value,
+            // Options that are added one by one, each on its own condition, would double the lists each time.
+            Update::Append if is_array && self.is_many_lists(&assignment.name) => {
+                let old = self.variable(&assignment.name);
+                let mut items = self.items_of(old);
+                items.extend(self.items_of(value));
+                self.list(&items)
+            }
             Update::Append => {
                 let (old, added) = (self.variable(&assignment.name), is_array.then(|| self.items_of(value)));
                 self.map_choices(old, &mut |this, old| match &added {
@@ -100,6 +107,12 @@ impl Lowering<'_> {
         self.note_setting(&assignment.name, value, assignment.range);
     }
 
+    fn is_many_lists(&mut self, name: &str) -> bool {
+        const MAX_LISTS: u8 = 4;
+        let value = self.variable(name);
+        self.summary.terms.leaves(value) > MAX_LISTS
+    }
+
     /// A constant in the script's own YAML is something that a rule may point at.
     pub(super) fn note_setting(&mut self, name: &str, value: TermId, range: osdc_syntax::TextRange) {
         if self.keeps_places && self.body.home == Home::Own && self.summary.terms.text(value).is_some() {
@@ -108,7 +121,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn array(&mut self, items: &[osdc_syntax::shell::Word], context: Context) -> TermId {
+    pub(super) fn array(&mut self, items: &[osdc_syntax::shell::Word], context: Circumstances) -> TermId {
         let has_keys = items.iter().any(|item| item.prefix().starts_with('['));
         let items = self.words(items, Globs::Unknown, context);
         if has_keys { TermId::UNKNOWN } else { self.list(&items) }

@@ -3,14 +3,14 @@
 use osdc_syntax::shell::{ArmEnd, CaseArm, Connector, Statement, Word};
 
 use super::jumps::GivingUp;
-use super::state::{State, Status};
-use super::{Context, Lowering};
+use super::state::{ExitStatus, State};
+use super::{Circumstances, Lowering};
 use crate::GuardId;
 
 impl Lowering<'_> {
     /// The context of a command whose status is tested. `on_failure` says how the script then gives up, if it does.
-    pub(super) fn tested(&self, on_failure: Option<GivingUp>, context: Context) -> Context {
-        Context {
+    pub(super) fn tested(&self, on_failure: Option<GivingUp>, context: Circumstances) -> Circumstances {
+        Circumstances {
             is_tolerated: context.is_tolerated || on_failure.is_none(),
             is_fatal: on_failure.is_some_and(|it| self.ends_step(it, context)),
             obeys_errexit: false,
@@ -19,7 +19,7 @@ impl Lowering<'_> {
     }
 
     /// Runs a condition, and gives where it succeeds.
-    pub(super) fn condition(&mut self, statements: &[Statement], tested: Context) -> GuardId {
+    pub(super) fn condition(&mut self, statements: &[Statement], tested: Circumstances) -> GuardId {
         self.block(statements, tested);
         if tested.is_tolerated {
             self.doubt_status();
@@ -27,16 +27,16 @@ impl Lowering<'_> {
         self.state.status.is_success
     }
 
-    pub(super) fn negation(&mut self, inner: &Statement, context: Context) {
+    pub(super) fn negation(&mut self, inner: &Statement, context: Circumstances) {
         let is_success = self.condition(std::slice::from_ref(inner), self.tested(None, context));
-        self.state.status = Status::of(self.summary.guards.not(is_success));
+        self.state.status = ExitStatus::of(self.summary.guards.not(is_success));
     }
 
     pub(super) fn conditional(
         &mut self,
         arms: &[(Vec<Statement>, Vec<Statement>)],
         otherwise: &[Statement],
-        context: Context,
+        context: Circumstances,
     ) {
         let mut done = State::default();
         for (index, (condition, body)) in arms.iter().enumerate() {
@@ -45,7 +45,7 @@ impl Lowering<'_> {
                 [Statement::Not(inner)] => {
                     let tested = self.tested(self.block_gives_up(body), context);
                     let is_success = self.condition(std::slice::from_ref(inner), tested);
-                    self.state.status = Status::of(self.summary.guards.not(is_success));
+                    self.state.status = ExitStatus::of(self.summary.guards.not(is_success));
                     self.state.status.is_success
                 }
                 _ => {
@@ -62,7 +62,7 @@ impl Lowering<'_> {
         self.rejoin(done);
     }
 
-    pub(super) fn case(&mut self, subject: &Word, arms: &[CaseArm], context: Context) {
+    pub(super) fn case(&mut self, subject: &Word, arms: &[CaseArm], context: Circumstances) {
         let subject = self.word(subject, context);
         let (mut done, mut falling) = (State::default(), State::default());
         for arm in arms {
@@ -85,13 +85,13 @@ impl Lowering<'_> {
             }
         }
         if !arms.iter().any(|arm| arm.end == ArmEnd::TestNext) {
-            self.state.status = Status::SUCCESS;
+            self.state.status = ExitStatus::SUCCESS;
         }
         self.rejoin(falling);
         self.rejoin(done);
     }
 
-    pub(super) fn chain(&mut self, first: &Statement, rest: &[(Connector, Statement)], context: Context) {
+    pub(super) fn chain(&mut self, first: &Statement, rest: &[(Connector, Statement)], context: Circumstances) {
         // A failure passes on to what follows the last `||`, and that decides whether it is put up with.
         let last_or = rest.iter().rposition(|(connector, _)| *connector == Connector::Or);
         let on_failure = last_or.and_then(|at| rest[at..].iter().find_map(|(_, next)| self.gives_up(next)));
@@ -100,7 +100,7 @@ impl Lowering<'_> {
             None => context,
             Some(_) if last_or.is_some_and(|at| index <= at) => before_or,
             // `a && found=1` asks a question of `a`.
-            Some((_, next)) => Context {
+            Some((_, next)) => Circumstances {
                 is_tolerated: context.is_tolerated || matches!(next, Statement::Assign(..)),
                 obeys_errexit: false,
                 ..context

@@ -2,31 +2,31 @@
 
 use super::conditions::Operand;
 use super::jumps::Jump;
-use super::state::{Slot, SlotId, Status};
-use super::{Context, Lowering};
+use super::state::{ExitStatus, Slot, SlotId};
+use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::{GuardId, Term, TermId};
 
 impl Lowering<'_> {
     /// Says whether `name` is one of them. They are no invocations, since no record or rule has a use for them.
-    pub(super) fn steer(&mut self, name: &str, arguments: &[TermId], context: Context) -> bool {
+    pub(super) fn steer(&mut self, name: &str, arguments: &[TermId], context: Circumstances) -> bool {
         self.state.status = match name {
-            "true" | ":" | "shopt" | "trap" | "alias" | "umask" | "disown" => Status::SUCCESS,
-            "false" => Status::of(GuardId::NEVER),
-            "wait" => Status::PRESUMED,
+            "true" | ":" | "shopt" | "trap" | "alias" | "umask" | "disown" => ExitStatus::SUCCESS,
+            "false" => ExitStatus::of(GuardId::NEVER),
+            "wait" => ExitStatus::PRESUMED,
             "[" | "test" => {
                 let inner = &arguments[..arguments.len().saturating_sub(usize::from(name == "["))];
                 let words: Vec<Operand<'_>> = inner.iter().map(|word| Operand::Expanded(*word)).collect();
-                Status::of(self.brackets(&words, context))
+                ExitStatus::of(self.brackets(&words, context))
             }
             "set" => {
                 self.set(arguments);
-                Status::SUCCESS
+                ExitStatus::SUCCESS
             }
             "exit" | "return" => {
                 if let Some(code) = arguments.first() {
                     let code = self.summary.terms.parts(code).first().copied().unwrap_or(*code);
-                    self.state.status = Status { is_success: self.is_zero(code), code, ..Status::SUCCESS };
+                    self.state.status = ExitStatus { is_success: self.is_zero(code), code, ..ExitStatus::SUCCESS };
                 }
                 self.jump(if name == "exit" { Jump::Exit } else { Jump::Return }, context);
                 return true;
@@ -63,15 +63,15 @@ impl Lowering<'_> {
         let is_plain = |count: usize| written.iter().take(count).all(|item| self.summary.terms.is_one_word(*item));
         let items = if count.is_some_and(is_plain) { Some(written) } else { self.list_in_run(list) };
         let (rest, status) = match items.as_ref().zip(count).map(|(items, count)| items.get(count..)) {
-            Some(Some(rest)) => (self.list(rest), Status::SUCCESS),
-            Some(None) => (list, Status::of(GuardId::NEVER)),
-            None => (self.summary.terms.unknown(), Status::PRESUMED),
+            Some(Some(rest)) => (self.list(rest), ExitStatus::SUCCESS),
+            Some(None) => (list, ExitStatus::of(GuardId::NEVER)),
+            None => (self.summary.terms.unknown(), ExitStatus::PRESUMED),
         };
         self.state.set(SlotId::ARGUMENTS, rest);
         self.state.status = status;
     }
 
-    fn unset(&mut self, arguments: &[TermId]) -> Status {
+    fn unset(&mut self, arguments: &[TermId]) -> ExitStatus {
         let names: Vec<_> = arguments.iter().filter_map(|word| self.known_in_run(*word)).collect();
         let are_functions = names.first().is_some_and(|first| first == "-f");
         for name in names.iter().filter(|name| !name.starts_with('-')) {
@@ -84,7 +84,7 @@ impl Lowering<'_> {
                 None => self.unset_variable(name),
             }
         }
-        Status::SUCCESS
+        ExitStatus::SUCCESS
     }
 
     /// `cd` and `pushd`.
@@ -104,7 +104,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn pop_folder(&mut self) -> Status {
+    fn pop_folder(&mut self) -> ExitStatus {
         let folders = self.get(SlotId::FOLDERS);
         let popped = |this: &mut Self, folders| {
             let mut items = TermIds::from_slice(this.summary.terms.items(folders)?);
@@ -114,6 +114,6 @@ impl Lowering<'_> {
         let rest = self.map_choices(folders, &mut |this, it| popped(this, it).map_or(TermId::UNKNOWN, |it| it.1));
         self.state.set(SlotId::FOLDER, top);
         self.state.set(SlotId::FOLDERS, rest);
-        Status::SUCCESS
+        ExitStatus::SUCCESS
     }
 }

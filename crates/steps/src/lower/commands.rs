@@ -11,9 +11,9 @@ use smallvec::SmallVec;
 use super::assignments::Saved;
 use super::conditions::Operand;
 use super::jumps::Jump;
-use super::state::{Slot, SlotId, Status};
+use super::state::{ExitStatus, Slot, SlotId};
 use super::words::Globs;
-use super::{Context, Lowering};
+use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::{Invocation, InvocationId, Subject, Term, TermId, Verb};
 
@@ -53,7 +53,7 @@ impl Line {
 }
 
 impl Lowering<'_> {
-    pub(super) fn command(&mut self, command: &SimpleCommand, outer: Context) {
+    pub(super) fn command(&mut self, command: &SimpleCommand, outer: Circumstances) {
         self.at = command.range;
         if self.body.home == crate::Home::Own && self.keeps_places && !self.body.tree.bashisms.is_empty() {
             self.summary.branches.push((command.full_range, self.state.reach));
@@ -62,7 +62,7 @@ impl Lowering<'_> {
             && first.bare() == Some("[[")
         {
             let words: Vec<Operand<'_>> = inner.iter().map(Operand::Written).collect();
-            return self.state.status = Status::of(self.brackets(&words, outer));
+            return self.state.status = ExitStatus::of(self.brackets(&words, outer));
         }
         let line = self.line(command, outer);
         let context = self.redirected(&command.redirects, outer);
@@ -87,7 +87,7 @@ impl Lowering<'_> {
         self.restore(saved);
     }
 
-    fn line(&mut self, command: &SimpleCommand, context: Context) -> Line {
+    fn line(&mut self, command: &SimpleCommand, context: Circumstances) -> Line {
         let (mut words, mut starts) = (TermIds::with_capacity(command.words.len()), SmallVec::new());
         let globs = if command.word(0) == "set" { Globs::Unknown } else { Globs::Kept };
         for word in &command.words {
@@ -108,8 +108,8 @@ impl Lowering<'_> {
     }
 
     /// Finds the name of the program, on each path where it differs.
-    pub(super) fn dispatch(&mut self, mut line: Line, context: Context) {
-        let Some(first) = line.words.first().copied() else { return self.state.status = Status::SUCCESS };
+    pub(super) fn dispatch(&mut self, mut line: Line, context: Circumstances) {
+        let Some(first) = line.words.first().copied() else { return self.state.status = ExitStatus::SUCCESS };
         if !self.spend(1) {
             return;
         }
@@ -133,6 +133,10 @@ impl Lowering<'_> {
             return crate::with_stack(|| self.dispatch(line, context));
         }
         let mut path: CompactString = self.summary.terms.masked(first).into();
+        // No record is about a module of a package, whatever the rest of its name is.
+        if line.is_launched && path.contains('.') && !path.contains('/') && !path.ends_with(".sh") {
+            path = path.replace(UNKNOWN, "*").into();
+        }
         if is_one_word && program_of(&path).is_empty() {
             path = self.text_in_run(first);
         }
@@ -149,7 +153,7 @@ impl Lowering<'_> {
     }
 
     /// Runs what is no function.
-    fn execute(&mut self, path: &str, mut line: Line, context: Context) {
+    fn execute(&mut self, path: &str, mut line: Line, context: Circumstances) {
         let arguments = TermIds::from_slice(&line.words[1..]);
         if !line.is_launched && self.steer(path, &arguments, context) {
             return;
@@ -196,7 +200,7 @@ impl Lowering<'_> {
         words.iter().map(text).collect()
     }
 
-    fn run_program(&mut self, path: &str, mut line: Line, context: Context) {
+    fn run_program(&mut self, path: &str, mut line: Line, context: Circumstances) {
         let (contract, program) = (self.contract, program_of(path));
         let mut texts = self.texts(&line.words[1..]);
         let mut reading = contract.read(program, &texts);
@@ -211,6 +215,14 @@ impl Lowering<'_> {
             line.programs.push(program.into());
         }
         if let Some(wrapped) = contract.wrapped(program, &texts, &reading) {
+            // What stands in the place of the program may turn out to be more options.
+            let first = line.words[1 + wrapped.start];
+            let is_split = matches!(self.summary.terms.get(first), Term::Split(_));
+            if let Some(words) = is_split.then(|| self.words_in_run(first)).flatten() {
+                line.replace(1 + wrapped.start, &words);
+                line.programs.retain(|own| own != program);
+                return crate::with_stack(|| self.run_program(path, line, context));
+            }
             return self.unwrap(program, wrapped, line, &texts, context);
         }
         let is_printing = matches!(path, "echo" | "printf");
@@ -222,7 +234,7 @@ impl Lowering<'_> {
             "printf" => self.printf(arguments, context),
             _ => {}
         }
-        self.state.status = Status::SUCCESS;
+        self.state.status = ExitStatus::SUCCESS;
         let Some(id) = id else { return };
         for name in &line.programs {
             let name = self.summary.terms.add_text(name.clone());
@@ -245,7 +257,7 @@ impl Lowering<'_> {
         Wrapped { by, how, start }: Wrapped<'_>,
         mut line: Line,
         texts: &Texts,
-        context: Context,
+        context: Circumstances,
     ) {
         let mut saved = Saved::new();
         for (index, text) in texts[..start].iter().enumerate() {
@@ -287,7 +299,7 @@ impl Lowering<'_> {
         InvocationId(self.summary.invocations.len() as u32)
     }
 
-    fn record(&mut self, line: &Line, program: &str, reading: Reading, context: Context) -> InvocationId {
+    fn record(&mut self, line: &Line, program: &str, reading: Reading, context: Circumstances) -> InvocationId {
         let (id, start) = (self.next_invocation(), self.summary.words.len() as u32);
         self.summary.words.extend_from_slice(&line.words);
         let invocation = Invocation {

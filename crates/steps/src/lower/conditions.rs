@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use osdc_syntax::shell::Word;
 
-use super::{Context, Lowering};
+use super::{Circumstances, Lowering};
 use crate::text::Relation;
 use crate::{GuardId, Term, TermId, with_stack};
 
@@ -21,7 +21,7 @@ struct Condition<'c, 'w> {
     /// For each word, its text if that could be an operator.
     operators: Vec<String>,
     at: usize,
-    context: Context,
+    context: Circumstances,
 }
 
 const NUMERIC: [(&str, Ordering, bool); 6] = [
@@ -61,7 +61,7 @@ impl Condition<'_, '_> {
 
 impl Lowering<'_> {
     /// Where the words between the brackets make a test that holds.
-    pub(super) fn brackets(&mut self, words: &[Operand<'_>], context: Context) -> GuardId {
+    pub(super) fn brackets(&mut self, words: &[Operand<'_>], context: Circumstances) -> GuardId {
         let operator = |word: &Operand<'_>| match word {
             Operand::Written(word) => word.bare().unwrap_or_default().to_owned(),
             Operand::Expanded(term) => self.summary.terms.constant(*term).unwrap_or_default().to_owned(),
@@ -132,7 +132,7 @@ impl Lowering<'_> {
     }
 
     /// Its text, and whether it is an unquoted value, which leaves no word at all if it is empty.
-    fn operand(&mut self, operand: Operand<'_>, context: Context) -> Option<(TermId, bool)> {
+    fn operand(&mut self, operand: Operand<'_>, context: Circumstances) -> Option<(TermId, bool)> {
         match operand {
             Operand::Written(word) => Some((self.word(word, context), false)),
             Operand::Expanded(term) => match self.summary.terms.get(term) {
@@ -143,7 +143,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn property(&mut self, operator: &str, operand: Operand<'_>, context: Context) -> Option<GuardId> {
+    fn property(&mut self, operator: &str, operand: Operand<'_>, context: Circumstances) -> Option<GuardId> {
         let (text, may_vanish) = self.operand(operand, context)?;
         Some(match operator {
             "-n" if may_vanish => GuardId::ALWAYS,
@@ -165,7 +165,7 @@ impl Lowering<'_> {
         left: Operand<'_>,
         operator: &str,
         right: Operand<'_>,
-        context: Context,
+        context: Circumstances,
     ) -> Option<GuardId> {
         let (left, may_vanish) = self.operand(left, context)?;
         let mut holds = match (operator, right) {

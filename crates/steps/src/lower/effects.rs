@@ -4,9 +4,9 @@ use compact_str::CompactString;
 use osdc_contract::{Installs, Need, Program, UNKNOWN, Usage, Writes};
 
 use super::commands::Texts;
-use super::state::{SlotId, Status};
+use super::state::{ExitStatus, SlotId};
 use super::streams::Sink;
-use super::{Context, Lowering};
+use super::{Circumstances, Lowering};
 use crate::{Effect, GuardId, InvocationId, PathRole, Subject, Term, TermId, Verb};
 
 impl<'l> Lowering<'l> {
@@ -77,7 +77,13 @@ impl<'l> Lowering<'l> {
     }
 
     /// All that follows from an invocation that is not followed any further.
-    pub(super) fn apply_records(&mut self, id: InvocationId, arguments: &[TermId], texts: &Texts, context: Context) {
+    pub(super) fn apply_records(
+        &mut self,
+        id: InvocationId,
+        arguments: &[TermId],
+        texts: &Texts,
+        context: Circumstances,
+    ) {
         self.facilities(id, texts);
         self.programs(id, texts);
         self.needed_paths(id, arguments, texts);
@@ -95,12 +101,12 @@ impl<'l> Lowering<'l> {
                     self.effect(Verb::Needs, Subject::Path(PathRole::Folder, folder), Some(id));
                 }
                 self.change_folder(target, name == "pushd");
-                return self.state.status = Status::PRESUMED;
+                return self.state.status = ExitStatus::PRESUMED;
             }
             "tee" => {
                 for word in arguments {
                     let sink = self.sink_of(*word);
-                    self.print(context.input, Context { sink, ..context });
+                    self.print(context.input, Circumstances { sink, ..context });
                 }
             }
             "export" | "declare" | "local" => self.effect(Verb::MayProvide, Subject::Variables, Some(id)),
@@ -108,12 +114,17 @@ impl<'l> Lowering<'l> {
             _ => self.hand_over(arguments),
         }
         let status = self.status(id, texts);
-        self.print_output(id, arguments, self.fact(id, |it| it.status) == Some(osdc_contract::Status::Probe), context);
+        self.print_output(
+            id,
+            arguments,
+            self.fact(id, |it| it.status) == Some(osdc_contract::StatusMeaning::Probe),
+            context,
+        );
         self.state.status = status;
     }
 
-    fn status(&mut self, id: InvocationId, texts: &Texts) -> Status {
-        use osdc_contract::Status::{Answer, Probe, Service};
+    fn status(&mut self, id: InvocationId, texts: &Texts) -> ExitStatus {
+        use osdc_contract::StatusMeaning::{Answer, Probe, Service};
         let (meaning, reads_system) =
             (self.fact(id, |it| it.status), texts.iter().any(|text| text.starts_with("/etc/")));
         // Trying what needs a service is a way to ask whether that works here.
@@ -121,9 +132,9 @@ impl<'l> Lowering<'l> {
             reads_system || matches!(meaning, Some(Probe | Service)) || self.has_fact(id, |it| it.needs.is_some());
         match meaning {
             Some(Answer | Probe) => {
-                Status { is_probe, code: TermId::FAILED, ..Status::of(self.summary.guards.unknown(is_probe)) }
+                ExitStatus { is_probe, code: TermId::FAILED, ..ExitStatus::of(self.summary.guards.unknown(is_probe)) }
             }
-            _ => Status { is_probe, ..Status::PRESUMED },
+            _ => ExitStatus { is_probe, ..ExitStatus::PRESUMED },
         }
     }
 

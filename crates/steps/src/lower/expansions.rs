@@ -2,8 +2,8 @@
 
 use osdc_syntax::shell::{Absence, Expansion, Matches, Operation, Subscript, Word};
 
-use super::state::{SlotId, Status};
-use super::{Context, Lowering};
+use super::state::{ExitStatus, SlotId};
+use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::text::arithmetic::{self, Number};
 use crate::text::{self, Operator, Relation};
@@ -40,7 +40,7 @@ impl arithmetic::Variables for Lowering<'_> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn arithmetic(&mut self, text: &Word, context: Context) -> Number {
+    pub(super) fn arithmetic(&mut self, text: &Word, context: Circumstances) -> Number {
         let text = self.word(text, context);
         self.calculate(text)
     }
@@ -50,17 +50,17 @@ impl Lowering<'_> {
         arithmetic::evaluate(&text, self)
     }
 
-    pub(super) fn arithmetic_test(&mut self, text: &Word, context: Context) -> Status {
+    pub(super) fn arithmetic_test(&mut self, text: &Word, context: Circumstances) -> ExitStatus {
         let value = self.arithmetic(text, context);
         self.status_of_number(value)
     }
 
-    pub(super) fn status_of_number(&mut self, value: Number) -> Status {
-        Status::of(value.map_or_else(|| self.summary.guards.unknown(false), |value| GuardId::of(value != 0)))
+    pub(super) fn status_of_number(&mut self, value: Number) -> ExitStatus {
+        ExitStatus::of(value.map_or_else(|| self.summary.guards.unknown(false), |value| GuardId::of(value != 0)))
     }
 
     /// `$name`.
-    pub(super) fn read(&mut self, name: &str, context: Context) -> Expanded {
+    pub(super) fn read(&mut self, name: &str, context: Circumstances) -> Expanded {
         if name == "@" {
             return Expanded::Words(self.get(SlotId::ARGUMENTS));
         }
@@ -69,7 +69,7 @@ impl Lowering<'_> {
         Expanded::Text(value)
     }
 
-    fn obey_nounset(&mut self, value: TermId, context: Context) {
+    fn obey_nounset(&mut self, value: TermId, context: Circumstances) {
         if value == TermId::UNSET {
             let is_on = self.is_on(self.get(SlotId::NOUNSET));
             self.exit_where(is_on, context);
@@ -104,14 +104,14 @@ impl Lowering<'_> {
 
     fn last_status(&mut self) -> TermId {
         self.doubt_status();
-        let Status { is_success, code, .. } = self.state.status;
+        let ExitStatus { is_success, code, .. } = self.state.status;
         self.choice(is_success, TermId::ZERO, code)
     }
 
     pub(super) fn expansion(
         &mut self,
         Expansion { name, subscript, operation }: &Expansion,
-        context: Context,
+        context: Circumstances,
     ) -> Expanded {
         let is_special = matches!(name.as_str(), "BASH_SOURCE" | "PIPESTATUS" | "BASH_REMATCH");
         let (list, is_joined) = match (subscript, name.as_str()) {
@@ -132,7 +132,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn subscripted(&mut self, name: &str, subscript: Option<&Subscript>, context: Context) -> TermId {
+    fn subscripted(&mut self, name: &str, subscript: Option<&Subscript>, context: Circumstances) -> TermId {
         let index = match subscript {
             None => Some(0),
             Some(Subscript::Index(index)) => self.arithmetic(index, context),
@@ -150,7 +150,7 @@ impl Lowering<'_> {
         from_start.and_then(|it| u32::try_from(it).ok()).map_or(TermId::UNKNOWN, |index| self.item(list, Some(index)))
     }
 
-    fn operate(&mut self, name: &str, value: TermId, operation: &Operation, context: Context) -> TermId {
+    fn operate(&mut self, name: &str, value: TermId, operation: &Operation, context: Circumstances) -> TermId {
         let (operator, first, second) = match operation {
             Operation::Fallback(absence, word) | Operation::Assign(absence, word) => {
                 let is_present = self.is_present(*absence, value);
@@ -211,7 +211,7 @@ impl Lowering<'_> {
         self.is(if may_be_set_unseen { is_there(absence) } else { Relation::IsPresent(absence) }, value)
     }
 
-    fn bounds(&mut self, offset: &Word, length: Option<&Word>, context: Context) -> [TermId; 2] {
+    fn bounds(&mut self, offset: &Word, length: Option<&Word>, context: Circumstances) -> [TermId; 2] {
         [Some(offset), length].map(|word| {
             let Some(word) = word else { return TermId::EMPTY };
             let value = self.arithmetic(word, context);
@@ -220,7 +220,7 @@ impl Lowering<'_> {
     }
 
     /// A word that is expanded only where the guard holds, with whatever that runs.
-    fn word_where(&mut self, guard: GuardId, word: &Word, context: Context) -> TermId {
+    fn word_where(&mut self, guard: GuardId, word: &Word, context: Circumstances) -> TermId {
         if guard == GuardId::NEVER {
             return TermId::EMPTY;
         }
@@ -238,7 +238,7 @@ impl Lowering<'_> {
         list: TermId,
         is_arguments: bool,
         operation: &Operation,
-        context: Context,
+        context: Circumstances,
     ) -> Expanded {
         Expanded::Words(match operation {
             Operation::Value | Operation::Require(_) => list,

@@ -6,24 +6,24 @@
 use osdc_syntax::shell::{For, Statement, While};
 
 use super::jumps::LoopEnds;
-use super::state::{Slot, SlotId, State, Status};
+use super::state::{ExitStatus, Slot, SlotId, State};
 use super::words::Globs;
-use super::{Context, Lowering};
+use super::{Circumstances, Lowering};
 use crate::{GuardId, Reason, TermId};
 
 /// Of a `while` whose test is known each time.
 const MAX_ROUNDS: usize = 1024;
 
 impl Lowering<'_> {
-    fn in_loop(&mut self, context: Context, rounds: impl FnOnce(&mut Self, Context)) {
+    fn in_loop(&mut self, context: Circumstances, rounds: impl FnOnce(&mut Self, Circumstances)) {
         self.waiting.loops.push(LoopEnds::default());
         // No one round is sure to be the last.
-        rounds(self, Context { is_fatal: false, ..context });
+        rounds(self, Circumstances { is_fatal: false, ..context });
         let ends = self.waiting.loops.pop().unwrap_or_default();
         self.rejoin(ends.breaks);
     }
 
-    fn round(&mut self, body: &[Statement], context: Context) {
+    fn round(&mut self, body: &[Statement], context: Circumstances) {
         self.block(body, context);
         let continues = self.waiting.loops.last_mut().map(|ends| std::mem::take(&mut ends.continues));
         self.rejoin(continues.unwrap_or_default());
@@ -46,12 +46,12 @@ impl Lowering<'_> {
         forgotten.len() > count
     }
 
-    pub(super) fn each(&mut self, each: &For, context: Context) {
+    pub(super) fn each(&mut self, each: &For, context: Circumstances) {
         let items = match &each.items {
             Some(words) => self.words(words, Globs::Unknown, context),
             None => self.items_of(self.get(SlotId::ARGUMENTS)),
         };
-        self.state.status = Status::SUCCESS;
+        self.state.status = ExitStatus::SUCCESS;
         self.in_loop(context, |this, context| {
             for item in items {
                 if !this.state.is_live() {
@@ -70,7 +70,7 @@ impl Lowering<'_> {
     }
 
     /// A list that is not known is taken to have a word, so its first round surely runs.
-    fn unknown_rounds(&mut self, each: &For, context: Context) {
+    fn unknown_rounds(&mut self, each: &For, context: Circumstances) {
         let (mut forgotten, mut done) = (Vec::new(), State::default());
         loop {
             let word = self.summary.terms.unknown();
@@ -93,12 +93,12 @@ impl Lowering<'_> {
         self.rejoin(done);
     }
 
-    pub(super) fn repeat(&mut self, repeat: &While, context: Context) {
+    pub(super) fn repeat(&mut self, repeat: &While, context: Circumstances) {
         if repeat.condition.iter().chain(&repeat.body).any(reads_options) {
             self.pin_arguments();
         }
         self.in_loop(context, |this, context| {
-            let (mut done, mut forgotten, mut status) = (State::default(), Vec::new(), Status::SUCCESS);
+            let (mut done, mut forgotten, mut status) = (State::default(), Vec::new(), ExitStatus::SUCCESS);
             for round in 1.. {
                 let before = this.state.clone();
                 let test = this.loop_test(repeat, context);
@@ -132,7 +132,7 @@ impl Lowering<'_> {
         });
     }
 
-    fn loop_test(&mut self, repeat: &While, context: Context) -> GuardId {
+    fn loop_test(&mut self, repeat: &While, context: Circumstances) -> GuardId {
         let is_success = self.condition(&repeat.condition, self.tested(None, context));
         let test = if repeat.is_until { self.summary.guards.not(is_success) } else { is_success };
         self.guard_in_run(test)

@@ -23,6 +23,7 @@ mod commands;
 mod conditions;
 mod effects;
 mod expansions;
+mod files;
 mod jumps;
 mod loops;
 mod options;
@@ -43,7 +44,7 @@ use osdc_syntax::shell::{Script, Statement};
 use rustc_hash::FxHashMap;
 
 use self::jumps::Waiting;
-use self::state::{Slot, Slots, State, Status};
+use self::state::{ExitStatus, Slot, Slots, State};
 use self::streams::Sink;
 use crate::{
     Answer, GuardId, Home, InvocationId, Omission, Options, Question, Reason, Shell, Summary, Surroundings, TermId,
@@ -66,7 +67,7 @@ struct Body {
 
 /// What surrounds a statement.
 #[derive(Clone, Copy)]
-struct Context {
+struct Circumstances {
     /// The script expects that it may fail.
     is_tolerated: bool,
     /// `set -e` acts here, which it does not in a condition.
@@ -108,7 +109,7 @@ struct Lowering<'l> {
     work_left: usize,
 }
 
-impl Context {
+impl Circumstances {
     const TOP: Self = Self {
         is_tolerated: false,
         obeys_errexit: true,
@@ -157,10 +158,13 @@ pub(crate) fn lower(
         depth: 0,
         work_left: BASE_WORK + WORK_PER_BYTE * bytes,
     };
+    if let Shell::File(file) = shell {
+        lowering.values.files.insert(TermId::OWN_PATH, file);
+    }
     lowering.start_with(options);
     match shell {
-        Shell::Written(_) | Shell::File(_) => lowering.whole_body(Context::TOP),
-        Shell::Input => _ = lowering.run_value(TermId::SCRIPT_INPUT, None, Context::TOP),
+        Shell::Written(_) | Shell::File(_) => lowering.whole_body(Circumstances::TOP),
+        Shell::Input => _ = lowering.run_value(TermId::SCRIPT_INPUT, None, Circumstances::TOP),
         Shell::Unread => lowering.may_do_anything(None),
     }
     lowering.finish()
@@ -178,6 +182,7 @@ impl Lowering<'_> {
             }
         }
         let summary = &mut self.summary;
+        summary.variables = self.slots.into_variables();
         summary.effects.sort_by_key(|effect| effect.topic());
         summary.guards.shrink();
         summary.terms.shrink();
@@ -218,7 +223,7 @@ impl Lowering<'_> {
         self.may_do_anything(None);
     }
 
-    fn whole_body(&mut self, context: Context) {
+    fn whole_body(&mut self, context: Circumstances) {
         let tree = self.body.tree.clone();
         self.block(&tree.body, context);
         if let Some(range) = tree.unread {
@@ -226,13 +231,13 @@ impl Lowering<'_> {
         }
     }
 
-    fn block(&mut self, statements: &[Statement], context: Context) {
-        let Some((last, others)) = statements.split_last() else { return self.state.status = Status::SUCCESS };
-        others.iter().for_each(|statement| self.statement(statement, Context { is_fatal: false, ..context }));
+    fn block(&mut self, statements: &[Statement], context: Circumstances) {
+        let Some((last, others)) = statements.split_last() else { return self.state.status = ExitStatus::SUCCESS };
+        others.iter().for_each(|statement| self.statement(statement, Circumstances { is_fatal: false, ..context }));
         self.statement(last, context);
     }
 
-    fn statement(&mut self, statement: &Statement, context: Context) {
+    fn statement(&mut self, statement: &Statement, context: Circumstances) {
         if !self.state.is_live() || !self.spend(1) {
             return;
         }
@@ -244,7 +249,7 @@ impl Lowering<'_> {
         self.depth -= 1;
     }
 
-    fn statement_of_its_kind(&mut self, statement: &Statement, context: Context) {
+    fn statement_of_its_kind(&mut self, statement: &Statement, context: Circumstances) {
         match statement {
             Statement::Command(command) => self.command(command, context),
             Statement::Assign(scope, assignments) => self.declare(*scope, assignments, context),
@@ -257,7 +262,7 @@ impl Lowering<'_> {
     }
 
     /// `set -e` looks at the commands inside these, and not at their own status.
-    fn compound(&mut self, statement: &Statement, context: Context) {
+    fn compound(&mut self, statement: &Statement, context: Circumstances) {
         match statement {
             Statement::List(first, rest) => self.chain(first, rest, context),
             Statement::Group(body) => self.block(body, context),
@@ -272,9 +277,9 @@ impl Lowering<'_> {
                 self.statement(inner, context);
             }
             Statement::Background(inner) => {
-                let context = Context { is_fatal: false, obeys_errexit: false, ..context };
+                let context = Circumstances { is_fatal: false, obeys_errexit: false, ..context };
                 self.subshell(context, |this, context| this.statement(inner, context));
-                self.state.status = Status::SUCCESS;
+                self.state.status = ExitStatus::SUCCESS;
             }
             _ => {}
         }

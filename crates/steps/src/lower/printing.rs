@@ -5,13 +5,13 @@ use osdc_syntax::shell::Matches;
 
 use super::state::SlotId;
 use super::streams::Sink;
-use super::{Context, Lowering};
+use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::text::Operator;
 use crate::{InvocationId, Term, TermId};
 
 impl Lowering<'_> {
-    pub(super) fn echo(&mut self, arguments: &[TermId], context: Context) {
+    pub(super) fn echo(&mut self, arguments: &[TermId], context: Circumstances) {
         if context.sink == Sink::Terminal {
             return;
         }
@@ -34,7 +34,7 @@ impl Lowering<'_> {
         self.print(line, context);
     }
 
-    pub(super) fn printf(&mut self, arguments: &[TermId], context: Context) {
+    pub(super) fn printf(&mut self, arguments: &[TermId], context: Circumstances) {
         let is = |word: &TermId, text| self.summary.terms.constant(*word) == Some(text);
         let (variable, arguments) = match arguments {
             [option, name, rest @ ..] if is(option, "-v") => (Some(*name), rest),
@@ -75,7 +75,13 @@ impl Lowering<'_> {
     }
 
     /// The output of any program but the shell's own.
-    pub(super) fn print_output(&mut self, id: InvocationId, arguments: &[TermId], is_probe: bool, context: Context) {
+    pub(super) fn print_output(
+        &mut self,
+        id: InvocationId,
+        arguments: &[TermId],
+        is_probe: bool,
+        context: Circumstances,
+    ) {
         if context.sink == Sink::Terminal {
             return;
         }

@@ -3,8 +3,8 @@
 use compact_str::CompactString;
 use osdc_contract::UNKNOWN;
 
-use super::state::{SlotId, Status};
-use super::{Context, Lowering};
+use super::state::{ExitStatus, SlotId};
+use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::{GuardId, TermId, text};
 
@@ -13,7 +13,7 @@ const FLAGS_WITH_VALUES: [char; 8] = ['d', 'n', 'N', 'p', 'u', 'i', 's', 'O'];
 
 impl Lowering<'_> {
     /// Only a line that is given to this very command is followed.
-    pub(super) fn read_input(&mut self, is_read: bool, arguments: &[TermId], context: Context) -> Status {
+    pub(super) fn read_input(&mut self, is_read: bool, arguments: &[TermId], context: Circumstances) -> ExitStatus {
         let words: Vec<CompactString> = arguments.iter().map(|word| self.summary.terms.masked(*word).into()).collect();
         let flags: String = words.iter().filter_map(|word| word.strip_prefix('-')).collect();
         let is_name =
@@ -27,14 +27,14 @@ impl Lowering<'_> {
         let separators = separators.as_deref().unwrap_or(text::DEFAULT_SEPARATORS);
         let Some(line) = line.filter(|line| !line.contains('\\') && !separators.contains(UNKNOWN)) else {
             names.iter().for_each(|name| self.set_variable(name, TermId::UNKNOWN));
-            return Status::PRESUMED;
+            return ExitStatus::PRESUMED;
         };
         let fields = text::fields(line, separators);
         if flags.contains('a') {
             let items: TermIds = fields.into_iter().map(|range| self.summary.terms.add_text(&line[range])).collect();
             let list = self.list(&items);
             self.set_variable(names[0], list);
-            return Status::SUCCESS;
+            return ExitStatus::SUCCESS;
         }
         for (index, name) in names.iter().enumerate() {
             // The last name takes all that is left.
@@ -43,19 +43,19 @@ impl Lowering<'_> {
             let value = self.summary.terms.add_text(value);
             self.set_variable(name, value);
         }
-        Status::SUCCESS
+        ExitStatus::SUCCESS
     }
 
-    pub(super) fn getopts(&mut self, arguments: &[TermId]) -> Status {
+    pub(super) fn getopts(&mut self, arguments: &[TermId]) -> ExitStatus {
         let name = arguments.get(1).map(|name| self.text_in_run(*name)).unwrap_or_default();
         self.next_option(&name, arguments).unwrap_or_else(|| {
             [name.as_str(), "OPTARG", "OPTIND"].iter().for_each(|name| self.set_variable(name, TermId::UNKNOWN));
-            Status::PRESUMED
+            ExitStatus::PRESUMED
         })
     }
 
     /// Gives nothing unless all that it takes is known.
-    fn next_option(&mut self, name: &str, arguments: &[TermId]) -> Option<Status> {
+    fn next_option(&mut self, name: &str, arguments: &[TermId]) -> Option<ExitStatus> {
         let [letters, _] = arguments else { return None };
         let (letters, words) = (self.known_in_run(*letters)?, self.list_in_run(self.get(SlotId::ARGUMENTS))?);
         let mut index: usize = self.own_variable("OPTIND").map_or(Some(1), |it| self.known_in_run(it)?.parse().ok())?;
@@ -83,6 +83,6 @@ impl Lowering<'_> {
             TermId::UNSET => self.set_variable("OPTARG", TermId::UNKNOWN),
             value => self.set_variable("OPTARG", value),
         }
-        Some(Status::of(GuardId::of(flag.is_some())))
+        Some(ExitStatus::of(GuardId::of(flag.is_some())))
     }
 }

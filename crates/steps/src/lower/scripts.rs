@@ -6,10 +6,10 @@ use osdc_contract::Need;
 use osdc_syntax::shell::{Script, Statement};
 
 use super::commands::{Line, Texts};
-use super::state::{Slot, SlotId, Status};
+use super::state::{ExitStatus, Slot, SlotId};
 use super::streams::Sink;
-use super::{Body, Context, Lowering, WORK_PER_BYTE, read_options};
-use crate::{Answer, Child, Home, InvocationId, Options, PathRole, Question, Reason, Subject, Term, TermId, Verb};
+use super::{Body, Circumstances, Lowering, WORK_PER_BYTE, read_options};
+use crate::{Child, Home, InvocationId, Options, PathRole, Reason, Subject, Term, TermId, Verb};
 
 /// A program in one of these belongs to the system, and is no script of the job's.
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr/", "/bin/", "/sbin/", "/opt/"];
@@ -20,11 +20,11 @@ impl Lowering<'_> {
         self.functions.push((self.body.clone(), body.clone()));
         let slot = self.slot(Slot::Function(name.into()));
         self.state.set(slot, function);
-        self.state.status = Status::SUCCESS;
+        self.state.status = ExitStatus::SUCCESS;
     }
 
-    pub(super) fn call(&mut self, function: TermId, id: InvocationId, arguments: &[TermId], context: Context) {
-        self.state.status = Status::PRESUMED;
+    pub(super) fn call(&mut self, function: TermId, id: InvocationId, arguments: &[TermId], context: Circumstances) {
+        self.state.status = ExitStatus::PRESUMED;
         let Term::Function(index) = *self.summary.terms.get(function) else { return self.may_do_anything(Some(id)) };
         // A function that calls itself on a condition that is not known would do nothing new.
         if self.calls.iter().any(|(running, reach)| *running == index && *reach != self.state.reach) {
@@ -66,7 +66,7 @@ impl Lowering<'_> {
         path: &str,
         line: &Line,
         texts: &Texts,
-        context: Context,
+        context: Circumstances,
     ) -> bool {
         let (program, arguments) = (self.summary.invocation(id).program.clone(), &line.words[1..]);
         let is_own_file = path.contains('/') && !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder));
@@ -81,7 +81,7 @@ impl Lowering<'_> {
             }
             _ if matches!(program.as_str(), "bash" | "sh") => return self.start_shell(id, arguments, texts, context),
             _ if is_own_file => {
-                self.effect(Verb::Needs, Subject::Path(PathRole::Script, line.words[0]), Some(id));
+                self.needs_script(PathRole::Script, line.words[0], id);
                 // A record also holds for a program that is run by its path, such as the `pip` of an environment.
                 if !self.summary.invocation(id).usages.is_empty() && !path.starts_with('.') || path.contains("bin/") {
                     return false;
@@ -94,17 +94,25 @@ impl Lowering<'_> {
         true
     }
 
-    fn run_unread(&mut self, id: InvocationId, context: Context) {
+    /// A shell file that is there in every run need not be looked for again.
+    fn needs_script(&mut self, role: PathRole, word: TermId, id: InvocationId) {
+        let path = self.absolute(word);
+        if self.file_in_every_run(path).is_none_or(|file| self.run.file(file).own_options().is_none()) {
+            self.effect(Verb::Needs, Subject::Path(role, word), Some(id));
+        }
+    }
+
+    fn run_unread(&mut self, id: InvocationId, context: Circumstances) {
         self.may_do_anything(Some(id));
         let output = self.summary.terms.unknown();
         self.print(output, context);
-        self.state.status = Status::PRESUMED;
+        self.state.status = ExitStatus::PRESUMED;
     }
 
     /// The file as shell, if it is at hand.
     fn open(&mut self, word: TermId) -> Option<(Body, Option<Options>)> {
-        let path = self.summary.terms.add(Term::Path(self.get(SlotId::FOLDER), word));
-        let Answer::File(id) = self.ask(Question::File(path)) else { return None };
+        let path = self.absolute(word);
+        let id = self.file_at(path)?;
         let (bytes, options) = Some(self.run.file(id)).map(|file| (file.text.len(), file.own_options()))?;
         if !self.summary.files.contains(&id) && self.work_left > 0 {
             self.summary.files.push(id);
@@ -114,10 +122,13 @@ impl Lowering<'_> {
     }
 
     /// Gives false if the file is not at hand, so that its records still apply.
-    fn source(&mut self, id: InvocationId, file: TermId, arguments: &[TermId], context: Context) -> bool {
+    fn source(&mut self, id: InvocationId, file: TermId, arguments: &[TermId], context: Circumstances) -> bool {
         let Some((body, _)) = self.open(file) else {
             self.effect(Verb::Needs, Subject::Path(PathRole::SearchedScript, file), Some(id));
-            self.omit(Reason::NoFile, self.at);
+            match self.has_fact(id, |it| it.shell_hook) {
+                true => self.may_do_anything(None),
+                false => self.omit(Reason::NoFile, self.at),
+            }
             return false;
         };
         let arguments = (!arguments.is_empty()).then(|| self.list(arguments));
@@ -128,7 +139,7 @@ impl Lowering<'_> {
     }
 
     /// `bash` or `sh`, with a file, a text or standard input to run.
-    fn start_shell(&mut self, id: InvocationId, arguments: &[TermId], texts: &Texts, context: Context) -> bool {
+    fn start_shell(&mut self, id: InvocationId, arguments: &[TermId], texts: &Texts, context: Circumstances) -> bool {
         let (mut options, mut flags) = (Options::default(), String::new());
         let first_operand = read_options(texts, |name, is_on| {
             options.switch(name, is_on);
@@ -139,13 +150,13 @@ impl Lowering<'_> {
             // The word after the text is `$0`.
             [text, rest @ ..] if flags.contains('c') => (*text, rest.get(1..).unwrap_or_default()),
             [file, rest @ ..] if !flags.contains('s') => {
-                self.effect(Verb::Needs, Subject::Path(PathRole::SearchedScript, *file), Some(id));
+                self.needs_script(PathRole::SearchedScript, *file, id);
                 self.start_file(id, *file, Some(options), rest, context);
                 return true;
             }
             rest => (context.input, rest),
         };
-        let context = if flags.contains('c') { context } else { Context { input: TermId::UNKNOWN, ..context } };
+        let context = if flags.contains('c') { context } else { Circumstances { input: TermId::UNKNOWN, ..context } };
         self.in_process(options, rest, context, |this, context| this.follow_value(text, id, context));
         true
     }
@@ -157,21 +168,22 @@ impl Lowering<'_> {
         file: TermId,
         options: Option<Options>,
         arguments: &[TermId],
-        context: Context,
+        context: Circumstances,
     ) {
         self.hand_over(arguments);
         if context.sink == Sink::Terminal {
-            let path = self.summary.terms.add(Term::Path(self.get(SlotId::FOLDER), file));
+            let path = self.absolute(file);
             let child = Child {
                 invocation: id,
                 word: file,
                 path,
+                file: self.file_in_every_run(path),
                 options,
                 arguments: self.list(arguments),
                 environment: self.environment(),
             };
             self.summary.children.push(child);
-            return self.state.status = Status::PRESUMED;
+            return self.state.status = ExitStatus::PRESUMED;
         }
         // Its output is a part of this script's values, so it is lowered here.
         let Some((body, options)) = self.open(file).and_then(|(body, own)| Some((body, options.or(own)?))) else {
@@ -189,8 +201,8 @@ impl Lowering<'_> {
         &mut self,
         options: Options,
         arguments: &[TermId],
-        context: Context,
-        task: impl FnOnce(&mut Self, Context),
+        context: Circumstances,
+        task: impl FnOnce(&mut Self, Circumstances),
     ) {
         let (arguments, calls) = (self.list(arguments), std::mem::take(&mut self.calls));
         self.subshell(context, |this, context| {
@@ -205,13 +217,13 @@ impl Lowering<'_> {
             }
             this.state.set(SlotId::ARGUMENTS, arguments);
             this.start_with(options);
-            task(this, Context { obeys_errexit: true, ..context });
+            task(this, Circumstances { obeys_errexit: true, ..context });
         });
         self.calls = calls;
     }
 
     /// Lowers a value as shell. One that is not known may do anything.
-    pub(super) fn follow_value(&mut self, value: TermId, id: InvocationId, context: Context) {
+    pub(super) fn follow_value(&mut self, value: TermId, id: InvocationId, context: Circumstances) {
         if self.run_value(value, Some(id), context) {
             return;
         }
@@ -223,7 +235,7 @@ impl Lowering<'_> {
     }
 
     /// Says whether the value was known well enough.
-    pub(super) fn run_value(&mut self, value: TermId, caller: Option<InvocationId>, context: Context) -> bool {
+    pub(super) fn run_value(&mut self, value: TermId, caller: Option<InvocationId>, context: Circumstances) -> bool {
         let text = self.text_in_run(value);
         let is_unknown = !text.is_empty() && text.trim_matches([osdc_contract::UNKNOWN, '\n']).is_empty();
         if is_unknown || !self.spend(text.len() / 64) {

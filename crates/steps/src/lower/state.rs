@@ -55,7 +55,7 @@ pub(super) struct Slots {
 
 /// The exit status of the last command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Status {
+pub(super) struct ExitStatus {
     pub is_success: GuardId,
     /// Where a success is only taken for granted. It stays so until the script itself asks.
     pub is_presumed: GuardId,
@@ -71,7 +71,7 @@ pub(super) struct State {
     pub reach: GuardId,
     /// These runs have failed the step. Their guard counts in a join, and their values do not.
     pub has_failed: bool,
-    pub status: Status,
+    pub status: ExitStatus,
     /// By [`SlotId`]. Copies share them until one is changed.
     pub values: Option<Rc<Vec<TermId>>>,
 }
@@ -96,6 +96,14 @@ impl Slots {
         &self.all[id.0 as usize].0
     }
 
+    pub fn into_variables(self) -> Vec<CompactString> {
+        let names = self
+            .all
+            .into_iter()
+            .filter_map(|(slot, _)| if let Slot::Variable(name) = slot { Some(name) } else { None });
+        names.collect()
+    }
+
     pub fn initial(&self, id: SlotId) -> TermId {
         self.all[id.0 as usize].1
     }
@@ -109,7 +117,7 @@ impl Slots {
     }
 }
 
-impl Status {
+impl ExitStatus {
     pub const SUCCESS: Self =
         Self { is_success: GuardId::ALWAYS, is_presumed: GuardId::NEVER, is_probe: false, code: TermId::ONE };
     pub const PRESUMED: Self = Self { is_presumed: GuardId::ALWAYS, code: TermId::FAILED, ..Self::SUCCESS };
@@ -123,7 +131,7 @@ impl Status {
 /// No run gets here.
 impl Default for State {
     fn default() -> Self {
-        Self { reach: GuardId::NEVER, has_failed: false, status: Status::SUCCESS, values: None }
+        Self { reach: GuardId::NEVER, has_failed: false, status: ExitStatus::SUCCESS, values: None }
     }
 }
 
@@ -249,13 +257,13 @@ impl Lowering<'_> {
         State { reach, status: self.status_by(is_first, first.status, second.status), ..first }
     }
 
-    pub(super) fn status_by(&mut self, test: GuardId, then: Status, otherwise: Status) -> Status {
+    pub(super) fn status_by(&mut self, test: GuardId, then: ExitStatus, otherwise: ExitStatus) -> ExitStatus {
         let code = match (then.is_success, otherwise.is_success) {
             (GuardId::ALWAYS, _) if then.is_presumed == GuardId::NEVER => otherwise.code,
             (_, GuardId::ALWAYS) if otherwise.is_presumed == GuardId::NEVER => then.code,
             _ => self.choice(test, then.code, otherwise.code),
         };
-        Status {
+        ExitStatus {
             is_success: self.summary.guards.select(test, then.is_success, otherwise.is_success),
             is_presumed: self.summary.guards.select(test, then.is_presumed, otherwise.is_presumed),
             is_probe: then.is_probe || otherwise.is_probe,

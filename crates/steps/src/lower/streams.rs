@@ -3,8 +3,8 @@
 use osdc_contract::UNKNOWN;
 use osdc_syntax::shell::{Redirect, Statement};
 
-use super::state::{Slot, SlotId, Status};
-use super::{Context, Lowering};
+use super::state::{ExitStatus, Slot, SlotId};
+use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::{GuardId, Subject, Term, TermId, Verb};
 
@@ -42,7 +42,7 @@ impl Lowering<'_> {
         sinks.into_iter().find(|(name, _)| self.names(file, name)).map_or(Sink::Terminal, |(_, sink)| sink)
     }
 
-    pub(super) fn redirected(&mut self, redirects: &[Redirect], outer: Context) -> Context {
+    pub(super) fn redirected(&mut self, redirects: &[Redirect], outer: Circumstances) -> Circumstances {
         let mut context = outer;
         for redirect in redirects {
             let text = redirect.word().map_or(TermId::UNKNOWN, |word| self.word(word, outer));
@@ -67,17 +67,17 @@ impl Lowering<'_> {
         context
     }
 
-    pub(super) fn pipeline(&mut self, stages: &[Statement], context: Context) {
+    pub(super) fn pipeline(&mut self, stages: &[Statement], context: Circumstances) {
         let is_pipefail = self.is_on(self.get(SlotId::PIPEFAIL));
         let (mut input, mut statuses) = (context.input, Vec::with_capacity(stages.len()));
         for (index, stage) in stages.iter().enumerate() {
             let run = |this: &mut Self, context| this.statement(stage, context);
-            let own = Context { input, ..context };
+            let own = Circumstances { input, ..context };
             match stages.get(index + 1) {
                 None => self.subshell(own, run),
                 Some(next) => {
                     let is_fatal = self.is_fatal(own) && is_pipefail == GuardId::ALWAYS;
-                    let own = Context { is_fatal, is_exit_fatal: false, sink: Sink::Terminal, ..own };
+                    let own = Circumstances { is_fatal, is_exit_fatal: false, sink: Sink::Terminal, ..own };
                     input = match self.is_input_followed(next, context) {
                         true => self.capture(own, run),
                         false => {
@@ -99,13 +99,13 @@ impl Lowering<'_> {
         self.state.status = self.status_by(is_pipefail, strict, last);
         // A question about what a probe has printed is a probe too.
         if statuses.iter().any(|it| it.is_probe || self.summary.guards.is_probed(it.is_success)) {
-            self.state.status = Status { is_probe: true, ..Status::PRESUMED };
+            self.state.status = ExitStatus { is_probe: true, ..ExitStatus::PRESUMED };
             self.doubt_status();
         }
     }
 
     /// Whether what a stage of a pipeline reads can make a difference.
-    fn is_input_followed(&self, stage: &Statement, context: Context) -> bool {
+    fn is_input_followed(&self, stage: &Statement, context: Circumstances) -> bool {
         let Statement::Command(command) = stage else { return false };
         let names_githubs_file =
             || command.arguments().iter().flat_map(|it| it.variables()).any(|it| it.starts_with("GITHUB_"));
@@ -116,7 +116,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn print(&mut self, text: TermId, context: Context) {
+    pub(super) fn print(&mut self, text: TermId, context: Circumstances) {
         match context.sink {
             Sink::Terminal => {}
             Sink::Captured => {

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use compact_str::{CompactString, ToCompactString};
 use osdc_contract::UNKNOWN;
+use osdc_syntax::FileId;
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
@@ -20,6 +21,10 @@ pub(super) struct Known {
     texts: FxHashMap<CompactString, TermId>,
     /// By list and index. The count has none.
     items: FxHashMap<(TermId, Option<u32>), TermId>,
+    /// By folder and name.
+    pub paths: FxHashMap<(TermId, CompactString), TermId>,
+    /// The paths that have led to a file.
+    pub files: FxHashMap<TermId, FileId>,
 }
 
 impl Lowering<'_> {

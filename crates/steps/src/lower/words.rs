@@ -5,7 +5,7 @@ use osdc_syntax::shell::{Statement, Word, WordPart};
 use super::expansions::Expanded;
 use super::state::SlotId;
 use super::streams::Sink;
-use super::{Context, Lowering};
+use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::text::{self, Operator, Relation};
 use crate::{GuardId, Home, Term, TermId};
@@ -38,7 +38,7 @@ fn is_glob(text: &str) -> bool {
 
 impl Lowering<'_> {
     /// A word that is not split, as in an assignment.
-    pub(super) fn word(&mut self, word: &Word, context: Context) -> TermId {
+    pub(super) fn word(&mut self, word: &Word, context: Circumstances) -> TermId {
         let parts: TermIds = word.parts.iter().map(|part| self.text_of_part(part, context)).collect();
         match parts.as_slice() {
             [only] => *only,
@@ -46,7 +46,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn text_of_part(&mut self, part: &WordPart, context: Context) -> TermId {
+    fn text_of_part(&mut self, part: &WordPart, context: Circumstances) -> TermId {
         match self.part(part, context) {
             Expanded::Text(text) => text,
             Expanded::Words(list) => self.joined_words(list),
@@ -54,7 +54,7 @@ impl Lowering<'_> {
     }
 
     /// A word as a pattern or a regular expression, in which what is quoted stands for itself.
-    pub(super) fn pattern(&mut self, word: &Word, context: Context) -> TermId {
+    pub(super) fn pattern(&mut self, word: &Word, context: Circumstances) -> TermId {
         let mut parts = TermIds::new();
         for (part, is_quoted) in word.quoted_parts() {
             let text = self.text_of_part(part, context);
@@ -67,7 +67,7 @@ impl Lowering<'_> {
         if let [only] = parts.as_slice() { *only } else { self.summary.terms.join(&parts) }
     }
 
-    pub(super) fn matches(&mut self, subject: TermId, pattern: &Word, context: Context) -> GuardId {
+    pub(super) fn matches(&mut self, subject: TermId, pattern: &Word, context: Circumstances) -> GuardId {
         let is_plain = |(part, is_quoted): (&WordPart, bool)| {
             is_quoted || part.literal().is_some_and(|text| !text.contains(['*', '?', '[', '\\']))
         };
@@ -80,13 +80,13 @@ impl Lowering<'_> {
     }
 
     /// The words as a command gets them. One that only a run can split is left as a [`Term::Split`] or a [`Term::Spread`].
-    pub(super) fn words(&mut self, words: &[Word], globs: Globs, context: Context) -> TermIds {
+    pub(super) fn words(&mut self, words: &[Word], globs: Globs, context: Circumstances) -> TermIds {
         let mut terms = TermIds::with_capacity(words.len());
         words.iter().for_each(|word| self.push_word(word, globs, context, &mut terms));
         terms
     }
 
-    pub(super) fn push_word(&mut self, word: &Word, globs: Globs, context: Context, done: &mut TermIds) {
+    pub(super) fn push_word(&mut self, word: &Word, globs: Globs, context: Circumstances, done: &mut TermIds) {
         if let Some(text) = word.bare().filter(|text| text.contains('{') && text.contains('}')) {
             return self.push_braces(text, globs, done);
         }
@@ -157,6 +157,9 @@ impl Lowering<'_> {
             (None, None) => None,
         };
         let Some(text) = text else {
+            if separators.is_none() && is_alone && self.push_parts(value, fields) {
+                return;
+            }
             match is_alone {
                 true => fields.done.push(self.summary.terms.add(Term::Split(value))),
                 false => fields.parts.push(value),
@@ -178,6 +181,25 @@ impl Lowering<'_> {
         }
     }
 
+    /// Splits a line such as `"$TOOL --model=$NAME"` at the blanks that are written in it, so that no run is asked for
+    /// all of its text. Says whether it has any.
+    fn push_parts(&mut self, value: TermId, fields: &mut Fields<'_>) -> bool {
+        let terms = &self.summary.terms;
+        let parts = TermIds::from_slice(terms.parts(&value));
+        let is_blank = |character: char| text::DEFAULT_SEPARATORS.contains(character);
+        let constant = |index: usize| parts.get(index).map_or(Some(" "), |part| terms.constant(*part));
+        if !(0..parts.len()).any(|index| constant(index).is_some_and(|text| text.contains(is_blank))) {
+            return false;
+        }
+        let is_alone = |index: usize| {
+            constant(index.wrapping_sub(1)).is_some_and(|before| before.ends_with(is_blank))
+                && constant(index + 1).is_some_and(|after| after.starts_with(is_blank))
+        };
+        let alone: Vec<bool> = (0..parts.len()).map(is_alone).collect();
+        parts.iter().zip(alone).for_each(|(part, is_alone)| self.push_unquoted(*part, is_alone, fields));
+        true
+    }
+
     fn end_field(&mut self, fields: &mut Fields<'_>) {
         let (parts, terms) = (std::mem::take(&mut fields.parts), &mut self.summary.terms);
         let is_started = std::mem::take(&mut fields.is_started);
@@ -189,7 +211,7 @@ impl Lowering<'_> {
         });
     }
 
-    fn part(&mut self, part: &WordPart, context: Context) -> Expanded {
+    fn part(&mut self, part: &WordPart, context: Circumstances) -> Expanded {
         let terms = &mut self.summary.terms;
         Expanded::Text(match (part, self.body.home) {
             (WordPart::Literal(text, range), Home::Value(whole)) if text.contains(osdc_contract::UNKNOWN) => {
@@ -205,7 +227,7 @@ impl Lowering<'_> {
             (WordPart::Substitution(body), _) => self.substitution(body, context),
             (WordPart::Pipe(body), _) => {
                 let (status, aside) =
-                    (self.state.status, Context { sink: Sink::Terminal, ..inside_substitution(context) });
+                    (self.state.status, Circumstances { sink: Sink::Terminal, ..inside_substitution(context) });
                 self.subshell(aside, |this, context| this.block(body, context));
                 self.state.status = status;
                 self.summary.terms.unknown()
@@ -219,16 +241,16 @@ impl Lowering<'_> {
         })
     }
 
-    fn substitution(&mut self, body: &[Statement], context: Context) -> TermId {
+    fn substitution(&mut self, body: &[Statement], context: Circumstances) -> TermId {
         let printed = self.capture(inside_substitution(context), |this, context| this.block(body, context));
         self.map_choices(printed, &mut |this, printed| this.without_last_newlines(printed))
     }
 
     /// What `task` prints in a subshell.
-    pub(super) fn capture(&mut self, context: Context, task: impl FnOnce(&mut Self, Context)) -> TermId {
+    pub(super) fn capture(&mut self, context: Circumstances, task: impl FnOnce(&mut Self, Circumstances)) -> TermId {
         let (outer, at) = (self.get(SlotId::CAPTURED), self.at);
         self.state.set(SlotId::CAPTURED, TermId::INITIAL);
-        self.subshell(Context { sink: Sink::Captured, ..context }, task);
+        self.subshell(Circumstances { sink: Sink::Captured, ..context }, task);
         let printed = self.get(SlotId::CAPTURED);
         self.state.set(SlotId::CAPTURED, if outer == TermId::EMPTY { TermId::INITIAL } else { outer });
         self.at = at;
@@ -251,6 +273,6 @@ impl Lowering<'_> {
 }
 
 /// Bash turns `set -e` off in `$( )`.
-fn inside_substitution(context: Context) -> Context {
-    Context { obeys_errexit: false, is_fatal: false, ..context }
+fn inside_substitution(context: Circumstances) -> Circumstances {
+    Circumstances { obeys_errexit: false, is_fatal: false, ..context }
 }

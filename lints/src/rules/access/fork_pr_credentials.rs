@@ -51,7 +51,7 @@ fn secret<'a>(job: &JobRuns<'_, 'a>) -> Option<Finding> {
         let mut pieces = engine.arguments(run.leg, act).into_iter().flat_map(|text| text.pieces);
         pieces.find(|piece| piece.source == Source::Hole(Hole::Secret))?.at.map(|name| name.text())
     };
-    let faults = job.faults(job.reading(job.passing_values(), |path| path[0].is("secrets")), name_of);
+    let faults = job.faults(job.commands_reading(|path| path[0].is("secrets")), name_of);
     let fault = first(job, &faults)?;
     // A program may do without an address or a name, but hardly without a password.
     let name = fault.value.to_ascii_uppercase();

@@ -24,7 +24,9 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         findings.extend(faults.iter().filter_map(|fault| Some(beyond_block(&job, fault, block?))));
         if serves_forks && faults.is_empty() {
             let faults = job.attempts(writers, |engine, run, act, reach| {
-                (reach == Truth::Yes && cx.must_pass_for_fork(engine, run, act)).then_some(())?;
+                if reach != Truth::Yes || !cx.must_pass_for_fork(engine, run, act) {
+                    return None;
+                }
                 job.writes(engine, run.leg, act).into_iter().find(|write| write.is_sure)
             });
             findings.extend(faults.iter().find(|it| !it.scenario.is_guessed()).map(|fault| from_fork(&job, fault)));

@@ -23,7 +23,9 @@ fn is_own_image(cx: &Context<'_>, address: &str) -> bool {
 fn report<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
     let image = run.image.filter(|_| run.has_container())?;
     let (is_own, image) = (is_own_image(cx, image.shown), image.name);
-    (is_own || cx.shared.has_hash).then_some(())?;
+    if !is_own && !cx.shared.has_hash {
+        return None;
+    }
     let is_hex_hash = |tail: &str| tail.len() >= 40 && tail.bytes().all(|byte| byte.is_ascii_hexdigit());
     let tail = image.pieces.iter().rfind(|piece| !piece.text.is_empty())?;
     if tail.is_hole() || tail.text.rsplit(['-', ':']).next().is_some_and(is_hex_hash) || !cx.is_on_osdc(run) {

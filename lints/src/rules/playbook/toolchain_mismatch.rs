@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use osdc_analysis::Context;
-use osdc_analysis::playbook::toolchain::{Fact, Tool, Toolchains, Usage};
+use osdc_analysis::playbook::toolchain::{Fact, ImageUse, Tool, Toolchains};
 use osdc_report::{Finding, Safety};
 use osdc_syntax::edit::New;
 
@@ -10,7 +10,7 @@ pub(crate) fn check_project<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
     for (usage, tool) in toolchains.usages.iter().flat_map(|usage| Tool::ALL.map(|tool| (usage, tool))) {
         let judge = Judge { cx, toolchains, tool };
         let Some(finding) = judge.verdict(usage) else { continue };
-        let is_sound = |other: &Usage| judge.verdict(other).is_none();
+        let is_sound = |other: &ImageUse| judge.verdict(other).is_none();
         let value = match tool {
             Tool::Cuda if tool.named_in(&usage.image).is_none() => Some(New::text("")),
             _ if toolchains.users_of(&usage.image).all(|other| !is_sound(other)) => {
@@ -42,12 +42,12 @@ struct Judge<'t, 'a> {
 }
 
 impl<'a> Judge<'_, 'a> {
-    fn verdict(&self, usage: &Usage) -> Option<Finding> {
+    fn verdict(&self, usage: &ImageUse) -> Option<Finding> {
         self.against_image(usage).or_else(|| self.against_others(usage)).or_else(|| self.against_environment(usage))
     }
 
     /// With no other witness of an image's Python, the job's own `build-environment` is one.
-    fn against_environment(&self, usage: &Usage) -> Option<Finding> {
+    fn against_environment(&self, usage: &ImageUse) -> Option<Finding> {
         let (tool, version) = (self.tool, usage.version(self.tool).filter(|_| self.tool == Tool::Python)?);
         let named =
             tool.named_in(&usage.environment).filter(|named| !named.contains('<') && !tool.agrees(named, version))?;
@@ -60,7 +60,7 @@ impl<'a> Judge<'_, 'a> {
             .then(|| Finding::warning(usage.span(tool), message).related(environment, "named here"))
     }
 
-    fn against_image(&self, usage: &Usage) -> Option<Finding> {
+    fn against_image(&self, usage: &ImageUse) -> Option<Finding> {
         let (tool, input) = (self.tool, self.tool.input(self.cx.names()));
         let version = usage.version(tool)?;
         let facts = self.toolchains.facts(&usage.image, tool);
@@ -90,7 +90,7 @@ impl<'a> Judge<'_, 'a> {
     }
 
     /// Where the image does not settle it, most of its users are taken to be right.
-    fn against_others(&self, usage: &Usage) -> Option<Finding> {
+    fn against_others(&self, usage: &ImageUse) -> Option<Finding> {
         let (tool, input) = (self.tool, self.tool.input(self.cx.names()));
         let version = usage.version(tool).filter(|version| *version != "cpu")?;
         // Whoever differs from an exact fact is at fault against the image, and has no vote.
@@ -103,15 +103,17 @@ impl<'a> Judge<'_, 'a> {
         let only_partners = usage.image.contains('<')
             || tool == Tool::Compiler
                 && (tool.named_in(&usage.image).is_some() || usage.environment_names(tool, version));
-        (only_partners || self.toolchains.versions_of(&usage.image, tool).any(differs)).then_some(())?;
-        let comparable: Vec<&Usage> = if only_partners {
-            let is_itself = |other: &Usage| other.job == usage.job && other.version(tool) == Some(version);
+        if !only_partners && !self.toolchains.versions_of(&usage.image, tool).any(differs) {
+            return None;
+        }
+        let comparable: Vec<&ImageUse> = if only_partners {
+            let is_itself = |other: &ImageUse| other.job == usage.job && other.version(tool) == Some(version);
             let neighbours = self.toolchains.neighbours_of(usage);
             neighbours.filter(|other| other.is_partner(usage) || is_itself(other)).collect()
         } else {
             self.toolchains.users_of(&usage.image).collect()
         };
-        let votes: Vec<(&Usage, &str)> = comparable
+        let votes: Vec<(&ImageUse, &str)> = comparable
             .into_iter()
             .filter_map(|other| Some((other, other.version(tool).filter(|it| *it != "cpu")?)))
             .collect();

@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span};
-use osdc_analysis::job::{HostPathUse, Usage, jobs};
+use osdc_analysis::job::{Exposure, HostPathUse, jobs};
 use osdc_flow::{Plan, Run};
 use osdc_report::{Finding, Safety};
 
@@ -11,17 +11,17 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             let HostPathUse { root, place, origin, usage } = fault.value;
             let (name, variable) = (root.expression().join("."), root.variable());
             // What writes to a folder and what reads it must change together.
-            let is_mended = |it: &HostPathUse<'a>| it.is_direct() && it.usage == Usage::Script { expands: true };
+            let is_mended = |it: &HostPathUse<'a>| it.is_direct() && it.usage == Exposure::Script { expands: true };
             let edit = cx.editor_at(place.scalar.span).replace_part(place, &format!("${{{variable}}}"));
             let edit = edit.filter(|_| faults.iter().all(|it| it.value.root != root || is_mended(&it.value)));
             let help = match usage {
-                Usage::Value => {
+                Exposure::Value => {
                     format!("put the path at the start of a value of its own, or have a script output `${variable}`")
                 }
-                Usage::Script { .. } if fault.value.is_direct() => {
+                Exposure::Script { .. } if fault.value.is_direct() => {
                     format!("use `${variable}`, which the runner sets to the container's path")
                 }
-                Usage::Script { .. } => {
+                Exposure::Script { .. } => {
                     "have the shell read it from a variable under `env`, where the runner rewrites it".to_owned()
                 }
             };

@@ -6,9 +6,9 @@ use osdc_report::Finding;
 use osdc_steps::{Kind, Subject, Verb};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    let takes_packages = |act: &Act<'a>| matches!(act.subject(), Some(Subject::Programs(Installs::Packages)));
+    let takes_packages = |act: Act<'a>| matches!(act.subject(), Some(Subject::Programs(Installs::Packages)));
     for pod in pods(cx, plan) {
-        let installs = pod.effects(Verb::MayProvide, Kind::Program).filter(takes_packages);
+        let installs = pod.effects(Verb::MayProvide, Kind::Program, takes_packages);
         for fault in pod.reached(installs).iter().filter(|fault| cx.is_local(fault.span())) {
             let finding = Finding::note(fault.span(), "this installs system packages on every run")
                 .consequence("each pod downloads them again, and fails when a mirror does")

@@ -111,7 +111,7 @@ fn commands<'a>(job: &JobRuns<'_, 'a>) -> Vec<Finding> {
     let mut images: Vec<_> = job.runs.iter().filter_map(|run| cx.image_of(run)).collect();
     images.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
     let may_lack = |program: &str| images.iter().any(|image| image.has(program) == Some(false));
-    let uses = job.effects(Verb::Needs, Kind::Program).filter(|act| act.needed_program().is_some_and(may_lack));
+    let uses = job.effects(Verb::Needs, Kind::Program, |act| act.needed_program().is_some_and(may_lack));
     let faults = job.faults(uses, |engine, run, act| act.needed_program().filter(|it| lacks(cx, engine, run, act, it)));
     let (mut seen, mut findings) = (BTreeSet::new(), Vec::new());
     for fault in faults.iter().filter(|fault| fault.is_sure) {

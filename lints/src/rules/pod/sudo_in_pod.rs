@@ -6,7 +6,7 @@ use osdc_steps::{Kind, Verb};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for pod in pods(cx, plan) {
-        let elevated = pod.effects(Verb::Needs, Kind::Program).filter(|act| act.command.is_some_and(Command::has_sudo));
+        let elevated = pod.effects(Verb::Needs, Kind::Program, |act| act.command.is_some_and(Command::has_sudo));
         for fault in pod.reached(elevated).iter().filter(|fault| cx.is_local(fault.span())) {
             let finding = Finding::note(fault.locus.with_wrappers, "`sudo` is seldom needed in a pod")
                 .consequence("most images run as root, and many have no `sudo`")

@@ -12,11 +12,13 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         path.in_workspace().filter(|inside| inside.is_empty() && is_named).map(drop)
     };
     // A caller can do nothing about it, and the shared workflows that do it make the folder again.
-    let is_own = |act: &Act<'a>| cx.is_local(act.step.step.head()) || act.command.is_some_and(Command::is_passed_in);
+    let is_own = |act: Act<'a>| cx.is_local(act.step.step.head()) || act.command.is_some_and(Command::is_passed_in);
     for pod in pods(cx, plan) {
-        for fault in pod.faults(pod.effects(Verb::Removes, Kind::Path).filter(is_own), names_workspace) {
-            let remakes =
-                pod.effects(Verb::Provides, Kind::Path).filter(|it| it.step.position == fault.act.step.position);
+        for fault in pod.faults(pod.effects(Verb::Removes, Kind::Path, is_own), names_workspace) {
+            let remakes = pod
+                .any_effects(Verb::Provides.of(Kind::Path))
+                .into_iter()
+                .filter(|it| it.step.position == fault.act.step.position);
             let finding = match pod.faults(remakes, names_workspace).is_empty() {
                 true => Finding::error(fault.span(), "this removes the workspace itself").consequence(
                     "as root that detaches it, and later steps cannot find their folder; any other user is denied",

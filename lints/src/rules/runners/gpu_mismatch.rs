@@ -35,7 +35,9 @@ fn report<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Findin
         return Some(finding);
     }
     // A pod gets its GPUs from its label.
-    (cx.catalogue.fleet(label) == Fleet::Ec2).then_some(())?;
+    if cx.catalogue.fleet(label) != Fleet::Ec2 {
+        return None;
+    }
     let (gpu_type, gpu_version) = (&cx.names().gpu_type, &cx.names().gpu_version);
     let consequence = format!("the job pays for {gpu} and silently runs on the CPU");
     let finding = match (image.launch, run.leg.frame.caller) {

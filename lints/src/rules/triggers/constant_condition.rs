@@ -91,9 +91,13 @@ fn never_started<'a>(
         && workflow.trigger("pull_request_target").is_some()
         && !condition.scalar.text.to_lowercase().contains("'pull_request_target'");
     // Guards against events that never come are copied from workflow to workflow, and do no harm.
-    (whole == Truth::No || is_moved_cron || has_twin).then_some(())?;
+    if whole != Truth::No && !is_moved_cron && !has_twin {
+        return None;
+    }
     let is_known_slip = || cx.file_at(place.span()).constant_parts().iter().any(|flaw| flaw.span == place.span());
-    (!is_known_slip()).then_some(())?;
+    if is_known_slip() {
+        return None;
+    }
     let help = match is_moved_cron {
         true => choices(None, "schedules", crons(workflow)),
         false => choices(None, "workflow's triggers", workflow.triggers.iter().map(|trigger| trigger.event.text)),

@@ -13,12 +13,12 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     for job in jobs(cx, plan, |run| cx.is_local(run.leg.job.id.span)) {
         let mut checkouts = job.steps().iter().filter(|path| path.is_checkout);
         let Some(checkout) = checkouts.next().filter(|_| checkouts.next().is_none()) else { continue };
-        let writers = job.effects(Verb::Needs, Kind::Scope);
-        let pushes: Vec<_> = writers.filter(|act| is(act, "git push") && !act.command.is_some_and(deletes)).collect();
+        let pushes =
+            job.effects(Verb::Needs, Kind::Scope, |act| is(&act, "git push") && !act.command.is_some_and(deletes));
         if pushes.is_empty() || job.ever_gives(Need::OwnToken) {
             continue;
         }
-        let tagging: Vec<_> = job.effects(Verb::Needs, Kind::Program).filter(|act| is(act, "git tag")).collect();
+        let tagging = job.effects(Verb::Needs, Kind::Program, |act| is(&act, "git tag"));
         let faults = job.faults(pushes, |engine, run, act| {
             if !engine.leaves_default_token(run.leg, checkout) {
                 return None;

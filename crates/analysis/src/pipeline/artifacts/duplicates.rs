@@ -90,7 +90,9 @@ fn merges<'a>(cx: &Context<'a>, upload: &Mover<'_, 'a>) -> bool {
 
 /// The name that the upload claims for itself, if it can be compared.
 fn taken_name<'a>(engine: &mut Engine<'a>, upload: &Mover<'_, 'a>) -> Option<Name<'a>> {
-    (engine.step_runs(upload.leg(), upload.step) != Truth::No && !skips_all_files(engine, upload)).then_some(())?;
+    if engine.step_runs(upload.leg(), upload.step) == Truth::No || skips_all_files(engine, upload) {
+        return None;
+    }
     let overwrites = upload.flag(engine, upload.action.overwrite.as_ref()).is_some_and(|it| it != Truth::No);
     upload.name(engine).filter(|name| match name {
         Name::Given(text) => !overwrites && text.identity().is_some(),
@@ -119,7 +121,9 @@ fn clash<'p, 'a>(
 ) -> Option<Duplicate<'p, 'a>> {
     let (a, b) = (first.mover, second.mover);
     let is_one_step = a.leg() == b.leg() && a.step.position == b.step.position;
-    (!is_one_step && a.action.store.may_be(b.action.store)).then_some(())?;
+    if is_one_step || !a.action.store.may_be(b.action.store) {
+        return None;
+    }
     let is_refused = a.action.store == Store::Github && b.action.store == Store::Github;
     let named = plan.common(first.scenario, second.scenario)?;
     let together = |engine: &mut Engine<'a>| {

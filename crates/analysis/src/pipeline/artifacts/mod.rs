@@ -4,7 +4,7 @@ mod duplicates;
 mod unknown;
 
 pub use duplicates::{Duplicate, Files, duplicates};
-use osdc_contract::{Action, Transfer};
+use osdc_contract::{ActionRecord, Transfer};
 use osdc_flow::{Engine, Leg, Plan, Run, StepPath, Text, Truth};
 use osdc_graph::Uses;
 use osdc_syntax::{Span, lower_case};
@@ -71,7 +71,9 @@ impl<'a> Mover<'_, 'a> {
         let action = self.action;
         for input in action.unless.iter().filter(|input| self.step.step.input(input).is_some()) {
             let text = self.input(engine, Some(input));
-            (text.shown() == "<github.run_id>").then_some(())?;
+            if text.shown() != "<github.run_id>" {
+                return None;
+            }
         }
         if self.flag(engine, action.archive.as_ref()).is_some_and(|archives| archives != Truth::Yes) {
             return Some(Name::Unknown);
@@ -141,7 +143,7 @@ fn downloads<'p, 'a>(plan: &'p Plan<'a>) -> Vec<Mover<'p, 'a>> {
 }
 
 /// The steps of a plan whose action has such a transfer, in the order of the jobs and their rows.
-fn movers<'p, 'a>(plan: &'p Plan<'a>, transfer: fn(&Action) -> Option<&Transfer>) -> Vec<Mover<'p, 'a>> {
+fn movers<'p, 'a>(plan: &'p Plan<'a>, transfer: fn(&ActionRecord) -> Option<&Transfer>) -> Vec<Mover<'p, 'a>> {
     let mut movers = Vec::new();
     for job in plan.runs.chunk_by(|a, b| a.leg.is_same_job(b.leg)) {
         let with_action = |step: &&'a StepPath<'a>| {

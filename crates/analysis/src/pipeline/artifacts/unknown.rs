@@ -106,9 +106,13 @@ fn unserved<'p, 'a: 'p>(
     }
     // A callee may gather whichever rows its caller has asked for, and that may be none.
     let gathers = matches!(name, Name::Glob(_)) && leg.frame.caller.is_some();
-    (!gathers || !sources.iter().any(|upload| offers_in_some_row(engine, upload, &wanted))).then_some(())?;
+    if gathers && sources.iter().any(|upload| offers_in_some_row(engine, upload, &wanted)) {
+        return None;
+    }
     // A caller that we cannot see may have uploaded it.
-    (!download.is_tolerated(engine) && !engine.event()?.is_call()).then_some(())?;
+    if download.is_tolerated(engine) || engine.event()?.is_call() {
+        return None;
+    }
     let doubts = engine.doubts(leg, Some(download.step))?;
     if doubts.is_empty() {
         return Some((Truth::Yes, name));
@@ -168,7 +172,9 @@ fn explain<'p, 'a>(
     let has_it = |upload: &&Mover<'p, 'a>| {
         let is_offered = |engine: &mut Engine<'a>| {
             let own = upload.name(engine).filter(|own| !own.shown().is_empty())?;
-            (!matches!(own, Name::Given(text) if text.pieces.iter().all(|piece| piece.is_hole()))).then_some(())?;
+            if matches!(own, Name::Given(text) if text.pieces.iter().all(|piece| piece.is_hole())) {
+                return None;
+            }
             own.pattern().meets(&wanted).then_some(())
         };
         plan.find(scenario, is_offered).is_some()
