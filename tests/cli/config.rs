@@ -134,3 +134,16 @@ fn names_that_pytorch_changes_take_a_line_of_config() {
     assert_eq!(report(&renamed), rename(&report(&original)));
     assert_eq!(plan(&renamed), rename(&plan(&original)));
 }
+
+#[test]
+fn every_key_of_the_first_format_still_opens_and_is_upgraded() {
+    let old = std::fs::read_to_string(crate::support::project().join("tests/released/contract.toml")).unwrap();
+    let sandbox = Sandbox::example();
+    let findings = sandbox.findings(&[]);
+    sandbox.write(CONFIG, old.replace('\n', "\r\n"));
+    assert_eq!(sandbox.findings(&[]), findings);
+    assert!(sandbox.run(&["upgrade"]).stderr.starts_with("Upgraded"));
+    assert_eq!(sandbox.findings(&[]), findings);
+    assert!(sandbox.run(&["upgrade"]).stderr.contains("up to date"));
+    assert!(!sandbox.read(CONFIG).replace("\r\n", "").contains('\n'));
+}

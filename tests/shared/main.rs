@@ -8,6 +8,7 @@ mod migration;
 mod planted;
 mod samples;
 mod schema;
+mod shell;
 mod workflow_reader;
 
 use std::path::PathBuf;

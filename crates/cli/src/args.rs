@@ -68,6 +68,8 @@ pub enum Command {
     Label(Label),
     /// Fetch the other repositories that the workflows use; linting itself never uses the network
     Sync(Sync),
+    /// Rewrite a config that an earlier version has read, so that it uses the present keys
+    Upgrade,
     /// List the rules
     Rules {
         /// Print them as the manual's page of rules

@@ -8,6 +8,7 @@ mod plan;
 mod rules;
 mod status;
 mod sync;
+mod upgrade;
 
 use anyhow::{Result, bail};
 
@@ -26,6 +27,7 @@ pub fn run(arguments: CommandLine) -> Result<Exit> {
         Command::Migrate(arguments) => migrate::run(&arguments, &global),
         Command::Label(arguments) => label::run(arguments, &global),
         Command::Sync(arguments) => sync::run(&arguments, &global),
+        Command::Upgrade => upgrade::run(&global),
         Command::Action => action::run(&global),
         Command::Server => crate::server::run(&global),
         Command::Completions { shell } => {

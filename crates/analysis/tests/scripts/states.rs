@@ -1,0 +1,86 @@
+//! Small scripts, each with what it must come to.
+
+use super::{Form, notes};
+
+#[track_caller]
+fn check(script: &str, expected: &str) {
+    for form in [Form::Step, Form::File] {
+        assert_eq!(notes(script, form).join(" "), expected, "as a {form:?}:\n{script}");
+    }
+}
+
+#[test]
+fn a_branch_that_cannot_be_decided_leaves_its_values_unknown() {
+    check("a=1 b=1\nif grep -q x log; then a=2; note in; fi\nnote $a $b", "?[in] [?][1]");
+    check("if grep -q x log; then a=same; else a=same; fi\nnote $a", "[same]");
+}
+
+#[test]
+fn a_test_remembers_what_an_earlier_branch_asked() {
+    check("a=0\nif grep -q x log; then a=1; fi\nif [ $a = 1 ] && [ $a = 0 ]; then note never; fi\nnote end", "[end]");
+}
+
+#[test]
+fn a_branch_that_fails_the_step_casts_no_doubt_on_the_rest() {
+    check("test -f x || exit 1\nnote after", "[after]");
+    check("test -f x || exit 0\nnote after", "?[after]");
+}
+
+#[test]
+fn functions_have_statuses_arguments_and_locals() {
+    check("f() { return 3; note never; }\nf || note $?", "[3]");
+    check("f() { local a=$2; shift; note $a $# \"$*\"; }\na=outer\nf x 'y z'\nnote $a", "[y][z][1][y z] [outer]");
+    check("if [ $MODE = fast ]; then f() { note one; }; else f() { note two; }; fi\nf", "[one]");
+}
+
+#[test]
+fn quotes_make_a_pattern_plain() {
+    check("case $MODE in '*') note star;; f*) note glob;; esac", "[glob]");
+    check("p='f*'\n[[ $MODE == $p ]] && note bare\n[[ $MODE == \"$p\" ]] || note quoted", "[bare] [quoted]");
+}
+
+#[test]
+fn loops_run_round_by_round() {
+    check("for w in $LIST; do [ $w = b ] && continue; note $w; done", "[a] [c]");
+    check("n=0\nuntil ((n >= 2)); do n=$((n + 1)); note $n; done", "[1] [2]");
+    check("n=0\nwhile grep -q x log; do n=$((n + 1)); done\nnote $n", "[?]");
+}
+
+#[test]
+fn option_loops_read_their_arguments() {
+    let by_shift = "while [ $# -gt 0 ]; do case $1 in --to) to=$2; shift 2;; *) shift;; esac; done";
+    check(&format!("set -- -v --to \"$MODE\" x\n{by_shift}\nnote $to"), "[fast]");
+    check("set -- -ab value\nwhile getopts ab: flag; do note $flag $OPTARG; done", "[a] [b][value]");
+}
+
+#[test]
+fn parameters_are_expanded() {
+    check("p=dir/a.tar.gz\nnote ${p##*/} ${p%%.*} ${p/a/b} ${#p} ${p:4:1}", "[a.tar.gz][dir/a][dir/b.tar.gz][12][a]");
+    check(": ${NONE:=filled}\nnote $NONE ${MODE:+set} ${MODE^^}", "[filled][set][FAST]");
+}
+
+#[test]
+fn a_variable_or_an_array_may_hold_the_command() {
+    check("line=(note 'a b')\nline+=(c)\n\"${line[@]}\" d", "[a b][c][d]");
+    check("line=\"note --mode=$MODE $LIST\"\n$line", "[--mode=fast][a][b][c]");
+    check("eval \"note $MODE\"", "[fast]");
+}
+
+#[test]
+fn wrappers_are_looked_through() {
+    check("sudo -u ci timeout 5 env A=1 note x", "[x]");
+    check("where=\"-n $MODE\"\nconda run $where note x", "[x]");
+}
+
+#[test]
+fn the_shells_options_decide_what_follows_a_failure() {
+    check("set +o errexit\nfalse\nnote on", "[on]");
+    check("if false | true; then note plain; fi\nset -o pipefail\nif false | true; then note never; fi", "[plain]");
+}
+
+#[test]
+fn a_subshell_keeps_its_changes_and_a_sourced_file_does_not() {
+    check("a=1\n(a=2)\nb=$(a=3; echo $a)\nnote $a $b", "[1][3]");
+    check(". ci/library.sh\ngreet $FROM_LIBRARY", "[hello][yes]");
+    check("a=hidden\nexport b=seen\nbash -c 'note \"$a\" \"$b\"'", "[][seen]");
+}
