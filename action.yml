@@ -12,7 +12,7 @@ inputs:
     description: The least severity that fails the step (error, warning, note or never). By default, as in the config.
     default: ""
   base:
-    description: The commit to compare with. By default, the one that the pull request is merged into.
+    description: The commit to compare with. By default, the base of the pull request or merge queue, or what was there before a push.
     default: ${{ github.event.pull_request.base.sha }}
   only-new:
     description: Annotate, and fail on, only the findings that the base does not have.

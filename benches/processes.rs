@@ -11,9 +11,9 @@ use std::time::Instant;
 use support::editor::Editor;
 use support::{Sandbox, files_under};
 
-const ROUNDS: usize = 41;
+const ROUNDS: usize = 21;
 const WORKFLOWS: &str = ".github/workflows";
-const USAGE: &str = "usage: cargo bench --bench processes -- BINARY OWNER/NAME=DIR...";
+const USAGE: &str = "usage: cargo bench --bench processes -- BINARY OWNER/NAME=DIR[,OTHER/NAME=DIR]...";
 
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
@@ -38,12 +38,20 @@ struct Subject {
     sandbox: Sandbox,
     /// Its workflow of median length, and its longest.
     files: [String; 2],
+    /// The next longest, which are open too while one is edited.
+    open: Vec<String>,
 }
 
 impl Subject {
-    fn new(name: &str, folder: &Path) -> Self {
+    /// The repositories after the first are at hand for it.
+    fn new(argument: &str) -> Self {
+        let mut repositories = argument.split(',').map(|it| it.split_once('=').expect(USAGE));
+        let (name, folder) = repositories.next().map(|(name, folder)| (name, Path::new(folder))).expect(USAGE);
         let sandbox = Sandbox::copy_of(folder);
-        sandbox.write(".github/osdc-lint.toml", format!("repo = '{name}'"));
+        let whole = |folder| fs::canonicalize(folder).expect("a folder");
+        let others: String =
+            repositories.map(|(name, folder)| format!("with.'{name}' = '{}'\n", whole(folder).display())).collect();
+        sandbox.write(".github/osdc-lint.toml", format!("repo = '{name}'\n{others}"));
         sandbox.git(&["init", "--quiet"]);
         let mut workflows = files_under(&folder.join(WORKFLOWS));
         workflows.retain(|(path, _)| path.ends_with(".yml") || path.ends_with(".yaml"));
@@ -51,7 +59,8 @@ impl Subject {
         let files =
             [workflows.len() / 2, workflows.len() - 1].map(|index| format!("{WORKFLOWS}/{}", workflows[index].0));
         let name = folder.file_name().expect(USAGE).to_string_lossy().into_owned();
-        Self { name, sandbox, files }
+        let open = workflows.iter().rev().skip(1).take(4).map(|(path, _)| format!("{WORKFLOWS}/{path}")).collect();
+        Self { name, sandbox, files, open }
     }
 
     fn command(&self, words: &[&str]) -> Command {
@@ -89,6 +98,10 @@ impl Subject {
     /// From sending a change of a workflow to having its diagnostics.
     fn edit(&self, binary: &str, path: &str) -> f64 {
         let (mut editor, text) = (Editor::start(self.command(&[binary, "server"])), self.sandbox.read(path));
+        for other in &self.open {
+            editor.open(other, &self.sandbox.read(other));
+            editor.diagnostics(other);
+        }
         editor.open(path, &text);
         editor.diagnostics(path);
         let edit = |round| {
@@ -113,9 +126,7 @@ impl Subject {
 fn main() {
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
     let Some(binary) = arguments.next() else { return eprintln!("{USAGE}") };
-    let subject =
-        |argument: String| argument.split_once('=').map(|(name, folder)| Subject::new(name, Path::new(folder)));
-    let subjects: Vec<Subject> = arguments.map(subject).collect::<Option<_>>().expect(USAGE);
+    let subjects: Vec<Subject> = arguments.map(|argument| Subject::new(&argument)).collect();
     let Some(first) = subjects.first() else { return eprintln!("{USAGE}") };
     let peer = located("actionlint");
     let (ours, actionlint) = ([binary.as_str()], [peer.as_str(), "-shellcheck=", "-pyflakes="]);

@@ -17,7 +17,8 @@ pub(crate) fn coverage<'a>(cx: &Context<'a>, targets: &Targets) -> Coverage {
     let problems = files.iter().flat_map(|file| &file.problems).filter(|it| it.kind == ProblemKind::OwnLimit);
     let mut unchecked: Vec<Unchecked> = workflows().flat_map(|workflow| left_by_plan(cx, workflow)).collect();
     unchecked.extend(problems.map(|problem| limit((problem.span, &problem.message))));
-    unchecked.extend(cx.unchecked().into_iter().filter(|(span, _)| targets.includes(cx.file_at(*span))).map(limit));
+    unchecked
+        .extend(cx.unchecked().into_iter().filter(|it| !cx.is_local(it.span) || targets.includes(cx.file_at(it.span))));
     unchecked.sort_by(|a, b| (&cx.file_at(a.span).path, a).cmp(&(&cx.file_at(b.span).path, b)));
     unchecked.dedup_by_key(|it| (it.span, it.kind));
     Coverage {

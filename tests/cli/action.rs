@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Output, Sandbox, WORKFLOW, project, text};
 
@@ -34,6 +34,13 @@ fn pull_request() -> (Sandbox, String) {
 }
 
 fn run_step(checkout: &Sandbox, base: &str, with: &[(&str, &str)]) -> Output {
+    let payload = if base.is_empty() { json!({}) } else { json!({ "pull_request": { "base": { "sha": base } } }) };
+    Output::of(&mut step_on(checkout, ("pull_request", &payload), with))
+}
+
+fn step_on(checkout: &Sandbox, (event, payload): (&str, &Value), with: &[(&str, &str)]) -> std::process::Command {
+    let base = payload["pull_request"]["base"]["sha"].as_str().unwrap_or_default();
+    fs::write(checkout.beside("event.json"), payload.to_string()).expect("the event's file");
     let (steps, inputs) = steps_and_inputs();
     let step = steps.iter().find(|step| step["id"] == "lint").expect("the lint step");
     let mut command = checkout.program("bash");
@@ -45,9 +52,29 @@ fn run_step(checkout: &Sandbox, base: &str, with: &[(&str, &str)]) -> Output {
         };
         command.env(name, value.replace("${{ github.event.pull_request.base.sha }}", base));
     }
-    command.env("GITHUB_EVENT_NAME", "pull_request").env("GITHUB_SHA", checkout.git(&["rev-parse", "HEAD"]).trim());
+    command.env("GITHUB_EVENT_NAME", event).env("GITHUB_SHA", checkout.git(&["rev-parse", "HEAD"]).trim());
     command.env("GITHUB_STEP_SUMMARY", checkout.beside("summary")).env("GITHUB_OUTPUT", checkout.beside("output"));
-    Output::of(command.env("RUNNER_TEMP", checkout.beside("")))
+    command.env("GITHUB_EVENT_PATH", checkout.beside("event.json")).env("GITHUB_WORKSPACE", checkout.root());
+    command.env("RUNNER_TEMP", checkout.beside(""));
+    command
+}
+
+#[test]
+fn old_findings_fail_no_push_or_merge_queue_whoever_owns_the_checkout() {
+    let checkout = Sandbox::with_workflow(ON_EC2);
+    checkout.commit();
+    let base = checkout.git(&["rev-parse", "HEAD"]).trim().to_owned();
+    let events = [("push", json!({ "before": base })), ("merge_group", json!({ "merge_group": { "base_sha": base } }))];
+    for (change, code) in [("notes.txt", 0), (".github/workflows/new.yml", 1)] {
+        checkout.write(change, ON_EC2);
+        checkout.commit();
+        for (event, payload) in &events {
+            let mut step = step_on(&checkout, (event, payload), &[("sync", "false")]);
+            let output = Output::of(step.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"));
+            assert_eq!(output.code, code, "{event}, {change}: {}{}", output.stdout, output.stderr);
+            assert!(!output.stdout.contains(WORKFLOW), "{}", output.stdout);
+        }
+    }
 }
 
 #[test]

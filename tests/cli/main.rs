@@ -26,6 +26,7 @@ mod server;
 #[cfg(unix)]
 mod styles;
 mod transcripts;
+mod unwrapping;
 mod usage;
 #[cfg(unix)]
 mod writing;

@@ -117,7 +117,7 @@ fn jobs_to_move() -> Jobs {
     vec![
         (
             json!({ "runs-on": ["self-hosted", "linux.2xlarge"], "steps": [
-                { "uses": "acme/setup-ssh@v1" }, { "run": "docker run --rm python:3.12 pytest\necho done" },
+                { "uses": "acme/setup-ssh@v1" }, { "run": "docker run --rm -v $PWD:/w -w /w python:3.12 pytest\necho done" },
             ]}),
             json!({ "runs-on": label, "container": { "image": "python:3.12" }, "defaults": shell, "steps": [{ "run": "pytest\necho done" }] }),
         ),

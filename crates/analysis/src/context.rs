@@ -24,6 +24,8 @@ pub struct Setup {
     pub extra_files: Vec<(String, Role)>,
     /// The repositories that the user has given as folders.
     pub others: Vec<RepoName>,
+    /// As `YYYY-MM-DD`. Without it, every announced last day is taken to have passed.
+    pub today: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +42,7 @@ pub struct Context<'a> {
     /// What the commit that `--base` names offers to its callers.
     pub(crate) base: Option<&'a crate::base::BaseCallees>,
     pub(crate) others: &'a [RepoName],
+    pub(crate) today: Option<&'a str>,
     pub(crate) digests: &'a Digests,
     pub(crate) caches: &'a Caches,
 }
@@ -69,9 +72,15 @@ impl<'a> Context<'a> {
             focus: &[],
             base: None,
             others: &setup.others,
+            today: setup.today.as_deref(),
             digests: &Digests::default(),
             caches: &Caches::default(),
         })
+    }
+
+    /// Whether something whose last day is `day` still works.
+    pub fn is_to_come(&self, day: &str) -> bool {
+        self.today.is_some_and(|today| today <= day)
     }
 
     pub fn names(&self) -> &'a Names {

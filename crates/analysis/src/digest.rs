@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use osdc_flow::{EventFilter, Hole, Limit, Mode, Plan};
 use osdc_graph::{Job, Workflow};
+use osdc_report::{Unchecked, UncheckedKind};
 use osdc_steps::Reason;
 use osdc_syntax::{Arenas, FileId, Memo, Span};
 
@@ -48,7 +49,7 @@ pub(crate) struct Digests {
     /// By the name of a secret, the workflows whose text has it.
     pub secret_readers: Memo<Vec<FileId>>,
     /// What limits have left unchecked outside any plan.
-    unchecked: Mutex<BTreeSet<(Span, &'static str)>>,
+    unchecked: Mutex<BTreeSet<Unchecked>>,
 }
 
 impl Digests {
@@ -78,11 +79,15 @@ impl<'a> Context<'a> {
     }
 
     /// Notes that a limit of ours has left something here unchecked.
-    pub fn leave_unchecked(&self, span: Span, reason: &'static str) {
-        self.digests.unchecked.lock().unwrap_or_else(PoisonError::into_inner).insert((span, reason));
+    pub fn leave_unchecked(&self, span: Span, reason: &str) {
+        self.add_unchecked(Unchecked { span, kind: UncheckedKind::Limit, reason: reason.to_owned() });
     }
 
-    pub fn unchecked(&self) -> BTreeSet<(Span, &'static str)> {
+    pub fn add_unchecked(&self, unchecked: Unchecked) {
+        self.digests.unchecked.lock().unwrap_or_else(PoisonError::into_inner).insert(unchecked);
+    }
+
+    pub fn unchecked(&self) -> BTreeSet<Unchecked> {
         self.digests.unchecked.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 

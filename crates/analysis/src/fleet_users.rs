@@ -12,7 +12,7 @@ impl<'a> Context<'a> {
         self.others.iter().map(|repo| Origin::Remote(Remote { repo: repo.clone(), git_ref: "main".to_owned() }))
     }
 
-    pub fn each_plan_of_others(&self, mut visit: impl FnMut(&Plan<'_>)) {
+    pub fn each_plan_of_others(&self, mut visit: impl for<'p> FnMut(&Context<'p>, &Plan<'p>)) {
         let world = self.world(Mode::Literal, EventFilter::default());
         for origin in self.other_origins() {
             let listed = self.project.sources().list(&origin, WORKFLOW_FOLDER).into_iter().map(|(name, _)| name);
@@ -20,7 +20,7 @@ impl<'a> Context<'a> {
             names.sort();
             let open = |name| self.project.open(&origin, &format!("{WORKFLOW_FOLDER}/{name}"), Role::Workflow);
             for workflow in names.iter().filter_map(|name| open(name)?.workflow()) {
-                visit(&Plan::new(&Arenas::default(), &world, workflow));
+                visit(self, &Plan::new(&Arenas::default(), &world, workflow));
             }
         }
     }

@@ -114,6 +114,32 @@ impl Tree<'_> {
         })
     }
 
+    /// What a pattern that leaves the files at `gap` was meant to be: with a name of much the same spelling, or with the
+    /// one other place that has its last plain name.
+    pub fn successor(&self, pattern: &str, gap: &Gap) -> Option<String> {
+        let end =
+            pattern.find(['*', '?', '+', '[', '\\']).map_or(Some(pattern.len()), |wild| pattern[..wild].rfind('/'))?;
+        let (plain, rest) = pattern.split_at(end);
+        let is_there = |path: &String| self.sources.presence(&self.origin, path) != Presence::Missing;
+        let respelt = gap.near.as_ref().and_then(|near| Some(format!("{near}{}", plain.get(gap.start.len()..)?)));
+        respelt.filter(is_there).or_else(|| self.only_namesake(plain.rsplit('/').next()?)).map(|path| path + rest)
+    }
+
+    /// Looks only at the folders nearest to the root.
+    fn only_namesake(&self, wanted: &str) -> Option<String> {
+        let (mut pending, mut found) = (VecDeque::from([String::new()]), Vec::new());
+        for _ in 0..MAX_FOLDERS {
+            let Some(folder) = pending.pop_front() else { break };
+            let mut entries = self.sources.list(&self.origin, &folder);
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            for (name, presence) in entries.into_iter().filter(|(name, _)| name != ".git") {
+                found.extend((name == wanted).then(|| joined(&folder, &name)));
+                pending.extend((presence == Presence::Folder).then(|| joined(&folder, &name)));
+            }
+        }
+        found.pop().filter(|only| found.is_empty() && !self.may_ignore(only))
+    }
+
     /// Whether git would ignore the path, which is a sign that a build makes it.
     pub fn may_ignore(&self, path: &str) -> bool {
         let verdict = |(folder, _): (&str, &str)| {

@@ -29,6 +29,7 @@ pub struct ActionRecord {
     pub token: Vec<TokenUse>,
     pub upload: Option<Box<Transfer>>,
     pub download: Option<Box<Transfer>>,
+    pub also_uploads: Option<String>,
     pub deletes_artifacts: bool,
     pub scripted: bool,
     pub retired: Option<Retirement>,
@@ -82,6 +83,11 @@ pub enum Store {
 pub struct Retirement {
     pub below: u32,
     pub since: String,
+    /// Later releases that stopped too, by their first two numbers.
+    #[serde(default)]
+    pub releases: Vec<String>,
+    /// The version to offer, where the first that works is deprecated.
+    pub offer: Option<u32>,
 }
 
 /// The records of all actions, by name.
@@ -155,7 +161,9 @@ impl<'c> ActionFacts<'c> {
     /// Absent unless `git_ref` is a version that no longer works.
     pub fn retirement(self, git_ref: &str) -> Option<&'c Retirement> {
         let major: u32 = git_ref.strip_prefix('v')?.split('.').next()?.parse().ok()?;
-        self.get(|it| it.retired.as_ref()).filter(|retirement| major < retirement.below)
+        let is_release =
+            |start: &String| git_ref[1..].strip_prefix(start.as_str()).is_some_and(|rest| rest.starts_with('.'));
+        self.get(|it| it.retired.as_ref()).filter(|it| major < it.below || it.releases.iter().any(is_release))
     }
 }
 

@@ -62,6 +62,8 @@ pub struct ImageEntry {
     has: Vec<String>,
     lacks: Vec<String>,
     stock: bool,
+    old_libc: Option<bool>,
+    working_folder: Option<String>,
     /// What holds for some of its tags, and beats the rest.
     tags: Vec<ImageEntry>,
 }
@@ -95,6 +97,9 @@ pub struct ImageFacts {
     pub other_gpu: Option<String>,
     /// It sets no variables but those that any machine may have.
     pub is_stock: bool,
+    /// Its C library is too old for the Node.js of the runner.
+    pub has_old_libc: bool,
+    working_folder: Option<String>,
     /// Each program that is known to be there, or not to be.
     programs: Vec<(String, bool)>,
 }
@@ -104,9 +109,14 @@ impl ImageFacts {
         self.programs.iter().find(|(name, _)| name == program).map(|(_, is_there)| *is_there)
     }
 
+    /// Whether `docker run` starts a command in `/`.
+    pub fn starts_at_root(&self) -> bool {
+        self.working_folder.as_deref().map_or(self.is_stock, |folder| folder == "/")
+    }
+
     /// Whether anything may be amiss with what it has or lacks.
     pub fn tells_of_programs(&self) -> bool {
-        self.family == Some(Family::Alpine) || self.programs.iter().any(|(_, is_there)| !is_there)
+        self.family == Some(Family::Alpine) || self.has_old_libc || self.programs.iter().any(|(_, is_there)| !is_there)
     }
 }
 
@@ -148,6 +158,8 @@ impl Contract {
             has_pipefail: sh != Some(Sh::Dash) || entries.iter().find_map(|entry| entry.pipefail) == Some(true),
             other_gpu: entries.iter().find_map(|entry| entry.gpu.clone()),
             is_stock: entries.iter().any(|entry| entry.stock),
+            has_old_libc: entries.iter().find_map(|entry| entry.old_libc) == Some(true),
+            working_folder: entries.iter().find_map(|entry| entry.working_folder.clone()),
             programs: entries.iter().flat_map(|it| stated(it)).chain(usual.map(|name| (name.clone(), false))).collect(),
         }
     }

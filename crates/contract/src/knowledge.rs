@@ -31,7 +31,10 @@ impl Knowledge {
             let Some((list, key, _)) = parts_of(fact) else { return false };
             // A wrong value is a sign that the key itself exists.
             let probe = format!("{list} = [{{ {key} = 1.5 }}]");
-            toml::from_str::<Knowledge>(&probe).is_err_and(|error| error.message().starts_with("invalid type"))
+            toml::from_str::<Knowledge>(&probe).is_err_and(|error| {
+                !error.message().starts_with("unknown field")
+                    && key.chars().all(|it| it.is_ascii_lowercase() || it == '-')
+            })
         };
         match self.forget.iter().find(|fact| !is_fact(fact)) {
             Some(fact) => Err(format!("`knowledge.forget` holds `{fact}`, which is no key such as `programs.chore`")),

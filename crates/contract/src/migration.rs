@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::Need;
+use crate::{Family, Need};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -18,6 +18,8 @@ pub struct Migration {
     pub cautions: Vec<Caution>,
     pub labels: BTreeMap<String, String>,
     pub images: ImageChoices,
+    #[serde(default)]
+    pub packages: PackageNames,
     pub script_call: ScriptCall,
     pub steps: NewSteps,
 }
@@ -130,4 +132,26 @@ pub struct WheelRow {
     pub switch: String,
     pub gpu: String,
     pub runner: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct PackageNames {
+    pub programs: BTreeMap<String, String>,
+    pub from_pip: BTreeMap<String, String>,
+    pub of_languages: Vec<String>,
+    same: Vec<String>,
+    from_debian: BTreeMap<String, String>,
+}
+
+impl PackageNames {
+    /// The name that a package of the other kind of system has in this one.
+    pub fn counterpart(&self, package: &str, family: Family) -> Option<&str> {
+        let renamed = match family {
+            Family::Rpm => self.from_debian.get(package),
+            Family::Debian => self.from_debian.iter().find(|(_, rpm)| *rpm == package).map(|(debian, _)| debian),
+            Family::Alpine => return None,
+        };
+        renamed.or(self.same.iter().find(|it| *it == package)).map(String::as_str)
+    }
 }

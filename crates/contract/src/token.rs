@@ -16,10 +16,12 @@ pub struct TokenUses {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct TokenUse {
     pub is: Vec<String>,
     /// It needs to write to one of these.
     pub scopes: Vec<String>,
     pub unless: Vec<String>,
+    /// Without this input it pushes with git, and so with the key of a checkout that has one.
+    pub by_git_unless: Option<String>,
 }

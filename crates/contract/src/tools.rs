@@ -26,4 +26,51 @@ pub struct Pod {
     pub shared_memory_gib: u32,
     pub variables: BTreeMap<String, String>,
     pub lost_options: Vec<String>,
+    pub error_pages: ErrorPages,
+}
+
+/// What OSDC's hook takes for the answer to a failed request.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ErrorPages {
+    shortest: usize,
+    /// In any letter case.
+    tags: Vec<String>,
+    /// Each is the name of a JSON member, and how its value starts.
+    members: Vec<(String, String)>,
+    exempt_ending: String,
+}
+
+impl ErrorPages {
+    /// False only if the text surely holds no mark.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        let starts_tag = |(at, _): (usize, &str)| self.tags.iter().any(|tag| starts_alike(&text[at..], tag.trim_end()));
+        text.match_indices('<').any(starts_tag) || text.contains("message") || text.contains("documentation_url")
+    }
+
+    /// Where the value of a variable has a mark, and which.
+    pub fn find(&self, name: &str, value: &str) -> Option<(usize, &str)> {
+        if value.len() < self.shortest || name.ends_with(&self.exempt_ending) {
+            return None;
+        }
+        let spaced = value.replace(['\n', '\t'], " ");
+        let tag_at = |(at, _): (usize, &str)| {
+            Some((at, self.tags.iter().find(|tag| starts_alike(&spaced[at..], tag))?.trim_end()))
+        };
+        let member = self.members.iter().find_map(|(key, start)| {
+            let key = format!("\"{key}\"");
+            let is_it = |at: &usize| {
+                value[at + key.len()..]
+                    .trim_start()
+                    .strip_prefix(':')
+                    .is_some_and(|it| it.trim_start().starts_with(start))
+            };
+            Some((value.match_indices(&key).map(|(at, _)| at).find(is_it)?, start.trim_matches('"')))
+        });
+        spaced.match_indices('<').find_map(tag_at).or(member)
+    }
+}
+
+fn starts_alike(text: &str, start: &str) -> bool {
+    text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
 }

@@ -67,8 +67,10 @@ const OLD_KEYS: [(&str, &str, Shape); 39] = [
     ("migration.steps.roles", ACTIONS, Shape::Values("role")),
 ];
 
+type ToRecords = fn(&str) -> Vec<InlineTable>;
+
 /// Old keys whose values say nothing of the programs or actions that they are about, each with a function that does.
-const PARTIAL_KEYS: [(&str, &str, &str, fn(&str) -> Vec<InlineTable>); 3] = [
+const PARTIAL_KEYS: [(&str, &str, &str, ToRecords); 3] = [
     ("migration.steps.build-commands", PROGRAMS, "builds-image", |word| {
         records_of(["docker", "podman", "buildah"].map(|it| format!("{it} {word}")), "builds-image = true")
     }),

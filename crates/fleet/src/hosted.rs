@@ -25,3 +25,15 @@ pub(crate) fn misspelt(label: &str) -> Verdict {
         nearest: Some(real.to_owned()),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{TABLE, Verdict, judge};
+
+    #[test]
+    fn no_label_that_is_offered_has_a_last_day() {
+        for offered in TABLE.lines().filter_map(|line| line.split('\t').nth(2)) {
+            assert_eq!(judge(offered), Verdict::Unchecked, "{offered}");
+        }
+    }
+}

@@ -182,7 +182,8 @@ impl Search<'_> {
                 _ => {}
             }
         }
-        if role == Role::Action && self.store.sources().presence(origin, &inside("Dockerfile")) == Presence::File {
+        let has_file = |name: &str| self.store.sources().presence(origin, &inside(name)) == Presence::File;
+        if role == Role::Action && (has_file("Dockerfile") || has_file("dockerfile")) {
             return Target::Opaque;
         }
         let is_folder = role == Role::Action && self.store.sources().presence(origin, path) == Presence::Folder;

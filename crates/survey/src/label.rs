@@ -58,6 +58,9 @@ fn trouble(cx: &Context<'_>, verdict: &Verdict) -> Option<String> {
         Verdict::Exists => return None,
         Verdict::Unchecked => "in no catalogue, so it cannot be checked".to_owned(),
         Verdict::MissingPrefix => format!("needs a prefix such as `{}` in `runs-on`", cx.contract.prefixes.usual),
+        Verdict::Retired { since: Some(day), replacement } if cx.is_to_come(day) => {
+            format!("to be retired on {day}{}", hint(replacement))
+        }
         Verdict::Retired { since, replacement } => {
             format!(
                 "retired{}{}",

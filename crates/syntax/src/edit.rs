@@ -467,11 +467,20 @@ impl<'e, 'a> Editor<'e, 'a> {
         }
     }
 
-    /// Removes the comment, if there is one, that follows `span` on its line.
-    pub fn remove_comment_after(&self, span: Span) -> Option<Edit> {
+    /// Removes a comment such as `# v4.2.2` that follows `span` on its line, and leaves any other.
+    pub fn remove_version_after(&self, span: Span) -> Option<Edit> {
         let (start, end) = (span.end as usize, self.line_end(span.end as usize));
-        let has_comment = self.text[start..end].trim_start().starts_with('#');
-        self.edit(span, start..if has_comment { end } else { start }, String::new(), Meaning::Comment)
+        let rest = &self.text[start..end];
+        let comment = rest.trim_start().strip_prefix('#').unwrap_or_default();
+        let (first, others) = comment.find('#').map_or((comment, ""), |at| comment.split_at(at));
+        let number = first.trim().trim_start_matches("tag=").trim_start_matches('v');
+        let is_version = !number.is_empty() && number.chars().all(|it| it.is_ascii_digit() || it == '.');
+        let removed = match (is_version, others.is_empty()) {
+            (false, _) => start..start,
+            (true, true) => start..end,
+            (true, false) => end - rest.trim_start().len()..end - others.len(),
+        };
+        self.edit(span, removed, String::new(), Meaning::Comment)
     }
 
     /// Removes several entries of a mapping that keeps at least one.
@@ -503,6 +512,20 @@ impl<'e, 'a> Editor<'e, 'a> {
             None => Meaning::Comment,
         };
         self.edit(comment, range, String::new(), meaning)
+    }
+
+    /// Puts another comment in the place of one.
+    pub fn replace_comment(&self, comment: Span, text: &str) -> Option<Edit> {
+        let old = self.text.get(comment.range())?.trim_end();
+        let meaning = match self.nodes_around(comment).last().and_then(Node::scalar) {
+            Some(script) => {
+                let around = self.comment_in(script, comment)?;
+                let start = around.range.start as usize + around.text().rfind(old)?;
+                Meaning::text(script.at((start..start + old.len()).into()), text)
+            }
+            None => Meaning::Comment,
+        };
+        self.edit(comment, comment.start as usize..comment.start as usize + old.len(), text.to_owned(), meaning)
     }
 
     /// What goes from a block scalar's text along with a comment in it.

@@ -16,6 +16,9 @@ use osdc_syntax::edit;
 
 use markdown::Case;
 
+/// The day on which every case is linted.
+const TODAY: &str = "2026-12-31";
+
 /// A finding as a case states it: the file, the line and the severity.
 type Mark = (String, u32, &'static str);
 
@@ -35,8 +38,13 @@ fn with_outcome<T>(rule: &Rule, case: &Case, task: impl FnOnce(&Context<'_>, Out
     config.extend_select.push(rule.id.to_owned());
     let selection = Selection::new(&config).expect("known rules");
     let others: BTreeSet<_> = case.files.keys().filter_map(|path| path.split_once(':')?.0.parse().ok()).collect();
-    let setup =
-        Setup { name: case.repo.parse().ok(), config, others: others.into_iter().collect(), ..Setup::default() };
+    let setup = Setup {
+        name: case.repo.parse().ok(),
+        config,
+        others: others.into_iter().collect(),
+        today: Some(TODAY.to_owned()),
+        ..Setup::default()
+    };
     let base = case.before().map(|before| Context::with(&before.sources(), &setup, BaseCallees::of));
     Context::with(&case.sources(), &setup, |cx| {
         task(cx, osdc_lints::lint(&cx.against(base.as_ref()), &selection, &Targets::all()))

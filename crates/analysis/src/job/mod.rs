@@ -2,6 +2,7 @@
 
 mod attempts;
 pub mod blanks;
+mod error_pages;
 mod faults;
 mod host_paths;
 mod makers;
@@ -13,6 +14,7 @@ mod spellings;
 mod syntax_errors;
 pub mod token;
 
+pub use error_pages::ErrorPage;
 pub use faults::Fault;
 pub use host_paths::{Exposure, HostPathUse};
 use osdc_contract::Need;

@@ -59,7 +59,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         faults.into_iter().map(|fault| (found[fault.value].clone(), fault)).map(|(path, fault)| (fault, path)).collect()
     }
 
-    fn folder_setting(&self, path: &StepPath<'a>) -> Option<Span> {
+    /// Where the `working-directory` of a step that runs a script is written.
+    pub fn folder_setting(&self, path: &StepPath<'a>) -> Option<Span> {
         let default = self.leg().job.default_folder.filter(|_| path.parent.is_none());
         path.step.run.and(path.step.folder.or(default)).map(|node| node.span())
     }

@@ -29,7 +29,13 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             on_host.extend(in_scripts.filter_map(|it| self.path_of(it)).filter(|path| !made.contains(path)));
             let is_private = |path: &String| {
                 let has_any = |paths: &[String], folder| paths.iter().any(|other| is_inside(other, folder));
-                let mut folders = made.iter().filter(|folder| is_inside(path, folder));
+                // The folders above one that is made are made with it.
+                let above = made.iter().flat_map(|it| it.match_indices('/').skip(1).map(|(at, _)| &it[..at]));
+                let above = above.filter(|folder| {
+                    self.cx.project.sources().presence(&Origin::Local, folder.trim_start_matches('/'))
+                        == Presence::Missing
+                });
+                let mut folders = made.iter().map(String::as_str).chain(above).filter(|folder| is_inside(path, folder));
                 folders.any(|it| has_any(&on_host, it) && !has_any(&in_container, it))
                     && !self.is_checked_out(root, path)
             };

@@ -127,8 +127,11 @@ impl<'a> JobRuns<'_, 'a> {
                 |entry: &'a TokenUse| Some(Write { is_sure: false, ..sure(entry.is.iter().find(is_called)?, entry) });
             return uses.methods.iter().filter_map(write).collect();
         }
+        let has_key = engine.checkouts(leg, path).iter().any(|checkout| checkout.step.step.input("ssh-key").is_some());
+        let is_off = |input: &String| step.input(input).is_none_or(|entry| entry.value.text() == Some("false"));
         let write = |name: &'a String, entry: &'a TokenUse| {
-            entry.unless.iter().all(|input| step.input(input).is_none()).then(|| sure(name, entry))
+            let uses_key = has_key && entry.by_git_unless.as_ref().is_some_and(is_off);
+            (!uses_key && entry.unless.iter().all(|input| step.input(input).is_none())).then(|| sure(name, entry))
         };
         let named = path.facts.iter().filter_map(|record| Some((record.is.iter().find(|name| step.is(name))?, record)));
         named.flat_map(|(name, record)| record.token.iter().filter_map(move |entry| write(name, entry))).collect()

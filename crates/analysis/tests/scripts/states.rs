@@ -82,5 +82,5 @@ fn the_shells_options_decide_what_follows_a_failure() {
 fn a_subshell_keeps_its_changes_and_a_sourced_file_does_not() {
     check("a=1\n(a=2)\nb=$(a=3; echo $a)\nnote $a $b", "[1][3]");
     check(". ci/library.sh\ngreet $FROM_LIBRARY", "[hello][yes]");
-    check("a=hidden\nexport b=seen\nbash -c 'note \"$a\" \"$b\"'", "[][seen]");
+    check("a=hidden\nexport b=seen\nbash -c 'note \"$a\" \"$b\"'", "[?][seen]");
 }

@@ -1,8 +1,8 @@
 //! `action`: all that `action.yml` does, apart from installing the tool and uploading SARIF.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context as _, Error, Result, anyhow};
 use clap::ValueEnum;
@@ -11,10 +11,10 @@ use osdc_flow::EventFilter;
 use osdc_report::{Format, Look, escape};
 use osdc_survey::{Changes, Query, Snapshot};
 
+use super::action_base::{self, variable};
 use super::lint::Linter;
 use super::{plan, sync};
 use crate::args::{DEFAULT_GIT_URL, DEFAULT_TIMEOUT_SECONDS, Global, Threshold};
-use crate::git::Git;
 use crate::repository::Repository;
 use crate::{Exit, output};
 
@@ -22,10 +22,6 @@ const PLAIN: Look = Look { color: false, width: 100 };
 const TIMEOUT: Duration = Duration::from_secs(DEFAULT_TIMEOUT_SECONDS as u64);
 /// GitHub drops a step's summary past 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 900 << 10;
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
 
 fn input(name: &str) -> Option<String> {
     variable(&format!("INPUT_{}", name.to_ascii_uppercase().replace('-', "_")))
@@ -41,6 +37,8 @@ fn switch(name: &str, default: bool) -> Result<bool> {
 }
 
 pub fn run(global: &Global) -> Result<Exit> {
+    // In a container that runs as root, the runner's user owns the workspace.
+    variable("GITHUB_WORKSPACE").inspect(|folder| crate::git::trust(folder.as_ref()));
     let mut repository = Repository::open(input("path").map(PathBuf::from).as_slice(), global)?;
     let (syncs, only_new, wants_sarif) =
         (switch("sync", true)?, switch("only-new", true)?, switch("upload-sarif", false)?);
@@ -53,7 +51,7 @@ pub fn run(global: &Global) -> Result<Exit> {
     if syncs && let Err(error) = sync::fetch_all(&repository, DEFAULT_GIT_URL, TIMEOUT) {
         warn(&error)?;
     }
-    let base = match base_commit(repository.root()) {
+    let base = match action_base::find(repository.root(), input("base"), TIMEOUT) {
         Ok(base) => base,
         Err(error) => warn(&error.context("every finding is reported, new or not")).map(|()| None)?,
     };
@@ -95,37 +93,6 @@ fn write_sarif(sarif: &str) -> Result<()> {
     let path = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from).join("osdc-lint.sarif");
     output::results(sarif, Some(&path))?;
     append("GITHUB_OUTPUT", &format!("sarif-file={}\n", path.display()))
-}
-
-/// What the pull request is merged into, fetched if the clone is too shallow to have it.
-fn base_commit(root: &Path) -> Result<Option<String>> {
-    let git = Git { folder: root, deadline: Some(Instant::now() + TIMEOUT), is_scratch: false };
-    let ask =
-        |arguments: &[&str]| git.run(arguments, b"").map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned());
-    let Some(mut base) = input("base") else { return Ok(None) };
-    // The event's base can be older than the commit that GitHub made its trial merge on.
-    if variable("GITHUB_EVENT_NAME").as_deref() == Some("pull_request")
-        && variable("PULL_REQUEST_BASE").as_ref() == Some(&base)
-        && ask(&["rev-parse", "HEAD"]).ok() == variable("GITHUB_SHA")
-        && let [first, _] = ask(&["cat-file", "commit", "HEAD"])?
-            .lines()
-            .filter_map(|it| it.strip_prefix("parent "))
-            .collect::<Vec<_>>()[..]
-    {
-        base = first.to_owned();
-    }
-    let commit =
-        |revision: &str| ask(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
-    let fetch = |_| {
-        let depth = (ask(&["rev-parse", "--is-shallow-repository"])? == "true").then_some("--depth=1");
-        ask(&["fetch", "--quiet", "--no-tags"]
-            .into_iter()
-            .chain(depth)
-            .chain(["--", "origin", &base])
-            .collect::<Vec<_>>())?;
-        commit("FETCH_HEAD")
-    };
-    commit(&base).or_else(fetch).map(Some).with_context(|| format!("cannot fetch the base `{base}`"))
 }
 
 fn plan_changes(repository: &Repository, base: &str) -> Result<String> {

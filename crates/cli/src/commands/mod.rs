@@ -1,6 +1,7 @@
 //! One module a command.
 
 mod action;
+mod action_base;
 mod label;
 mod lint;
 mod migrate;

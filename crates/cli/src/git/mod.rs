@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail};
@@ -13,6 +14,13 @@ use anyhow::{Context, Result, bail};
 /// Git sets these for a hook. They are meant for the folder that the hook starts in.
 const PLACING_VARIABLES: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
+
+static TRUSTED: OnceLock<PathBuf> = OnceLock::new();
+
+/// Lets git work in the repositories under a folder, whoever owns them. Elsewhere its check protects the user.
+pub fn trust(folder: &Path) {
+    _ = folder.canonicalize().map(|folder| TRUSTED.set(folder));
+}
 
 pub struct Git<'g> {
     pub folder: &'g Path,
@@ -27,6 +35,13 @@ impl Git<'_> {
         let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(input).and_then(|()| stdin.rewind())?;
         let mut command = Command::new("git");
+        if let Some(top) =
+            TRUSTED.get().and_then(|trusted| folder_with_git(self.folder).filter(|top| top.starts_with(trusted)))
+        {
+            let mut setting = std::ffi::OsString::from("safe.directory=");
+            setting.push(top);
+            command.arg("-c").arg(setting);
+        }
         command.current_dir(self.folder).args(arguments).env("GIT_TERMINAL_PROMPT", "0");
         for variable in PLACING_VARIABLES {
             command.env_remove(variable);

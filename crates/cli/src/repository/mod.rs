@@ -33,8 +33,12 @@ impl Repository {
         };
         let disk = Disk::new(local, other_repositories(&root, &config, global)?);
         let others = disk.others.keys().filter(|other| Some(*other) != name.as_ref()).cloned().collect();
-        let mut repository =
-            Self { disk, setup: Setup { name, config, others, extra_files: Vec::new() }, targets: Targets::default() };
+        let today = crate::sources::day_at(std::time::SystemTime::now());
+        let mut repository = Self {
+            disk,
+            setup: Setup { name, config, others, extra_files: Vec::new(), today },
+            targets: Targets::default(),
+        };
         for path in &paths {
             repository.add_target(path)?;
         }

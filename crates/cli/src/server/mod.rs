@@ -75,13 +75,13 @@ pub fn run(global: &Global) -> Result<Exit> {
     Ok(Exit::Clean)
 }
 
-/// Lints until the editor says something. A burst of keystrokes is linted once, at its end.
+/// Lints what is due before the next message is read, unless that is a keystroke. So a burst is linted once, at its end.
 fn next_message(session: &mut Session<'_>, inbox: &Receiver<Incoming>) -> Result<Option<Incoming>> {
     let mut waiting = None;
     while session.has_work() {
         waiting = waiting.or_else(|| inbox.try_recv().ok());
         let is_keystroke = matches!(&waiting, Some(Ok(Message::Notification(it))) if it.method == CHANGE);
-        if is_keystroke || waiting.is_some() && !session.has_edits() {
+        if is_keystroke {
             break;
         }
         let news = survive(|| Ok(session.refresh_one())).map_err(complain).unwrap_or_default();

@@ -137,11 +137,6 @@ impl<'g> Session<'g> {
         !self.outbox.is_empty() || self.buffers.iter().any(|buffer| buffer.state != Freshness::Current)
     }
 
-    /// Whether the findings of some buffer are about a text that it no longer has.
-    pub fn has_edits(&self) -> bool {
-        self.buffers.iter().any(|buffer| buffer.state == Freshness::Edited)
-    }
-
     /// Lints the buffer that needs it most, and gives what the editor must be told.
     pub fn refresh_one(&mut self) -> Vec<Notification> {
         let first = self.buffers.iter().enumerate().min_by_key(|(_, buffer)| buffer.state);

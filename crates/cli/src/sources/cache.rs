@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use osdc_graph::Remote;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Folder;
+use super::{Folder, links};
 use crate::git::Git;
 
 const FORMAT: &str = "v1";
@@ -34,6 +34,7 @@ const NEEDED: &str = "\
 action.yml
 action.yaml
 Dockerfile
+dockerfile
 ";
 /// A run that started before the last `sync` may still be reading an older copy.
 const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
@@ -168,9 +169,38 @@ fn check_out(git: &Git<'_>, url: &str, git_ref: &str) -> Result<String> {
     git.run(&["sparse-checkout", "set", "--no-cone", "--stdin"], NEEDED.as_bytes())?;
     git.run(&["fetch", "--quiet", "--depth=1", "--no-tags", "--filter=blob:none", "--", "origin", git_ref], b"")?;
     git.run(&["-c", "core.hooksPath=no-hooks", "-c", "core.autocrlf=false", "checkout", "--quiet", "FETCH_HEAD"], b"")?;
+    add_links(git)?;
     let commit = String::from_utf8_lossy(&git.run(&["rev-parse", "HEAD"], b"")?).trim().to_owned();
     ensure!(is_commit(&commit), "git named no commit");
     Ok(commit)
+}
+
+/// The runner unpacks a whole repository, so an action may be found through any link.
+fn add_links(git: &Git<'_>) -> Result<()> {
+    let listing = String::from_utf8_lossy(&git.run(&["ls-tree", "-r", "-z", "HEAD"], b"")?).into_owned();
+    let entries = listing.split('\0').filter(|entry| entry.starts_with("120000 ") && !entry.contains('\n'));
+    let links: Vec<&str> = entries.filter_map(|entry| Some(entry.split_once('\t')?.1)).collect();
+    if links.is_empty() {
+        return Ok(());
+    }
+    let exactly = |path: &str| {
+        let escape = |it: char| if "\\*?[ ".contains(it) { format!("\\{it}") } else { it.to_string() };
+        format!("/{}", path.chars().map(escape).collect::<String>())
+    };
+    let add = |patterns: String| {
+        let settings = ["-c", "core.hooksPath=no-hooks", "-c", "core.autocrlf=false"];
+        git.run(&[&settings[..], &["sparse-checkout", "add", "--stdin"]].concat(), patterns.as_bytes())
+    };
+    add(links.iter().map(|link| exactly(link) + "\n").collect())?;
+    let needed_target = |link: &&str| {
+        let target = exactly(&links::resolve(git.folder, link, |path| links::target_on_disk(git.folder, path))?);
+        match *link {
+            ".github" => Some(format!("{target}/workflows/*.y*ml\n")),
+            osdc_graph::WORKFLOW_FOLDER => Some(format!("{target}/*.y*ml\n")),
+            _ => (osdc_graph::is_yaml(link) || link.to_lowercase().ends_with("dockerfile")).then(|| target + "\n"),
+        }
+    };
+    add(links.iter().filter_map(needed_target).collect()).map(drop)
 }
 
 /// Removes old copies, and what an interrupted run left. What cannot be removed now will be next time.

@@ -112,11 +112,16 @@ impl Sources for Disk {
                 Some(folder) => time_of(folder.root()),
                 None => self.cache.time_of(remote),
             };
-            let mut day = String::new();
-            write!(day, "{}", humantime::format_rfc3339_seconds(time.filter(|time| *time >= UNIX_EPOCH)?)).ok()?;
-            Some(day.split_once('T')?.0.to_owned())
+            day_at(time?)
         })
     }
+}
+
+/// As `YYYY-MM-DD`, in UTC.
+pub fn day_at(time: SystemTime) -> Option<String> {
+    let mut day = String::new();
+    write!(day, "{}", humantime::format_rfc3339_seconds(time.max(UNIX_EPOCH))).ok()?;
+    Some(day.split_once('T')?.0.to_owned())
 }
 
 /// That of a checkout's commit, or the one at which a plain folder was filled.

@@ -21,8 +21,18 @@ pub(super) struct Kept {
     pub arrivals: HashSet<(u32, u32)>,
     /// Where the edits are, in the old text.
     pub edited: Vec<Span>,
+    /// The bytes that they replace, in order.
+    replaced: Vec<Span>,
     /// Those of them that rewrite a name inside a scalar.
     pub renamed: BTreeSet<Span>,
+}
+
+impl Kept {
+    /// The edits that start in a span.
+    pub fn edits_in(&self, span: Span) -> &[Span] {
+        let rest = &self.replaced[self.replaced.partition_point(|it| it.start < span.start)..];
+        &rest[..rest.partition_point(|it| it.start <= span.end)]
+    }
 }
 
 pub(super) fn rewrite(
@@ -50,6 +60,8 @@ pub(super) fn rewrite(
         return Err(anywhere("a key would be written twice, or an expression be broken"));
     }
     let mut walk = Walk::new(edits, renames);
+    walk.kept.replaced = edits.iter().map(|edit| edit.span).collect();
+    walk.kept.replaced.sort();
     match (old.root, new.root) {
         (Some(old), Some(new)) => drop(walk.node(old, new)),
         (old, _) => walk.mismatches.extend(old.map(Node::span)),
@@ -84,7 +96,9 @@ fn lost_comments(old: (&Document<'_>, &str), new: (&Document<'_>, &str), edits: 
     let removes =
         |edit: &&&Edit| matches!(edit.meaning, Meaning::Comment | Meaning::Remove(_) | Meaning::RemoveItem(_));
     let removals: BTreeMap<u32, Span> = edits.iter().filter(removes).map(|edit| (edit.span.start, edit.span)).collect();
-    let is_removed = |it: &Span| removals.range(..it.end).next_back().is_some_and(|(_, removal)| removal.end >= it.end);
+    // An edit may take only a part of a comment, such as the version of an action that it replaces.
+    let is_removed =
+        |it: &Span| removals.range(..it.end).next_back().is_some_and(|(_, removal)| removal.end > it.start);
     let mut left: HashMap<&str, usize> = HashMap::new();
     new.0.comments.iter().for_each(|span| *left.entry(&new.1[span.range()]).or_default() += 1);
     let is_lost = |span: &Span| {

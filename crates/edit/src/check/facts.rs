@@ -125,7 +125,9 @@ impl<'a> Survey<'_, 'a> {
         }
         let is_value =
             |position| !matches!(position, Position::JobCondition | Position::StepCondition | Position::Strategy);
-        let own = job.expressions.iter().filter(|it| is_value(it.position));
+        // The rules judge what a runner has become, and a list of labels that becomes one label is no renaming.
+        let is_runner = |scalar: &Scalar<'a>| job.runs_on.is_some_and(|it| it.span().contains(scalar.span));
+        let own = job.expressions.iter().filter(|it| is_value(it.position) && !is_runner(it.scalar));
         for found in own
             .chain(leg.frame.workflow.expressions)
             .filter(|it| self.with_values && varies(it.expr))

@@ -5,6 +5,7 @@
 
 mod artifacts;
 mod document;
+mod effects;
 mod facts;
 mod findings;
 mod plan;

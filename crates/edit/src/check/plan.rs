@@ -13,7 +13,7 @@ use super::document::Kept;
 use super::facts::{Aspect, Fact, Spot, Survey, UNKNOWN};
 use super::renames::Renames;
 use super::scripts::{self, Entries};
-use super::{JobKey, Objection, Proposal};
+use super::{JobKey, Objection, Proposal, effects};
 
 pub(super) struct Comparison<'c> {
     /// By the path of each edited file.
@@ -55,6 +55,9 @@ impl<'c> Comparison<'c> {
         let (mut faults, mut artifacts) = (Vec::new(), Artifacts::default());
         for job in self.reached(before, old.workflow) {
             let Some(twin) = new.workflow.job(job.id.text) else { continue };
+            let edited = self.kept.get(&before.file_at(job.id.span).path).filter(|_| self.with_conditions);
+            let loss = edited.and_then(|kept| effects::first_loss((old, job), (new, twin), kept.edits_in(job.span())));
+            faults.extend(loss.map(|reason| Objection::new(vec![JobKey::at(before, job.id.span)], reason)));
             let old_facts =
                 Survey { with_edited: true, ..self.survey(before, old, &|cx, span| self.moved(cx, span)) }.of(job);
             let mut new_facts = self.survey(after, new, &|cx, span| self.arrived(cx, span)).of(twin);

@@ -107,12 +107,19 @@ impl<'a> Engine<'a> {
         Value::pieces(&self.arena, &[piece])
     }
 
+    fn starts_on_closing(&self) -> bool {
+        let types = self.root.workflow.trigger("pull_request").and_then(|trigger| trigger.settings?.get("types"));
+        types.is_some_and(|types| types.scalars().any(|it| it.is("closed")))
+    }
+
     fn field(&self, field: Field, event: Event<'a>) -> Value<'a> {
         let arena = &self.arena;
         let has_pull_request = event.name.starts_with("pull_request");
         let (filled, other) = (Piece::hole(Hole::Filled), Value::some_text(arena, Hole::Other));
         let (namespace, name) = match event.git_ref {
             Some((kind, name)) => (kind.namespace(), name.pieces),
+            // Once a merge has closed it, the ref is that of the base branch.
+            None if event.is_pull_request() && self.starts_on_closing() => ("refs/", arena.slice(&[filled])),
             None if event.is_pull_request() => ("refs/pull/", arena.slice(&[filled, Piece::computed("/merge")])),
             None if event.name == "schedule" => (RefKind::Branch.namespace(), arena.slice(&[filled])),
             None => ("refs/", arena.slice(&[filled])),

@@ -70,7 +70,7 @@ impl<'a> Scope<'a> {
             ExprKind::Not(inner) => is_read(inner),
             _ => false,
         };
-        if tests.iter().any(asks_for_value) {
+        if tests.iter().any(|test| asks_for_value(test) || self.leaves_empty(test, &names)) {
             return None;
         }
         let message = format!("`{}` counts as false, so `||` never yields it", source(value));
@@ -88,6 +88,30 @@ impl<'a> Scope<'a> {
             flaw.meant = Some((scalar.at(whole.range), if is_bracketed { format!("({swapped})") } else { swapped }));
         }
         Some(flaw)
+    }
+
+    /// Whether the test holds only for events that lack what a path reads.
+    fn leaves_empty(self, test: &Expr<'a>, path: &[&str]) -> bool {
+        let ExprKind::Compare(operator, left, right) = test.kind else { return false };
+        let event = [(left, right), (right, left)].into_iter().find_map(|(read, literal)| match literal.kind {
+            ExprKind::String(event) if read.is_path(&["github", "event_name"]) => Some(event),
+            _ => None,
+        });
+        let (Some(event), Some(workflow)) = (event, self.file.workflow()) else { return false };
+        let filler = match path {
+            ["inputs", _] if workflow.interface.is_none() => "workflow_dispatch",
+            ["github", "event", "inputs", _] => "workflow_dispatch",
+            ["github", "event", "pull_request", ..] | ["github", "head_ref" | "base_ref"] => "pull_request",
+            _ => return false,
+        };
+        match operator {
+            Comparison::Equal => !event.starts_with(filler),
+            Comparison::NotEqual => {
+                workflow.triggers.iter().map(|it| it.event.text).all(|own| own == event || !own.starts_with(filler))
+                    && event.starts_with(filler)
+            }
+            _ => false,
+        }
     }
 
     /// `a == 'x' && a == 'y'`, which never holds, or `a != 'x' || a != 'y'`, which always does.

@@ -11,7 +11,7 @@ pub(crate) use events::EVENTS;
 pub use workflow::WORKFLOW;
 
 /// When the tables were last held against GitHub's own.
-pub const DATE: &str = "2026-08-05";
+pub const DATE: &str = "2026-09-10";
 
 pub type Key = (&'static str, Shape);
 

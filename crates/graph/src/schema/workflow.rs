@@ -16,11 +16,13 @@ pub static WORKFLOW: Shape = Keys(
         ("env", At(In::WorkflowEnv, &Named(&Text))),
         ("defaults", Keys("`defaults`", &[("run", RUN_DEFAULTS)])),
         ("concurrency", At(In::Workflow, &Under(Is::Concurrency, &OneOf(&[Text, CONCURRENCY])))),
+        CACHE_MODE,
         ("jobs", Required(&Under(Is::Jobs, &Named(&Under(Is::Job, &OneOf(&[CALL, JOB])))))),
     ],
 );
 
 pub(super) const NAMES: Shape = OneOf(&[Filled, List(&Filled)]);
+const CACHE_MODE: Key = ("cache-mode", Choice(&["read", "write", "write-only", "none"]));
 const POSITIVE: Shape = Under(Is::Positive, &Number);
 const SHELL: Shape = Under(Is::Shell, &Filled);
 const RUN_DEFAULTS: Shape = Keys("`defaults.run`", &[("shell", SHELL), ("working-directory", Filled)]);
@@ -68,6 +70,7 @@ const CALL: Shape = Keys(
         JOB_NAME,
         JOB_IF,
         JOB_CONCURRENCY,
+        CACHE_MODE,
         ("needs", NAMES),
         ("permissions", PERMISSIONS),
         ("strategy", STRATEGY),
@@ -83,6 +86,7 @@ const JOB: Shape = Keys(
         JOB_NAME,
         JOB_IF,
         JOB_CONCURRENCY,
+        CACHE_MODE,
         ("needs", NAMES),
         ("permissions", PERMISSIONS),
         ("strategy", STRATEGY),

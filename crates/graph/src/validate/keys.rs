@@ -193,6 +193,8 @@ impl<'a> Walk<'_, 'a, '_> {
             (None, homes) => {
                 let shown = homes.iter().take(4).map(|home| (*home).to_owned());
                 let shown = shown.chain((homes.len() > 4).then(|| "the like".to_owned())).collect();
+                // An event that takes no such filter starts as it would without the key.
+                let harm = if matches!(harm, Harm::Sure(_)) { Harm::Slight("GitHub passes over it") } else { harm };
                 Flaw { harm, ..flaw.help(format!("`{}` belongs in {}", key.text, alternatives(shown))) }
             }
         };

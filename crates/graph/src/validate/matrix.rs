@@ -41,7 +41,7 @@ pub(super) fn check<'a>(matrix: Node<'a>, head: Span) -> Vec<Flaw<'a>> {
     if axes.len() <= LONGEST_COMPARED && axes.iter().all(|axis| axis.key.template().is_none()) {
         let rows = matrix.get("exclude").map(Node::items).unwrap_or_default().iter().take(LONGEST_COMPARED);
         let entries: Vec<&Entry<'a>> = rows.flat_map(|row| row.entries()).collect();
-        flaws.extend(entries.iter().filter_map(|entry| idle_exclusion(entry, &axes, &entries)));
+        flaws.extend(entries.iter().filter_map(|entry| idle_exclusion(entry, &axes)));
     }
     flaws
 }
@@ -59,7 +59,7 @@ fn stray_quote<'a>(value: &'a Scalar<'a>) -> Option<Flaw<'a>> {
     })
 }
 
-fn idle_exclusion<'a>(entry: &Entry<'a>, axes: &[&Entry<'a>], all: &[&Entry<'a>]) -> Option<Flaw<'a>> {
+fn idle_exclusion<'a>(entry: &Entry<'a>, axes: &[&Entry<'a>]) -> Option<Flaw<'a>> {
     let (key, names) = (entry.key.literal()?, || axes.iter().map(|axis| axis.key.text));
     let Some(axis) = axes.iter().find(|axis| axis.key.is(key)) else {
         let flaw = Flaw::refused(entry.key.span, format!("`exclude` names `{key}`, which is not an axis"));
@@ -73,12 +73,12 @@ fn idle_exclusion<'a>(entry: &Entry<'a>, axes: &[&Entry<'a>], all: &[&Entry<'a>]
     };
     let values = Some(axis.value.items()).filter(|values| (1..=LONGEST_COMPARED).contains(&values.len()))?;
     (!values.iter().any(|value| may_match(entry.value, *value))).then(|| {
-        // A value that several rows name, and that resembles none, has left the axis and is no slip of the pen.
-        let is_left_over = entry.value.text().is_some_and(|text| {
-            let mut namers = all.iter().take(LONGEST_COMPARED).filter(|it| it.value.text() == Some(text));
-            namers.nth(1).is_some() && nearest(text, values.iter().filter_map(|it| it.text())).is_none()
+        // A value that resembles none, or only another version, has left the axis and is no slip of the pen.
+        let letters = |text: &str| text.replace(|it: char| it.is_ascii_digit(), "");
+        let is_slip = entry.value.text().is_some_and(|text| {
+            nearest(text, values.iter().filter_map(|it| it.text())).is_some_and(|near| letters(near) != letters(text))
         });
-        let harm = if is_left_over { Harm::Slight } else { Harm::Likely }("this row of `exclude` removes nothing");
+        let harm = if is_slip { Harm::Likely } else { Harm::Slight }("this row of `exclude` removes nothing");
         Flaw::new(harm, entry.value.span(), format!("the axis `{key}` has no such value")).against(axis.key.span)
     })
 }

@@ -87,7 +87,7 @@ fn build_remotely<'a>(work: &mut Work<'a>, step: &Step<'a>) -> Progress {
     };
     // The new action pushes unless it is told not to.
     let no_push = step.input("push").is_none().then(|| editor.insert(with, &["tags"], "push", &New::Bool(false)));
-    let swap = [editor.replace_scalar(uses.scalar, &new.remote_build), editor.remove_comment_after(uses.scalar.span)];
+    let swap = [editor.replace_scalar(uses.scalar, &new.remote_build), editor.remove_version_after(uses.scalar.span)];
     work.change(
         "build on remote BuildKit",
         swap.into_iter().chain(no_push).chain(edits::remove_inputs(editor, step.node, &idle)),

@@ -7,6 +7,7 @@ use osdc_analysis::playbook::UNKNOWN_LABEL;
 use osdc_fleet::Fleet;
 use osdc_flow::Hole;
 use osdc_graph::Job;
+use osdc_syntax::Span;
 use osdc_syntax::edit::New;
 use osdc_syntax::yaml::{Entry, Node};
 
@@ -67,6 +68,7 @@ pub(super) fn relabel<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, entry: &'a
         }
     }
     single_label(work, entry, &sites, &renamed)?;
+    sites.iter().try_for_each(|site| drop_companions(work, scene, entry, site))?;
     for site in &sites {
         work.relabel(site.name, site.with_prefix(&work.cx), &renamed[site.name])?;
     }
@@ -109,4 +111,32 @@ fn single_label<'a>(
         None => ("ask for one label only".to_owned(), only.text().unwrap_or_default()),
     };
     work.change(description, [editor.replace_value(work.job.node, entry, &New::text(text))])
+}
+
+/// The same for a list that a matrix holds.
+fn drop_companions<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, entry: &Entry<'a>, site: &Site<'a>) -> Progress {
+    let span = site.place.scalar.span;
+    let is_in_list = |run: &osdc_flow::Run<'a>| {
+        run.labels.len() > 1 && run.label().pieces.iter().any(|it| it.at == Some(site.place))
+    };
+    let run = scene.runs(work.job).iter().find(|(_, run)| !entry.span.contains(span) && is_in_list(run));
+    let Some(((_, run), list)) = run.zip(work.job.node.get("strategy").and_then(|it| list_with(it, span))) else {
+        return Ok(());
+    };
+    if list.items().len() != run.labels.len() {
+        return Ok(());
+    }
+    let others = list.items().iter().enumerate().filter(|(_, item)| item.span() != span);
+    work.change(
+        "ask for one label only",
+        others.map(|(index, _)| work.editor().remove_item(list, index)).collect::<Vec<_>>(),
+    )
+}
+
+fn list_with<'a>(node: Node<'a>, item: Span) -> Option<Node<'a>> {
+    if node.items().iter().any(|it| it.span() == item) {
+        return Some(node);
+    }
+    let mut children = node.items().iter().copied().chain(node.entries().iter().map(|entry| entry.value));
+    children.find_map(|child| list_with(child, item))
 }

@@ -1,7 +1,6 @@
 //! What a job's steps took for granted on a machine, and a pod does not give them.
 
 use osdc_analysis::job::JobRuns;
-use osdc_analysis::playbook::UNKNOWN_IMAGE;
 use osdc_contract::{Family, Need};
 use osdc_flow::StepShell;
 use osdc_graph::Step;
@@ -39,15 +38,6 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str)
     };
     if image.family == Some(Family::Alpine) && job.steps.iter().any(names_bash) {
         work.gaps.push(format!("its steps run under bash, which `{name}` lacks"));
-    }
-    let (lacking, doubtful): (Vec<_>, Vec<_>) =
-        needs::machine_programs(work, scene, name).into_iter().partition(|it| image.has(it) == Some(false));
-    if !lacking.is_empty() {
-        work.gaps.push(format!("it ran `{}` from the machine, which `{name}` lacks", lacking.join("`, `")));
-    }
-    if !doubtful.is_empty() && name != UNKNOWN_IMAGE {
-        let programs = doubtful.join("`, `");
-        work.remarks.push(format!("it ran `{programs}` from the machine; install what `{name}` lacks of that"));
     }
     let files = needs::script_files(work, scene);
     for folder in &work.cx.contract.migration.steps.host_folders {

@@ -13,6 +13,7 @@ mod machine;
 mod needs;
 mod packages;
 mod permissions;
+mod programs;
 mod python;
 mod role;
 mod scene;
@@ -21,6 +22,7 @@ mod signs;
 mod steps;
 mod twins;
 mod wheels;
+mod written;
 
 use std::collections::BTreeSet;
 

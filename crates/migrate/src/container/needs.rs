@@ -140,34 +140,6 @@ pub(super) fn aws_users<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<Deed<
     users
 }
 
-/// The programs of a machine that the job runs, and that neither `image` nor an earlier step is known to provide.
-pub(super) fn machine_programs<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str) -> Vec<&'a str> {
-    let (contract, image) = (work.cx.contract, work.cx.image(image));
-    let doubtful_program = |act: &Act<'a>| {
-        let (program, command) = (act.needed_program()?, act.command?);
-        // The job's own `sudo` is dropped with the move.
-        let is_dropped = program == "sudo" && !command.is_in_file();
-        let is_doubtful = match image.has(program) {
-            Some(has) => !has && command.must_succeed(),
-            None => !command.is_probed() && contract.programs.has(program, |it| it.usual || it.elevates),
-        };
-        (is_doubtful && !is_dropped).then_some(program)
-    };
-    let candidates = |job: &JobRuns<'_, 'a>| {
-        job.any_effects(Verb::Needs.of(Kind::Program))
-            .into_iter()
-            .filter(|act| doubtful_program(act).is_some())
-            .collect()
-    };
-    let uses = deeds(work, scene, candidates, |engine, run, act| {
-        act.needed_program().filter(|it| !engine.may_have_installed(run.leg, act, it))
-    });
-    let mut names: Vec<&str> = uses.iter().map(|deed| deed.value).collect();
-    names.sort_unstable();
-    names.dedup();
-    names
-}
-
 /// The repository's own script files that the job runs.
 pub(super) fn script_files<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<&'a File<'a>> {
     let processes = runs(work, scene).iter().flat_map(JobRuns::processes).collect::<Vec<_>>();

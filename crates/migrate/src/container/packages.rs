@@ -3,11 +3,9 @@
 use osdc_contract::{Family, StatusMeaning};
 use osdc_graph::ScriptText;
 use osdc_steps::Unwrapped;
-use osdc_syntax::shell::Word;
 
+use super::written::{redirects_among, without_sudo};
 use crate::work::{Progress, Work, hold};
-
-const APT_ONLY_OPTIONS: [&str; 2] = ["--no-install-recommends", "-qq"];
 
 const DROP_SUDO: &str = "drop `sudo`, as the image runs as root";
 
@@ -26,17 +24,11 @@ pub(super) fn adapt<'a>(work: &mut Work<'a>, image: &str, is_our_choice: bool) -
             }
         }
     }
-    work.remarks.extend(keeps_sudo.then(|| format!("its steps use `sudo`, which `{image}` must have")));
+    work.gaps.extend(
+        (keeps_sudo && facts.has("sudo") != Some(true))
+            .then(|| format!("its steps use `sudo`, which `{image}` may lack")),
+    );
     Ok(())
-}
-
-/// What stands in front of the program, less a leading `sudo`. Gives nothing if `sudo` does more than make it root's.
-pub(super) fn without_sudo<'t>(command: Unwrapped<'_>, text: &'t str) -> Option<&'t str> {
-    let mut rest = text.get(command.whole.range.start as usize..command.range().start as usize)?;
-    while let Some(after) = ["sudo ", "-E ", "-H "].iter().find_map(|word| rest.strip_prefix(word)) {
-        rest = after.trim_start();
-    }
-    (!rest.starts_with('-') && !rest.contains("sudo ")).then_some(rest)
 }
 
 fn adapt_command<'a>(work: &mut Work<'a>, run: ScriptText<'a>, command: Unwrapped<'_>, family: Family) -> Progress {
@@ -67,17 +59,52 @@ fn swap_manager<'a>(
     wrappers: &str,
 ) -> Progress {
     let (text, program) = (run.scalar.text, work.cx.contract.package_manager(family));
-    let is_kept = |word: &&Word| !word.literal().is_some_and(|it| APT_ONLY_OPTIONS.contains(&it));
-    let arguments: Vec<&str> = command.arguments().iter().filter(is_kept).map(|word| word.range.of(text)).collect();
-    let same = format!("{wrappers}{program} {}", arguments.join(" "));
-    let replacement = match (family, arguments.iter().find(|word| !word.starts_with('-')).copied()) {
-        (Family::Rpm, Some("update")) => format!("{program} makecache"),
-        (Family::Rpm, Some("install" | "remove")) | (Family::Debian, Some("remove")) => same,
-        (Family::Debian, Some("update" | "makecache")) => format!("{program} update"),
-        (Family::Debian, Some("install")) => format!("{program} update && {same}"),
+    let Some((action, rest)) = translate(work, command, text, family)? else {
+        return hold(format!("its new image has `{program}`, and not `{}`", command.program()));
+    };
+    let same = format!("{wrappers}{program} {action} {rest}");
+    let replacement = match (family, action) {
+        (Family::Rpm, "update") => format!("{program} makecache"),
+        (Family::Rpm, "install" | "remove") | (Family::Debian, "remove") => same,
+        (Family::Debian, "update" | "makecache") => format!("{program} update"),
+        (Family::Debian, "install") => format!("{program} update && {same}"),
         _ => return hold(format!("its new image has `{program}`, and not `{}`", command.program())),
     };
-    work.remarks.push(format!("check the names of the packages, which may differ under `{program}`"));
+    let replacement = replacement + &redirects_among(command.words, text);
     let edit = work.editor().replace_part(run.scalar.at(command.whole.range), &replacement);
     work.change(format!("use `{program}` instead of `{}`", command.program()), [edit])
+}
+
+/// The subcommand, then the options and the packages as the other manager takes them.
+fn translate<'t>(
+    work: &mut Work<'_>,
+    command: Unwrapped<'_>,
+    text: &'t str,
+    family: Family,
+) -> Progress<Option<(&'t str, String)>> {
+    let (table, program) = (&work.cx.contract.migration.packages, work.cx.contract.package_manager(family));
+    let (options, operands): (Vec<&str>, Vec<&str>) =
+        command.arguments().iter().map(|word| word.range.of(text)).partition(|word| word.starts_with('-'));
+    let Some((action, packages)) = operands.split_first() else { return Ok(None) };
+    let mut words: Vec<&str> = Vec::new();
+    for option in options {
+        let is_flags = option.len() > 1 && option[1..].chars().all(|flag| "yq".contains(flag));
+        let (says_yes, is_quiet) = match option {
+            // For apt, a second `q` also says yes.
+            _ if is_flags => (option.contains('y') || option.matches('q').count() > 1, option.contains('q')),
+            "--yes" | "--assume-yes" | "--assumeyes" => (true, false),
+            "--quiet" => (false, true),
+            "--no-install-recommends" | "--no-install-suggests" => (false, false),
+            _ => return hold(format!("its new image has `{program}`, which does not take `{option}`")),
+        };
+        let meant =
+            [("-y", says_yes), ("-q", is_quiet)].into_iter().filter(|(flag, is_on)| *is_on && !words.contains(flag));
+        words.extend(meant.map(|(flag, _)| flag).collect::<Vec<_>>());
+    }
+    for package in packages {
+        let known = table.counterpart(package, family);
+        work.gaps.extend(known.is_none().then(|| format!("give the name that `{package}` has under `{program}`")));
+        words.push(known.unwrap_or(package));
+    }
+    Ok(Some((action, words.join(" "))))
 }

@@ -1,6 +1,7 @@
 //! Replaces `setup-python`, which has no builds for most images, by `setup-uv`.
 
 use osdc_analysis::edits;
+use osdc_fleet::Arch;
 use osdc_flow::Command;
 use osdc_graph::Step;
 use osdc_syntax::edit::New;
@@ -18,6 +19,7 @@ pub(super) fn use_uv<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, step: &Step
         work.gaps.push("replace `setup-python`, which has no builds for most images".to_owned());
         return Ok(());
     };
+    let Some(new_version) = account_for_inputs(work, scene, step, version.value) else { return Ok(()) };
     review_version(work, scene, version.value);
     review_users(work, scene);
     let (editor, facts) = (work.editor(), &work.cx.contract.migration.steps);
@@ -30,15 +32,49 @@ pub(super) fn use_uv<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, step: &Step
     };
     let changes = [
         editor.replace_scalar(uses.scalar, &facts.set_up_uv),
-        editor.remove_comment_after(uses.scalar.span),
+        editor.remove_version_after(uses.scalar.span),
         seed,
         editor.insert(with, &["python-version"], "activate-environment", &New::Bool(true)),
         editor.insert(with, &["python-version"], "venv-path", &New::text(&facts.uv_environment)),
     ];
     work.change(
         "use `setup-uv` instead of `setup-python`",
-        changes.into_iter().chain(edits::remove_inputs(editor, step.node, &others)),
+        changes
+            .into_iter()
+            .chain(new_version.map(|it| editor.replace_value(with, version, &New::Text(it))))
+            .chain(edits::remove_inputs(editor, step.node, &others)),
     )
+}
+
+/// Gives nothing if an input has no counterpart, and else the version to write, if that changes.
+fn account_for_inputs<'a>(
+    work: &mut Work<'a>,
+    scene: &Scene<'_, 'a>,
+    step: &Step<'a>,
+    version: Node<'a>,
+) -> Option<Option<String>> {
+    let (cx, mut new_version) = (work.cx, None);
+    let is_on = |arch| scene.labels(work.job).iter().all(|label| cx.catalogue.arch(&label.shown()) == Some(arch));
+    let plain_version = version.literal().filter(|it| it.split('.').all(|part| part.parse::<u32>().is_ok()));
+    for entry in step.inputs().entries() {
+        match (entry.key.text, entry.value.literal()) {
+            // These only say where the same Python comes from, and how fast.
+            ("python-version" | "cache" | "cache-dependency-path" | "check-latest" | "token", _) => {}
+            ("freethreaded" | "allow-prereleases", Some("false")) | ("update-environment", Some("true")) => {}
+            ("architecture", Some("x64")) if is_on(Arch::X86) => {}
+            ("architecture", Some("arm64")) if is_on(Arch::Arm) => {}
+            ("freethreaded", Some("true")) if plain_version.is_some() => {
+                new_version = plain_version.map(|it| format!("{it}t"))
+            }
+            (input, _) => {
+                work.gaps.push(format!(
+                    "replace `setup-python`, which has no builds for most images; `setup-uv` has no `{input}`"
+                ));
+                return None;
+            }
+        }
+    }
+    Some(new_version)
 }
 
 fn review_version<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, version: Node<'a>) {

@@ -11,7 +11,7 @@ use osdc_syntax::yaml::Entry;
 
 use super::image::{self, Named};
 use super::scene::Scene;
-use super::{docker, image_build, labels, machine, needs, packages, python, role, settings, signs, twins};
+use super::{docker, image_build, labels, machine, needs, packages, programs, python, role, settings, signs, twins};
 use crate::work::{Progress, Stop, Work, hold};
 
 /// What GitHub runs a step with on a machine. Plain `bash` would add `pipefail`.
@@ -49,6 +49,7 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progres
         }
         None if builds_image => {
             let image = contain(work, cx.contract.migration.images.builder.clone(), &labels)?;
+            programs::provide(work, scene, &image, false)?;
             machine::review(work, scene, &image);
             image
         }
@@ -56,6 +57,7 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progres
             let is_our_choice = named.is_none();
             let image = image::choose(work, scene, named, &labels)?;
             let image = contain(work, image, &labels)?;
+            programs::provide(work, scene, &image, is_our_choice)?;
             packages::adapt(work, &image, is_our_choice)?;
             machine::review(work, scene, &image);
             image
@@ -93,13 +95,7 @@ fn remove_ec2_steps<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress 
     let (mut removals, mut has_work) = (Vec::new(), false);
     for step in &work.job.steps {
         let action = step.uses.as_ref().filter(|_| for_machines.contains(&step.head())).map(|uses| uses.short_name());
-        let only_pulls = step.script().is_some_and(|run| {
-            let commands = work.written_commands(run.tree);
-            run.tree.assignments().is_empty()
-                && commands.iter().any(|it| it.is("docker pull"))
-                && commands.iter().all(|it| it.is("docker pull") || it.program() == "set")
-        });
-        match action.or(only_pulls.then_some("docker pull")) {
+        match action {
             Some(what) => removals.push((step, what)),
             None => has_work |= !step.is("checkout"),
         }

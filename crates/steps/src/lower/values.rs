@@ -211,8 +211,8 @@ impl Lowering<'_> {
     pub(super) fn joined_words(&mut self, list: TermId) -> TermId {
         self.map_choices(list, &mut |this, list| {
             let (items, terms) = (this.items_of(list), &mut this.summary.terms);
-            let is_spread = |item: &TermId| matches!(terms.get(*item), Term::Spread(_));
-            if items.iter().any(is_spread) { terms.add(Term::Joined(list)) } else { terms.spaced(&items) }
+            let may_be_several = |item: &TermId| matches!(terms.get(*item), Term::Spread(_) | Term::Split(_));
+            if items.iter().any(may_be_several) { terms.add(Term::Joined(list)) } else { terms.spaced(&items) }
         })
     }
 

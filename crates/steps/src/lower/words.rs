@@ -138,7 +138,12 @@ impl Lowering<'_> {
                     fields.is_started = true;
                 }
                 true => self.push_unquoted(item, is_alone, fields),
-                false if is_alone => fields.done.push(item),
+                false if is_alone && is_quoted => fields.done.push(item),
+                false if is_alone => {
+                    let list = self.list(&[item]);
+                    let text = self.joined_words(list);
+                    fields.done.push(self.summary.terms.add(Term::Split(text)));
+                }
                 false => {
                     let list = self.list(&[item]);
                     fields.parts.push(self.joined_words(list));

@@ -4,6 +4,7 @@ mod conditions;
 mod demand;
 mod jobs;
 mod triggers;
+mod unjudged;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +31,7 @@ struct Starts {
     triggers: triggers::Triggers,
     demands: demand::Demands,
     conditions: conditions::Conditions,
+    clues: unjudged::Clues,
 }
 
 pub struct Changes {
@@ -37,6 +39,9 @@ pub struct Changes {
     demand: Vec<demand::DemandChange>,
     conditions: Vec<conditions::ConditionChange>,
     jobs: Vec<jobs::JobChange>,
+    unjudged: Vec<unjudged::Unjudged>,
+    /// How many jobs have a runner that is not known.
+    unknown: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +64,9 @@ impl Snapshot {
             let mut triggers = triggers::of(plan.workflow);
             triggers.retain(|name, _| !query.filter.is_set() || plan.events.iter().any(|event| event.name == name));
             let conditions = conditions::of(plan.workflow.jobs.iter().filter(|job| query.asks_for(job)));
-            let starts = Starts { triggers, demands: demand::of(cx, plan, &|job| query.asks_for(job)), conditions };
+            let clues = unjudged::of(cx, plan, &surveyed);
+            let starts =
+                Starts { triggers, demands: demand::of(cx, plan, &|job| query.asks_for(job)), conditions, clues };
             Some(((surveyed.path.clone(), starts), surveyed))
         });
         let (workflows, surveyed) = planned.into_iter().flatten().unzip();
@@ -95,6 +102,11 @@ impl Changes {
         let kept = before.workflows.iter().filter_map(|(path, old)| Some((path, old, after.workflows.get(path)?)));
         Self {
             triggers: triggers.collect(),
+            unjudged: kept
+                .clone()
+                .flat_map(|(path, old, new)| unjudged::between(path, &old.clues, &new.clues))
+                .collect(),
+            unknown: after.workflows.values().map(|it| it.clues.len()).sum(),
             conditions: kept
                 .flat_map(|(path, old, new)| conditions::between(path, &old.conditions, &new.conditions))
                 .collect(),
@@ -114,16 +126,28 @@ impl Changes {
                 heading: &["Workflow", "Job", "Condition"],
                 rows: self.conditions.iter().map(|it| it.cells(show)).collect(),
             },
-            Section { heading: &["", "Workflow", "Job", "Runner", "Image"], rows: jobs::rows(&self.jobs, show) },
+            Section {
+                heading: &["", "Workflow", "Job", "Runner", "Image"],
+                rows: jobs::rows(&self.jobs, show)
+                    .into_iter()
+                    .chain(self.unjudged.iter().map(|it| it.cells(show)))
+                    .collect(),
+            },
         ]
     }
 
     /// Absent if only what starts the jobs has changed.
     fn headline(&self) -> Option<String> {
-        if !self.jobs.is_empty() {
-            return Some(jobs::headline(&self.jobs));
+        let doubt = match (self.unjudged.len(), self.unknown) {
+            (0, 0) => String::new(),
+            (0, count) => format!(" The runner of {} could not be worked out.", plural(count, "job")),
+            (count, _) => format!(" {} whose runner could not be worked out may move.", plural(count, "job")),
+        };
+        if !self.jobs.is_empty() || !self.unjudged.is_empty() {
+            return Some(jobs::headline(&self.jobs) + &doubt);
         }
-        (self.triggers.is_empty() && self.demand.is_empty() && self.conditions.is_empty()).then(|| UNCHANGED.to_owned())
+        let is_unchanged = self.triggers.is_empty() && self.demand.is_empty() && self.conditions.is_empty();
+        is_unchanged.then(|| format!("{UNCHANGED}{doubt}"))
     }
 
     pub fn table(&self) -> String {
@@ -151,7 +175,7 @@ impl Changes {
     }
 
     pub fn json(&self) -> String {
-        let all = json!({ "version": 1, "changes": self.jobs, "triggers": self.triggers, "demand": self.demand, "conditions": self.conditions });
+        let all = json!({ "version": 1, "changes": self.jobs, "triggers": self.triggers, "demand": self.demand, "conditions": self.conditions, "unjudged": self.unjudged });
         escape::json(format!("{all:#}\n"))
     }
 }

@@ -4,15 +4,40 @@ use osdc_analysis::Context;
 use osdc_analysis::evidence::main_piece;
 use osdc_fleet::definitions::ModuleKind;
 use osdc_fleet::{Fleet, LabelFlaw, Provenance, Verdict};
-use osdc_report::{Finding, plural};
+use osdc_report::{Finding, Severity, Unchecked, UncheckedKind, plural};
 use osdc_syntax::Span;
+
+#[derive(Clone, Copy)]
+enum Use {
+    Sure,
+    /// It stands in what the runner of a job is made from, and that runner is not known.
+    Named,
+}
 
 pub(crate) fn check_project(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     if cx.catalogue.osdc_source != Provenance::Definitions {
         return;
     }
     let mut askers: BTreeMap<String, Vec<Span>> = BTreeMap::new();
-    cx.each_plan_of_others(|plan| {
+    let mut mentions: BTreeMap<String, Vec<Span>> = BTreeMap::new();
+    cx.each_plan_of_others(|cx, plan| {
+        let is_unknown = |job: &&_| {
+            plan.runs_of_job(job).iter().any(|run| run.known_label.is_none())
+                || plan.calls_of_job(job).iter().any(|call| call.callee.is_none())
+        };
+        for job in plan
+            .workflow
+            .jobs
+            .iter()
+            .filter(|job| plan.workflow.is_top_level() && !plan.is_dormant(job))
+            .filter(is_unknown)
+        {
+            let reason = "only the text that its runner is made from was searched for labels".to_owned();
+            cx.add_unchecked(Unchecked { span: job.id.span, kind: UncheckedKind::Runner, reason });
+            for (label, place) in cx.sources_of_runner(plan.workflow, job).into_iter().flat_map(|it| cx.labels_in(it)) {
+                mentions.entry(label).or_default().push(place);
+            }
+        }
         for run in plan.runs.iter().filter(|run| !run.dormant && !run.scenario.is_speculative()) {
             let place = main_piece(run.label()).and_then(|piece| piece.at).map(|at| at.span());
             if let Some((label, place)) = run.known_label.zip(place) {
@@ -23,10 +48,12 @@ pub(crate) fn check_project(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     for (name, place) in cx.mapping_targets_of_others() {
         askers.entry(cx.catalogue.usual_label(name)).or_default().push(place);
     }
-    findings.extend(askers.into_iter().filter_map(|(label, places)| report(cx, &label, places)));
+    mentions.retain(|label, _| !askers.contains_key(label));
+    findings.extend(askers.into_iter().filter_map(|(label, places)| report(cx, &label, places, Use::Sure)));
+    findings.extend(mentions.into_iter().filter_map(|(label, places)| report(cx, &label, places, Use::Named)));
 }
 
-fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>) -> Option<Finding> {
+fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>, how: Use) -> Option<Finding> {
     let nearest = match cx.catalogue.judge(label) {
         _ if cx.catalogue.fleet(label) != Fleet::Osdc => return None,
         Verdict::Retired { replacement, .. } => replacement,
@@ -44,12 +71,14 @@ fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>) -> Option<Findin
     let mut names: Vec<String> = places.iter().map(|place| files.get(place.file).name()).collect();
     names.dedup();
     let nearest = nearest.map(|label| format!("; the nearest label is `{label}`")).unwrap_or_default();
-    let finding = Finding::error(
-        module.span,
-        format!("no cluster offers `{label}`, which is still asked for by {}", names.join(", ")),
-    )
-    .label("no such runner here")
-    .consequence(format!("the jobs in {} queue until GitHub gives up", plural(places.len(), "place")))
-    .help(format!("keep or restore the runner until they have moved{nearest}"));
-    Some(places.into_iter().fold(finding, |finding, place| finding.related(place, "asked for here")))
+    let (severity, verb, fate) = match how {
+        Use::Sure => (Severity::Error, "asked for", "queue"),
+        Use::Named => (Severity::Warning, "named", "may get that label, and then queue"),
+    };
+    let message = format!("no cluster offers `{label}`, which is still {verb} by {}", names.join(", "));
+    let finding = Finding::new(severity, module.span, message)
+        .label("no such runner here")
+        .consequence(format!("the jobs in {} {fate} until GitHub gives up", plural(places.len(), "place")))
+        .help(format!("keep or restore the runner until they have moved{nearest}"));
+    Some(places.into_iter().fold(finding, |finding, place| finding.related(place, format!("{verb} here"))))
 }

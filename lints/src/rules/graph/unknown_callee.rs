@@ -9,9 +9,19 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
         let finding = missing(cx, uses, "workflow").or_else(|| misplaced(uses)).or_else(|| not_reusable(cx, uses));
         findings.extend(finding.map(|finding| finding.consequence("GitHub refuses the whole workflow")));
     }
-    let actions = file.steps().filter_map(|step| step.uses.as_ref());
-    let actions = actions.filter_map(|uses| retired(cx, uses).or_else(|| missing(cx, uses, "action")));
-    findings.extend(actions.map(|finding| finding.consequence("the job fails when it reaches the action")));
+    for (step, uses) in file.steps().filter_map(|step| Some((step, step.uses.as_ref()?))) {
+        let may_be_written = || match uses.target() {
+            Target::Missing { origin: Origin::Local, path, .. } => {
+                uses.is_relative() && cx.may_write_action(file, step, path)
+            }
+            _ => false,
+        };
+        let finding = retired(cx, uses).or_else(|| missing(cx, uses, "action").filter(|_| !may_be_written()));
+        findings.extend(finding.map(|finding| match finding.severity {
+            Severity::Note if finding.consequence.is_some() => finding,
+            _ => finding.consequence("the job fails when it reaches the action"),
+        }));
+    }
 }
 
 fn misplaced(uses: &Uses<'_>) -> Option<Finding> {
@@ -22,9 +32,14 @@ fn misplaced(uses: &Uses<'_>) -> Option<Finding> {
 }
 
 fn retired(cx: &Context<'_>, uses: &Uses<'_>) -> Option<Finding> {
-    let Retirement { below, since } = cx.contract.actions.of(uses.name).retirement(uses.git_ref()?)?;
-    let finding = Finding::error(uses.scalar.span, format!("this version of `{}` was retired on {since}", uses.name));
-    Some(finding.help(format!("use `v{below}` or later")))
+    let Retirement { below, since, offer, .. } = cx.contract.actions.of(uses.name).retirement(uses.git_ref()?)?;
+    let (span, name) = (uses.scalar.span, uses.name);
+    let finding = match cx.is_to_come(since) {
+        true => Finding::note(span, format!("this version of `{name}` will be retired on {since}"))
+            .consequence("from then on, the job fails when it reaches the action"),
+        false => Finding::error(span, format!("this version of `{name}` was retired on {since}")),
+    };
+    Some(finding.help(format!("use `v{}` or later", offer.unwrap_or(*below))))
 }
 
 fn missing(cx: &Context<'_>, uses: &Uses<'_>, what: &str) -> Option<Finding> {

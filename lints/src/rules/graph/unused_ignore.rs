@@ -1,5 +1,7 @@
-use osdc_graph::{File, Target};
+use osdc_graph::{File, IGNORE_MARKER, Target};
 use osdc_report::{Finding, Safety};
+use osdc_syntax::Span;
+use osdc_syntax::edit::Edit;
 
 use crate::ignore::{Ignore, Named};
 use crate::{Selection, find_rule};
@@ -17,7 +19,7 @@ pub(crate) fn check(
     let report = |ignore: &Ignore<'_>, named: &Named<'_>| match find_rule(named.id) {
         Err(message) => Some(Finding::warning(named.span, message)),
         Ok(rule) if is_fully_checked && !named.used && selection.is_on(rule.id, &file.path) => {
-            let removal = (ignore.rules.len() == 1).then(|| file.editor().remove_comment(ignore.comment)).flatten();
+            let removal = (ignore.rules.len() == 1).then(|| removal(file, ignore.comment)).flatten();
             let finding = Finding::warning(named.span, format!("there is no `{}` finding here to ignore", rule.id));
             Some(finding.consequence("it would hide a new mistake").fix(Safety::Safe, "remove the comment", [removal]))
         }
@@ -29,4 +31,17 @@ pub(crate) fn check(
             .help("write `# osdc-lint: ignore[rule] reason`")
     });
     wrong.chain(malformed).map(|finding| Finding { rule: "unused-ignore", ..finding }).collect()
+}
+
+/// Removes our part of a comment: from its `#` to the next that starts another, such as a version or another tool's.
+fn removal(file: &File<'_>, comment: Span) -> Option<Edit> {
+    let text = file.text.get(comment.range())?;
+    let (before, ours) = text.split_at(text[..text.find(IGNORE_MARKER)?].rfind('#')?);
+    // `#123` in a reason is the number of an issue.
+    let starts_another = |at: &usize| !ours[at + 1..].starts_with(|it: char| it.is_ascii_digit());
+    let after = ours.match_indices('#').skip(1).map(|(at, _)| at).find(starts_another).map_or("", |at| &ours[at..]);
+    match format!("{before}{after}").trim_end() {
+        rest if rest.trim_matches(['#', ' ']).is_empty() => file.editor().remove_comment(comment),
+        rest => file.editor().replace_comment(comment, rest),
+    }
 }

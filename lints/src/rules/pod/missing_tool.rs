@@ -25,13 +25,18 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 }
 
 /// The runner goes by `/etc/os-release`, which a job may rewrite once it has brought a Node.js of its own.
-fn runs_node_as_alpine(job: &JobRuns<'_, '_>) -> bool {
+fn runs_node(job: &JobRuns<'_, '_>) -> bool {
     let mut steps =
         job.steps().iter().take_while(|path| path.step.run.is_none_or(|it| !it.text.contains("os-release")));
     steps.any(|path| {
         path.is_checkout
             || path.step.condition.is_none() && path.step.uses.as_ref().is_some_and(|it| it.is_githubs_own())
     })
+}
+
+/// A Node.js that is mounted or linked over the runner's may do with any C library.
+fn brings_own_node(job: &JobRuns<'_, '_>) -> bool {
+    job.cx.text_at(job.leg().job.node.span()).contains("/__e")
 }
 
 fn before_any_step<'a>(job: &JobRuns<'_, 'a>, run: &Run<'a>) -> Option<Finding> {
@@ -52,10 +57,15 @@ fn before_any_step<'a>(job: &JobRuns<'_, 'a>, run: &Run<'a>) -> Option<Finding> 
             format!("`{name}` has a `docker` program, with which `{}` would start the script", callee.short_name()),
             "there is no Docker daemon, so the script never starts",
         )
-    } else if image.family == Some(Family::Alpine) && is_arm() && runs_node_as_alpine(job) {
+    } else if image.family == Some(Family::Alpine) && is_arm() && runs_node(job) {
         (
             format!("JavaScript actions do not run in `{name}` on arm64"),
             "the runner has no Node.js for Alpine there, and refuses the step",
+        )
+    } else if image.has_old_libc && !brings_own_node(job) && runs_node(job) {
+        (
+            format!("JavaScript actions do not run in `{name}`, whose glibc is older than 2.28"),
+            "the runner's Node.js does not start, and the first such action fails",
         )
     } else {
         return None;

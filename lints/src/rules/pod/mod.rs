@@ -7,6 +7,7 @@ mod docker_in_pod;
 mod ec2_only_step;
 mod hash_files_in_pod;
 mod hf_cache_write;
+mod hook_refuses_step;
 mod host_path;
 mod ignored_container_option;
 mod job_time_install;
@@ -61,6 +62,8 @@ rules! {
         "Removing the workspace itself, in a pod";
     hash_files_in_pod: "hash-files-in-pod", Warning, Job, [Plan],
         "`hashFiles()` in a pod, where it finds nothing";
+    hook_refuses_step: "hook-refuses-step", Error, Job, [Plan],
+        "A variable or a working folder with which a pod does not start a step";
     unexpanded_image: "unexpanded-image", Error, Job, [Plan],
         "A `ci-image:` short name where a full address is needed";
     unresolved_placeholder: "unresolved-placeholder", Error, Job, [File],

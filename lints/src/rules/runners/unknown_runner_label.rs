@@ -37,7 +37,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             }
             LabelFlaw::NotUnderPrefix(prefixes) => Finding::error(
                 at_prefix,
-                format!("`{text}` does not exist: this runner is offered only under `{}`", prefixes.join("` and `")),
+                format!("`{text}` does not exist: this runner is offered only {}", offers(prefixes)),
             ),
             LabelFlaw::Absent => {
                 let finding = cx.absent_label(at_name, &text.shown(), &text.shown(), nearest.as_deref());
@@ -68,4 +68,10 @@ fn combined<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
             .consequence(QUEUES)
             .help(help)
     })
+}
+
+fn offers(prefixes: &[String]) -> String {
+    let describe =
+        |prefix: &String| if prefix.is_empty() { "with no prefix".to_owned() } else { format!("under `{prefix}`") };
+    prefixes.iter().map(describe).collect::<Vec<_>>().join(" and ")
 }

@@ -11,13 +11,17 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
         }
         let severity = match cx.supplies(file, read.owner, read.place.text()) {
             Some(true) => continue,
-            _ if read.is_harmless => Severity::Note,
+            _ if read.is_harmless || cx.is_only_shown(file, read.place) => Severity::Note,
+            _ if read.near.is_none() && cx.is_in_unnamed_variable(file, read.place) => Severity::Note,
             _ if read.near.is_none() && is_input_of_unseen_callee(cx, &read) => Severity::Note,
             None if read.near.is_none() && read.owner == Owner::Secrets => Severity::Note,
             Some(false) if read.is_in_runs_on || read.near.is_some() => Severity::Error,
             _ => Severity::Warning,
         };
-        findings.push(report(file, &read, severity));
+        let finding = report(file, &read, severity);
+        // One declaration mends every read, where no other name was meant.
+        let subject = format!("{severity:?} {}", finding.message.to_lowercase());
+        findings.push(if read.near.is_none() { finding.one_a_file_for(subject) } else { finding });
     }
 }
 

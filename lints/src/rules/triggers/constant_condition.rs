@@ -188,12 +188,12 @@ fn text_around<'a>(cx: &Context<'a>, owner: Node<'a>, Condition { scalar, .. }: 
     let label = if is_only_newline {
         "the block's final line break makes this a string"
     } else {
-        "text around `${{ }}` makes this a string"
+        "text around an expression makes this a string"
     };
     let finding = Finding::error(scalar.span, "this condition is always true")
         .label(label)
         .consequence("it runs whatever the expression says")
-        .help("put the whole condition inside one `${{ }}`, or use no braces at all")
+        .help("put the whole condition inside one pair of braces, or use none at all")
         .fix(Safety::Unsafe, "make it one expression", [edit]);
     Some(finding)
 }

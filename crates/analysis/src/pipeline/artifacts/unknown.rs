@@ -70,6 +70,9 @@ pub fn unknown<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Unknown<'p, 
                     break;
                 }
 
+                if is_made_on_the_side(plan, leg, case.value.1) {
+                    break;
+                }
                 // A guess may be one that this job's runner or steps never bear out.
                 if !case.scenario.is_guessed() {
                     found.extend(explain(plan, *download, case, &sources, &uploads));
@@ -203,4 +206,16 @@ fn explain<'p, 'a>(
 fn waits_by_script<'a>(plan: &Plan<'a>, download: Mover<'_, 'a>) -> bool {
     let polls = |path: &&StepPath<'a>| path.step.run.is_some_and(|run| run.text.contains("sleep"));
     plan.steps(download.leg().job).iter().take(download.step.position).any(polls)
+}
+
+/// Whether an earlier action uploads such an artifact besides its real work, as an image build does its record.
+fn is_made_on_the_side<'a>(plan: &Plan<'a>, leg: Leg<'a>, name: Name<'a>) -> bool {
+    let (wanted, earlier) = (name.shown(), plan.runs.iter().filter(|run| run.leg == leg || waits_for(leg, run.leg)));
+    let mut examples = earlier
+        .flat_map(|run| plan.steps(run.leg.job))
+        .filter_map(|path| path.facts.get(|it| it.also_uploads.as_ref()));
+    examples.any(|example| {
+        let ending = example.rfind('.').map_or(example.as_str(), |dot| &example[dot..]);
+        wanted.ends_with(ending) || osdc_graph::path_matches(&wanted, example)
+    })
 }

@@ -1,0 +1,67 @@
+//! Where a job's runner is not known, the labels that stand as text in what it is made from.
+
+use std::collections::BTreeSet;
+
+use osdc_fleet::{Fleet, is_osdc_name};
+use osdc_graph::{File, Job, Origin, Role, Workflow, normalize};
+use osdc_syntax::Span;
+
+use crate::Context;
+
+impl<'a> Context<'a> {
+    /// The job, those that it waits for, its workflow's variables and triggers, and each file that any of these uses
+    /// or names.
+    pub fn sources_of_runner(&self, workflow: &'a Workflow<'a>, job: &'a Job<'a>) -> Vec<Span> {
+        let (mut jobs, mut next) = (vec![job], 0);
+        while let Some(job) = jobs.get(next) {
+            let needs = job.needs.iter().filter_map(|need| workflow.jobs.get(need.job?));
+            jobs.extend(needs.filter(|need| jobs.iter().all(|it| it.index != need.index)).collect::<Vec<_>>());
+            next += 1;
+        }
+        let settings = ["env", "on"].into_iter().filter_map(|key| workflow.root.get(key));
+        let mut spans: Vec<Span> = jobs.iter().map(|job| job.node.span()).chain(settings.map(|it| it.span())).collect();
+        let origin = &self.project.file(workflow.file).origin;
+        let (mut seen, mut next) = (BTreeSet::from([workflow.file]), 0);
+        while let Some(&span) = spans.get(next) {
+            let file = self.file_at(span);
+            let used = file.uses().filter(|uses| span.contains(uses.scalar.span)).filter_map(|uses| uses.file());
+            let used = used.map(|id| self.project.file(id));
+            // The job's own steps run once it has a runner.
+            let named = self.files_named(origin, span).filter(|_| next > 0 && file.role != Role::Script);
+            let new = used.chain(named).filter(|file| seen.insert(file.id));
+            spans.extend(new.map(|file| Span::new(file.id, 0..file.text.len())).collect::<Vec<_>>());
+            next += 1;
+        }
+        spans
+    }
+
+    fn files_named(&self, origin: &'a Origin, span: Span) -> impl Iterator<Item = &'a File<'a>> {
+        let is_in_path = |character: char| character.is_alphanumeric() || "-_./".contains(character);
+        let words = self.text_at(span).split(move |it| !is_in_path(it)).filter(|word| word.contains('.'));
+        let paths = words.filter_map(|word| normalize(word.trim_start_matches('/')));
+        // What is a workflow or an action must be opened as one, and is found through its `uses`.
+        let paths = paths.filter(|path| !path.starts_with(osdc_graph::WORKFLOW_FOLDER) && !path.contains("action.y"));
+        paths.filter_map(|path| {
+            self.project.open(origin, &path, if osdc_graph::is_yaml(&path) { Role::Data } else { Role::Script })
+        })
+    }
+
+    pub fn text_at(&self, span: Span) -> &'a str {
+        self.file_at(span).text.get(span.range()).unwrap_or_default()
+    }
+
+    /// The labels of PyTorch's fleets in a text, comments aside. An OSDC name gets the usual prefix.
+    pub fn labels_in(&self, span: Span) -> Vec<(String, Span)> {
+        let (text, mut labels) = (self.text_at(span), Vec::new());
+        let is_in_label = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        for word in lines.flat_map(|line| line.split(|it| !is_in_label(it))).filter(|word| word.contains(['-', '.'])) {
+            let start = span.start as usize + (word.as_ptr().addr() - text.as_ptr().addr());
+            let label = if is_osdc_name(word) { self.catalogue.usual_label(word) } else { word.to_lowercase() };
+            if matches!(self.catalogue.fleet(&label), Fleet::Osdc | Fleet::Ec2) {
+                labels.push((label, Span::new(span.file, start..start + word.len())));
+            }
+        }
+        labels
+    }
+}

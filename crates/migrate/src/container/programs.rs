@@ -1,0 +1,101 @@
+//! Each program that a job took from its machine is in its new image, or is installed, or leaves the job unfinished.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use osdc_analysis::job::JobRuns;
+use osdc_analysis::playbook::UNKNOWN_IMAGE;
+use osdc_contract::{Family, Installs};
+use osdc_flow::{Act, Engine, Run, Truth};
+use osdc_steps::{Kind, Subject, Verb};
+use osdc_syntax::edit::New;
+
+use super::needs;
+use super::scene::Scene;
+use crate::work::{Progress, Work};
+
+/// Only an image that `migrate` has chosen is known to let a step install packages.
+pub(super) fn provide<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str, is_our_choice: bool) -> Progress {
+    let (image, names) = (work.cx.image(name), &work.cx.contract.migration.packages);
+    let can_install = is_our_choice && image.family == Some(Family::Rpm);
+    let has_package = |program: &str| names.programs.contains_key(program) || names.from_pip.contains_key(program);
+    let (installed, others): (Vec<&str>, Vec<&str>) =
+        taken_from_machine(work, scene, name).into_iter().partition(|it| can_install && has_package(it));
+    let (lacking, doubtful): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| image.has(it) == Some(false));
+    if !lacking.is_empty() {
+        work.gaps.push(format!("it ran `{}` from the machine, which `{name}` lacks", lacking.join("`, `")));
+    }
+    if !doubtful.is_empty() && name != UNKNOWN_IMAGE {
+        work.gaps
+            .push(format!("it ran `{}` from the machine; install what `{name}` lacks of that", doubtful.join("`, `")));
+    }
+    let packages_in = |table: &BTreeMap<String, String>, programs: &[&str]| {
+        let packages: BTreeSet<&str> = programs.iter().filter_map(|it| table.get(*it)).map(String::as_str).collect();
+        packages.into_iter().collect::<Vec<_>>().join(" ")
+    };
+    let of_python = packages_in(&names.from_pip, &installed);
+    let pip = (!of_python.is_empty() && image.has("pip3") != Some(true)).then_some("pip3");
+    let of_system = packages_in(&names.programs, &installed.into_iter().chain(pip).collect::<Vec<_>>());
+    let packages = format!("{of_system} {of_python}").trim().to_owned();
+    let Some(first) = work.job.steps.iter().find(|it| !work.has_replaced(it.head())).filter(|_| !packages.is_empty())
+    else {
+        return Ok(());
+    };
+    let manager = format!("{} install -y", work.cx.contract.package_manager(Family::Rpm));
+    let installs = [(&*manager, of_system), ("python3 -m pip install", of_python)].into_iter();
+    let commands = installs.filter(|(_, packages)| !packages.is_empty()).map(|(how, what)| format!("{how} {what}"));
+    let command = commands.collect::<Vec<_>>().join(" && ");
+    // The job's own folder is not there before its checkout, and its own shell may be none.
+    let folder = work.job.default_folder.map(|_| ("working-directory", New::text(".")));
+    let shell = work.job.default_shell.map(|_| ("shell", New::text("sh")));
+    let settings = [("name", New::text("Install what the machine had")), ("run", New::Text(command))];
+    let step = New::map(settings.into_iter().chain(folder).chain(shell));
+    let edit = work.position_of(first).and_then(|(list, index)| work.editor().insert_item(list, index, &step));
+    work.change(format!("install `{packages}`, which `{name}` lacks"), [edit])
+}
+
+/// The programs that the job runs, and that neither the image nor an earlier step is known to provide.
+fn taken_from_machine<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str) -> BTreeSet<&'a str> {
+    let (contract, image) = (work.cx.contract, work.cx.image(image));
+    let is_doubtful = |act: &Act<'a>| {
+        let (Some(program), Some(command)) = (act.needed_program(), act.command) else { return false };
+        // The job's own `sudo` is dropped with the move, where the image is known to have none.
+        let is_dropped = program == "sudo" && !command.is_in_file();
+        let is_of_machine = contract.programs.has(program, |it| it.usual || it.elevates);
+        !is_dropped && !command.is_probed() && image.has(program).map_or(is_of_machine, |has| !has)
+    };
+    let candidates = |job: &JobRuns<'_, 'a>| {
+        job.any_effects(Verb::Needs.of(Kind::Program)).into_iter().filter(is_doubtful).collect()
+    };
+    let uses = needs::deeds(work, scene, candidates, |engine, run, act| {
+        act.needed_program().filter(|program| !is_brought(work, engine, run, act, program))
+    });
+    // A command that has been unwrapped ran in that image before.
+    uses.iter().filter(|deed| !work.has_replaced(deed.locus.span)).map(|deed| deed.value).collect()
+}
+
+/// The lint takes any step that it cannot see into for an install. A move needs one that says so.
+fn is_brought<'a>(work: &Work<'a>, engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>, program: &str) -> bool {
+    let contract = work.cx.contract;
+    let name = program.rsplit(' ').next().unwrap_or(program).trim_end_matches(|it: char| it.is_ascii_digit());
+    let is_of_language = contract.migration.packages.of_languages.iter().any(|it| it == name);
+    if is_of_language && engine.may_have_own_path(run.leg, act) {
+        return true;
+    }
+    engine.before(run.leg, act, Verb::MayProvide.of(Kind::Program)).into_iter().any(|earlier| {
+        let brings_it = match (earlier.subject(), &earlier.step.step.uses) {
+            (None, Some(uses)) => {
+                let sets_up_language =
+                    earlier.step.facts.has(|it| it.toolchain || it.installs == Some(Installs::Language));
+                uses.short_name().to_lowercase().contains(name) || is_of_language && sets_up_language
+            }
+            (None, None) => false,
+            (Some(subject), _) => engine.arguments(run.leg, earlier).iter().map(|word| word.shown()).any(|word| {
+                let is_package = matches!(subject, Subject::Programs(Installs::Packages));
+                let comes_along =
+                    || contract.packages.get(&*word).is_some_and(|it| it.iter().any(|own| own == program));
+                word.to_lowercase().contains(name) || is_package && comes_along()
+            }),
+        };
+        brings_it && engine.reaches(run.leg, earlier) != Truth::No
+    })
+}
