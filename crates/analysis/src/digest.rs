@@ -125,6 +125,10 @@ fn unknown_runner<'a>(plan: &Plan<'a>, job: &Job<'a>) -> Option<&'static str> {
         return None;
     }
     let lacks_callee = plan.calls_of_job(job).iter().any(|call| call.callee.is_none());
+    // What never starts needs no runner.
+    if runs.is_empty() && !lacks_callee && !plan.is_exhausted() && plan.limits().is_empty() {
+        return None;
+    }
     Some(match runs.iter().find_map(|run| run.label().holes().next()) {
         Some(Hole::Script) => "a script makes its runner's label",
         Some(Hole::Input) => "its runner's label is given at run time",

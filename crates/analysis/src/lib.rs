@@ -21,6 +21,7 @@ pub mod pipeline;
 pub mod playbook;
 pub mod renames;
 mod runners;
+mod stray_variables;
 mod supply;
 mod targets;
 pub mod tree;

@@ -18,6 +18,8 @@ pub struct ActionRecord {
     pub if_input: Option<String>,
     #[serde(rename = "unless")]
     pub unless_input: Option<String>,
+    /// For each of these inputs, the values that lift the need. The empty one stands for leaving it out.
+    pub unless_values: std::collections::BTreeMap<String, Vec<String>>,
     pub on_by_default: Vec<String>,
     pub unless_set: Vec<String>,
     pub instead: Option<String>,
@@ -51,6 +53,12 @@ pub struct Transfer {
     /// With one of these, it deals with something else than this run's artifact of that name.
     #[serde(default)]
     pub unless: Vec<String>,
+    /// These count as `unless` does, but only together with the input `token`.
+    #[serde(default)]
+    pub with_token: Vec<String>,
+    pub token: Option<String>,
+    /// When on, it deletes what it has downloaded.
+    pub deletes: Option<String>,
     /// Picks artifacts by a glob, where no name is given.
     pub pattern: Option<String>,
     /// Lets it take a name that is in use.

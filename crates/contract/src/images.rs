@@ -62,6 +62,7 @@ pub struct ImageEntry {
     has: Vec<String>,
     lacks: Vec<String>,
     stock: bool,
+    root: bool,
     old_libc: Option<bool>,
     working_folder: Option<String>,
     /// What holds for some of its tags, and beats the rest.
@@ -97,6 +98,7 @@ pub struct ImageFacts {
     pub other_gpu: Option<String>,
     /// It sets no variables but those that any machine may have.
     pub is_stock: bool,
+    pub runs_as_root: bool,
     /// Its C library is too old for the Node.js of the runner.
     pub has_old_libc: bool,
     working_folder: Option<String>,
@@ -158,6 +160,7 @@ impl Contract {
             has_pipefail: sh != Some(Sh::Dash) || entries.iter().find_map(|entry| entry.pipefail) == Some(true),
             other_gpu: entries.iter().find_map(|entry| entry.gpu.clone()),
             is_stock: entries.iter().any(|entry| entry.stock),
+            runs_as_root: entries.iter().any(|entry| entry.stock || entry.root),
             has_old_libc: entries.iter().find_map(|entry| entry.old_libc) == Some(true),
             working_folder: entries.iter().find_map(|entry| entry.working_folder.clone()),
             programs: entries.iter().flat_map(|it| stated(it)).chain(usual.map(|name| (name.clone(), false))).collect(),

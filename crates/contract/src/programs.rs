@@ -34,6 +34,10 @@ pub enum Need {
     OwnRemote,
     /// An `sh` that is bash.
     BashAsSh,
+    /// A token or a login for `gh`.
+    GhLogin,
+    /// Git's trust in a repository that another user owns.
+    TrustedOwner,
 }
 
 /// How a program starts the command that follows its own words.
@@ -121,6 +125,7 @@ pub struct Program {
     pub interpreter: Option<String>,
 
     pub needs: Option<Need>,
+    pub code_needs: Vec<Need>,
     pub gives: Option<Need>,
     pub unless_set: Vec<String>,
     pub chore: bool,

@@ -27,6 +27,7 @@ pub struct FileNames {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Names {
+    pub built_in_workflows: Vec<String>,
     pub lane: String,
     pub prefix: String,
     pub picked_prefix: String,

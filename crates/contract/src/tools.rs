@@ -7,6 +7,7 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Tools {
+    pub python_calls: Vec<crate::Program>,
     pub pod: Vec<String>,
     pub aws_variables: Vec<String>,
     pub system_variables: Vec<String>,

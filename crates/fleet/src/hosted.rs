@@ -18,6 +18,11 @@ pub(crate) fn judge(label: &str) -> Verdict {
 
 /// One letter from the labels that nearly every repository uses. A further letter at the end may name a size.
 pub(crate) fn misspelt(label: &str) -> Verdict {
+    // No label can hold a comma, since runners are registered with a list of them.
+    let bare = label.trim_end_matches([',', ';']);
+    if bare.len() < label.len() {
+        return Verdict::Unknown { flaw: LabelFlaw::MisspeltHosted, nearest: Some(bare.to_owned()) };
+    }
     let is_near = |real: &&str| !label.starts_with(real) && strsim::osa_distance(label, real) == 1;
     let real = ["ubuntu-latest", "windows-latest", "macos-latest"].into_iter().find(is_near);
     real.map_or(Verdict::Unchecked, |real| Verdict::Unknown {

@@ -78,6 +78,8 @@ pub struct Plan<'a> {
     /// In the order of the top-level jobs.
     pub runs: Vec<Run<'a>>,
     pub calls: Vec<Call<'a>>,
+    /// The jobs that surely start in a scenario, and whose matrix then has no row.
+    pub rowless: Vec<(&'a Job<'a>, Scenario<'a>)>,
     /// By job index.
     jobs: Vec<TopJob>,
     engine: Mutex<Engine<'a>>,
@@ -130,7 +132,7 @@ impl<'a> Plan<'a> {
     pub fn new(arenas: &'a Arenas, world: &'a World<'a>, workflow: &'a Workflow<'a>) -> Self {
         let engine = Engine::new(arenas.get(), world, workflow);
         let (root, events) = (engine.root, engine.events);
-        let mut walk = Walk { engine, runs: Vec::new(), calls: Vec::new(), dormant: false };
+        let mut walk = Walk { engine, runs: Vec::new(), calls: Vec::new(), rowless: Vec::new(), dormant: false };
         let mut jobs = Vec::with_capacity(workflow.jobs.len());
         for job in &workflow.jobs {
             walk.dormant = walk.engine.is_dormant(root, job);
@@ -143,7 +145,16 @@ impl<'a> Plan<'a> {
         if !walk.engine.spend(0) {
             (walk.runs, walk.calls) = Default::default();
         }
-        Self { workflow, events, runs: walk.runs, calls: walk.calls, jobs, engine: Mutex::new(walk.engine), world }
+        Self {
+            workflow,
+            events,
+            runs: walk.runs,
+            calls: walk.calls,
+            rowless: walk.rowless,
+            jobs,
+            engine: Mutex::new(walk.engine),
+            world,
+        }
     }
 
     /// The order of questions decides how scenarios are worded, so only one thread at a time should ask of a plan.
@@ -252,6 +263,7 @@ struct Walk<'a> {
     engine: Engine<'a>,
     runs: Vec<Run<'a>>,
     calls: Vec<Call<'a>>,
+    rowless: Vec<(&'a Job<'a>, Scenario<'a>)>,
     dormant: bool,
 }
 
@@ -259,14 +271,18 @@ impl<'a> Walk<'a> {
     fn job(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>, within: Scenario<'a>) {
         let forced = self.dormant && frame.caller.is_none();
         let rows = |engine: &mut Engine<'a>| {
-            if forced || engine.reach(frame, job) != Truth::No { engine.rows(frame, job).len() } else { 0 }
+            let reach = engine.reach(frame, job);
+            let count = if forced || reach != Truth::No { engine.rows(frame, job).len() } else { 0 };
+            // An `if` that cannot be decided may well be the guard against that.
+            (count, count == 0 && reach == Truth::Yes)
         };
         // With too many scenarios to tell when it runs, a job is taken to run in all of them.
         let cases = self
             .engine
             .split(within, rows, |a, b| a == b)
-            .unwrap_or_else(|| smallvec::smallvec![Case { scenario: within, value: 1 }]);
-        for Case { scenario, value: rows } in cases {
+            .unwrap_or_else(|| smallvec::smallvec![Case { scenario: within, value: (1, false) }]);
+        for Case { scenario, value: (rows, is_rowless) } in cases {
+            self.rowless.extend(is_rowless.then_some((job, scenario)));
             for row in 0..rows as u32 {
                 if !self.engine.spend(16) {
                     return;

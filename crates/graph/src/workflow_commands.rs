@@ -45,7 +45,7 @@ impl<'a> File<'a> {
                 }
                 Fate::Disabled => ("is disabled", Harm::Sure("the runner refuses it, and the step fails")),
                 Fate::Deprecated => {
-                    ("is deprecated", Harm::Likely("each run gets a warning, and GitHub means to disable it"))
+                    ("is deprecated", Harm::Slight("each run gets a warning, and GitHub means to disable it"))
                 }
             };
             let span = script.at((start..start + mark.len() + name.len()).into()).span();

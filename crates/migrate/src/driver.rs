@@ -14,7 +14,8 @@ use crate::work::{Stop, Work};
 use crate::{JobReport, LabelSource, Outcome, Report, comment, companions, container, dial_up, osdc_only};
 
 /// Rules whose fixes finish a migration.
-pub(crate) const FOLLOW_UPS: [&str; 7] = [
+pub(crate) const FOLLOW_UPS: [&str; 8] = [
+    "workspace-owner",
     "relative-action",
     "host-path",
     "node-cpu-count",

@@ -23,6 +23,7 @@ mod effect;
 mod guards;
 mod library;
 mod lower;
+pub mod python;
 mod summary;
 mod terms;
 pub mod text;

@@ -22,6 +22,8 @@ pub enum Question {
     Holds(GuardId),
     /// Which file a path leads to.
     File(TermId),
+    /// What the file of the checkout at this path holds, if no earlier step may have changed it.
+    Contents(TermId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

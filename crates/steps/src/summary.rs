@@ -39,6 +39,8 @@ pub struct Invocation {
     pub(crate) words: Range<u32>,
     pub usages: SmallVec<[UsageId; 4]>,
     pub folder: TermId,
+    /// What its standard input holds.
+    pub input: TermId,
     pub reach: GuardId,
     /// Where its failure would end the script.
     pub is_fatal: GuardId,

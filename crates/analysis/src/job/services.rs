@@ -14,13 +14,26 @@ const HOST_OPTIONS: [&str; 3] = ["-h", "--host", "host"];
 impl<'p, 'a> JobRuns<'p, 'a> {
     /// Each variable, input and command that reaches for `service` by that name, with its place unless it is a command.
     pub fn uses_of_host(&self, service: &str) -> Vec<Fault<'p, 'a, Option<Span>>> {
-        let (leg, steps) = (self.leg(), self.steps());
         // The job may make the name resolve.
-        if steps.iter().any(|path| {
+        if self.steps().iter().any(|path| {
             path.step.script().is_some_and(|it| it.tree.words().iter().any(|word| word.contains("/etc/hosts")))
         }) {
             return Vec::new();
         }
+        self.uses_of_address(&|text, is_host_expected| names_host(text, is_host_expected, service))
+    }
+
+    /// The same for a port of `localhost`.
+    pub fn uses_of_local_port(&self, port: &str) -> Vec<Fault<'p, 'a, Option<Span>>> {
+        self.uses_of_address(&|text, _| {
+            let mut rests = ["localhost:", "127.0.0.1:"].into_iter().flat_map(|host| text.split(host).skip(1));
+            rests.any(|rest| rest.split(|it: char| !it.is_ascii_digit()).next() == Some(port))
+        })
+    }
+
+    /// `is_meant` is told whether a host is expected where the text stands.
+    fn uses_of_address(&self, is_meant: &dyn Fn(&str, bool) -> bool) -> Vec<Fault<'p, 'a, Option<Span>>> {
+        let leg = self.leg();
         let shared = [leg.job.env(), leg.frame.workflow.env(), leg.job.container.and_then(|it| it.get("env"))];
         let in_settings = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
             let own = [act.step.step.env, act.step.step.with].into_iter().flatten().flat_map(Node::entries);
@@ -28,7 +41,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let mut names_it = |entry: &&Entry<'a>| {
                 let value = engine.value(run.leg, Some(act.step), entry.value);
                 let text = engine.text(value);
-                is_written_in(text, entry.span) && names_host(&text.shown(), is_host_name(entry.key.text), service)
+                is_written_in(text, entry.span) && is_meant(&text.shown(), is_host_name(entry.key.text))
             };
             let entry = own.chain(shared).find(|entry| names_it(entry));
             entry.map(|entry| Some(entry.value.span()))
@@ -36,7 +49,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         let in_variable = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
             let Some(Subject::Variable(name, value, _)) = act.subject() else { return None };
             let [name, value] = [name, value].map(|term| engine.text_of(run.leg, act, term).shown());
-            names_host(&value, is_host_name(&name), service).then_some(None)
+            is_meant(&value, is_host_name(&name)).then_some(None)
         };
         let in_arguments = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
             // What comes from a variable is reported where that is set.
@@ -54,11 +67,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 is_after_option && place != Some(HostPlace::None)
                     || first == Some(index) && place == Some(HostPlace::FirstOperand)
             };
-            words
-                .iter()
-                .enumerate()
-                .any(|(index, word)| names_host(word, follows_option(index), service))
-                .then_some(None)
+            words.iter().enumerate().any(|(index, word)| is_meant(word, follows_option(index))).then_some(None)
         };
         let connects =
             |it: osdc_flow::Command<'a>| it.must_succeed() && !it.has_fact(self.cx.contract, |it| it.only_prints);

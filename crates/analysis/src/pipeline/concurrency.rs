@@ -111,6 +111,31 @@ pub fn collisions<'a>(plan: &Plan<'a>) -> Vec<Clash<'a>> {
     found
 }
 
+/// The jobs with three or more rows in one group that cancels nothing. A group keeps only one of them waiting.
+pub fn crowds<'a>(plan: &Plan<'a>) -> Vec<Clash<'a>> {
+    let crowd = |runs: &[osdc_flow::Run<'a>]| {
+        let first = runs[0];
+        let has_queue = first.leg.job.node.get("concurrency")?.get("queue").is_some();
+        let strategy = first.leg.job.node.get("strategy")?;
+        let rows: Vec<_> = runs.iter().filter(|run| run.scenario.is_same(first.scenario)).take(MAX_PARTNERS).collect();
+        if has_queue || strategy.get("max-parallel").is_some() || first.scenario.is_guessed() {
+            return None;
+        }
+        let shared = |engine: &mut Engine<'a>| {
+            let group = engine.group(Holder::Job(first.leg))?;
+            let own = key(group)?;
+            let count = rows
+                .iter()
+                .filter(|run| engine.group(Holder::Job(run.leg)).and_then(key).as_ref() == Some(&own))
+                .count();
+            (count >= 3 && engine.cancels(Holder::Job(first.leg)) == Truth::No).then_some(group)
+        };
+        let Case { scenario, value: group } = plan.find(first.scenario, shared)?;
+        Some(Clash { first: Holder::Job(first.leg), second: Holder::Job(first.leg), group, scenario })
+    };
+    plan.runs.chunk_by(|a, b| a.leg.is_same_job(b.leg)).filter_map(crowd).collect()
+}
+
 fn are_side_by_side<'a>(a: Leg<'a>, b: Leg<'a>) -> bool {
     let takes_turns = |(a, b): (Leg<'a>, Leg<'a>)| {
         let limit = a.job.node.get("strategy").and_then(|strategy| strategy.get("max-parallel"));

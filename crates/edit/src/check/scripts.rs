@@ -185,7 +185,7 @@ fn inputs_of<'s>(tree: &'s Script, command: &'s SimpleCommand) -> impl Iterator<
     command.words.iter().chain(command.redirects.iter().filter_map(|redirect| match redirect {
         Redirect::HereDocument(index) => tree.here_documents.get(*index),
         Redirect::HereString(word) | Redirect::Input(word) | Redirect::Other(word) => Some(word),
-        Redirect::Output(_) | Redirect::Diverted(_) => None,
+        Redirect::Output(_) | Redirect::Append(_) | Redirect::Diverted(_) => None,
     }))
 }
 

@@ -70,6 +70,12 @@ impl<'a> Engine<'a> {
             }
             _ if is_any(&["token"]) => return self.default_token(),
             _ if is_any(&["repository_owner"]) => return self.repository(true),
+            _ if is_any(&["event.repository.name"])
+                && let Some(name) = &self.world.project.name =>
+            {
+                let own = name.as_str().rsplit('/').next().unwrap_or_default();
+                return Value::pieces(&self.arena, &[Piece::new(own, Source::Repository, None)]);
+            }
             _ if is_any(&["event.repository.fork"]) => return Data::Bool(false).into(),
             (_, [event, pull_request, ..]) if event.is("event") && pull_request.is("pull_request") => {
                 Field::PullRequestDetail

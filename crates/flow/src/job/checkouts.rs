@@ -200,7 +200,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Empty if the step leaves the input out.
-    fn passed_text(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, name: &str) -> Text<'a> {
+    pub(super) fn passed_text(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, name: &str) -> Text<'a> {
         path.step.input(name).map(|_| self.step_text(leg, path, name)).unwrap_or_default()
     }
 

@@ -22,6 +22,7 @@ mod needs;
 mod outputs;
 mod process;
 mod programs;
+mod python;
 mod reads;
 mod resolve;
 mod scripts;

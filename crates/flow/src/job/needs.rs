@@ -51,6 +51,9 @@ impl<'a> Engine<'a> {
             Subject::Facility(own, Some(usage)) if own == need => contract.programs.usage(usage),
             _ => return None,
         };
+        if usage.record.code_needs.contains(&need) {
+            return Some((self.python_call(leg, act, need)?, &usage.record.unless_set));
+        }
         let (record, has_options) = (usage.record, !usage.record.with.is_empty() || !usage.record.without.is_empty());
         let arguments = if has_options { self.arguments(leg, act) } else { Vec::new() };
         let words: Vec<_> = arguments.iter().map(|word| word.shown()).collect();
@@ -86,6 +89,12 @@ impl<'a> Engine<'a> {
         if !record.unless_input.iter().all(is_off) {
             return None;
         }
+        for (input, values) in &record.unless_values {
+            let passed = path.step.input(input).map(|_| self.passed_text(leg, path, input)).unwrap_or_default();
+            if passed.known().is_none_or(|text| values.iter().any(|it| *it == text)) {
+                return None;
+            }
+        }
         let name = path.step.uses.as_ref()?.short_name().to_owned();
         Some((record.if_input.as_ref().map_or(name, |input| format!("{input}: true")), &record.unless_set))
     }
@@ -101,7 +110,14 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn may_set(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
+    /// The path that an act names, with the variables that a pod sets.
+    pub fn path_in_pod(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<crate::Text<'a>> {
+        let (Subject::Path(_, path), process) = (act.subject()?, act.process()?) else { return None };
+        Some(self.resolver_for(Site::leg(leg).at(act.step), true).value(process.into(), path).text)
+    }
+
+    /// Whether the job may have given the variable a value of its own.
+    pub fn may_set(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
         let (site, Variable { text, is_set }) = (Site::leg(leg).at(act.step), self.variable_of(leg, act, name));
         let Some(own) = self.world.contract.pod.variables.get(name) else {
             return is_set != Truth::No && !text.is_empty() || self.may_export_unseen(leg, act);

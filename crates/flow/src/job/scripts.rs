@@ -77,6 +77,9 @@ impl Surroundings for Answerer<'_, '_> {
                 holds => Answer::Holds(holds == Truth::Yes),
             },
             Question::File(path) => engine.script_file(site, bound, path).map_or(Answer::Unknown, Answer::File),
+            Question::Contents(path) => {
+                engine.contents(site, bound, path).map_or(Answer::Unknown, |it| Answer::Text(it.into()))
+            }
         })
     }
 
@@ -296,6 +299,21 @@ impl<'a> Engine<'a> {
             return None;
         }
         self.world.project.add_present((origin.clone(), path, Role::Script))
+    }
+
+    fn contents(&mut self, site: Site<'a>, bound: Bound<'_, 'a>, path: osdc_steps::TermId) -> Option<&'a str> {
+        let writes_nothing = |path: &&StepPath<'a>| {
+            path.is_checkout || path.facts.has(|it| it.writes == Some(osdc_contract::Writes::Nothing))
+        };
+        if !self.steps(site.job?).iter().take(site.position).all(writes_nothing) {
+            return None;
+        }
+        let path = self.resolver(site).value(bound, path).text;
+        let Location::Repository { origin: Origin::Local, path, .. } = self.locate_at(site, path) else { return None };
+        // A workflow or an action must be opened as one.
+        let is_data = !osdc_graph::is_yaml(&path);
+        let file = is_data.then(|| self.world.project.add_present((Origin::Local, path, Role::Script))).flatten()?;
+        Some(self.world.project.file(file).text).filter(|text| !text.is_empty())
     }
 
     /// The shell of a process that was not lowered, each with its place.

@@ -42,6 +42,8 @@ impl<'a> Scope<'a> {
         names.dedup();
         let is_alternative = |expr: &'a Expr<'a>| match expr.kind {
             ExprKind::Or(operands) => operands.iter().any(|operand| std::ptr::eq(operand, read)),
+            // It gives `null`, for which whatever parses it is ready.
+            ExprKind::Call(osdc_syntax::expr::Function::ToJson, [only]) => std::ptr::eq(only, read),
             _ => false,
         };
         let scalar = self.expression.scalar;

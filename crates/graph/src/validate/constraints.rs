@@ -99,6 +99,11 @@ fn steps(list: Node<'_>) -> Vec<Flaw<'_>> {
                 ("uses", Some(uses)) if uses.text.trim() == "docker://" => {
                     flaws.push(Flaw::refused(uses.span, "`docker://` names no image"));
                 }
+                ("uses", Some(uses)) if uses.text.contains('@') && uses.text.ends_with([',', ';', '"', '\'']) => {
+                    let harm = Harm::Likely("the mark is a part of the ref, so the job fails as it is set up");
+                    let flaw = Flaw::new(harm, uses.span, format!("`{}` ends in a stray mark", uses.text));
+                    flaws.push(flaw.meaning(uses.place(), uses.text.trim_end_matches([',', ';', '"', '\''])));
+                }
                 _ => {}
             }
         }

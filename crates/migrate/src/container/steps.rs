@@ -63,6 +63,7 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progres
             image
         }
     };
+    note_tested_actions(work);
     replace_lost_outputs(work, &image)?;
     for step in job.steps.iter().filter(|step| step.is("actions/setup-python") && job.container.is_none()) {
         python::use_uv(work, scene, step)?;
@@ -70,6 +71,17 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progres
     settings::apply(work, scene)?;
     signs::review(work, scene);
     role::assume(work, scene)
+}
+
+/// A pod takes an action from `main`, so a workflow that starts when the action changes would no longer try the change.
+fn note_tested_actions(work: &mut Work<'_>) {
+    let Some(workflow) = work.cx.file_at(work.job.id.span).workflow() else { return };
+    let watched: Vec<_> = workflow.triggers.iter().filter_map(|it| it.paths()).flatten().collect();
+    for uses in work.job.steps.iter().filter_map(|step| step.uses.as_ref()).filter(|uses| uses.is_relative()) {
+        if watched.iter().any(|pattern| pattern.text.starts_with(uses.name.trim_start_matches("./"))) {
+            work.gaps.push(format!("it tries changes to `{}`, which a pod would take from `main`", uses.short_name()));
+        }
+    }
 }
 
 fn contain(work: &mut Work<'_>, image: String, labels: &[String]) -> Progress<String> {

@@ -155,6 +155,10 @@ impl Lowering<'_> {
     /// Runs what is no function.
     fn execute(&mut self, path: &str, mut line: Line, context: Circumstances) {
         let arguments = TermIds::from_slice(&line.words[1..]);
+        // `exec` can send all that follows to a file.
+        if path == "exec" {
+            self.forget_files();
+        }
         if !line.is_launched && self.steer(path, &arguments, context) {
             return;
         }
@@ -240,6 +244,9 @@ impl Lowering<'_> {
             let name = self.summary.terms.add_text(name.clone());
             self.effect(Verb::Needs, Subject::Program(name), Some(id));
         }
+        if !is_printing {
+            self.change_files(id, program, arguments);
+        }
         if !is_printing && !self.follow(id, path, &line, &texts, context) {
             self.apply_records(id, arguments, &texts, context);
         }
@@ -303,6 +310,7 @@ impl Lowering<'_> {
         let (id, start) = (self.next_invocation(), self.summary.words.len() as u32);
         self.summary.words.extend_from_slice(&line.words);
         let invocation = Invocation {
+            input: context.input,
             home: self.body.home,
             range: line.range,
             full_range: line.full_range,

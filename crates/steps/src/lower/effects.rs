@@ -146,7 +146,7 @@ impl<'l> Lowering<'l> {
         let matters = if matters == GuardId::NEVER { GuardId::ALWAYS } else { matters };
         let mut watched: Vec<&String> = Vec::new();
         for Usage { id: usage, record, .. } in self.usages(id) {
-            if let Some(need) = record.needs {
+            for need in record.needs.into_iter().chain(record.code_needs.iter().copied()) {
                 self.effect_where(matters, Verb::Needs, Subject::Facility(need, Some(usage)), Some(id));
                 let tools = &self.contract.tools;
                 watched.extend(record.unless_set.iter().chain(&tools.aws_variables).chain([&tools.thread_count]));

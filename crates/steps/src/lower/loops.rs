@@ -33,8 +33,8 @@ impl Lowering<'_> {
     fn forget_changes(&mut self, before: &State, forgotten: &mut Vec<SlotId>) -> bool {
         let count = forgotten.len();
         for id in self.state.differences(before) {
-            let is_value =
-                matches!(self.slots.slot(id), Slot::Variable(_)) || matches!(id, SlotId::ARGUMENTS | SlotId::FOLDER);
+            let is_value = matches!(self.slots.slot(id), Slot::Variable(_) | Slot::File(..))
+                || matches!(id, SlotId::ARGUMENTS | SlotId::FOLDER);
             let is_written = matches!(self.slots.slot(id), Slot::Export(_) | Slot::Output(_)) || id == SlotId::CAPTURED;
             let has_changed = !self.summary.terms.are_same(self.get(id), before.get(&self.slots, id));
             // A line that every round writes alike keeps its value.

@@ -21,6 +21,7 @@ mod branches;
 mod builtins;
 mod commands;
 mod conditions;
+mod contents;
 mod effects;
 mod expansions;
 mod files;
@@ -102,6 +103,8 @@ struct Lowering<'l> {
     asked: FxHashMap<Question, usize>,
     /// Only text in YAML has places that a finding can follow a value back to.
     keeps_places: bool,
+    /// What its files hold matters only to a script that hands values on to later steps.
+    follows_contents: bool,
     /// The command at hand, and its last word.
     at: TextRange,
     last_word: TextRange,
@@ -153,6 +156,7 @@ pub(crate) fn lower(
         given: given.into_iter(),
         asked: FxHashMap::default(),
         keeps_places: !is_file,
+        follows_contents: matches!(shell, Shell::Written(scalar) if scalar.text.contains("GITHUB_OUTPUT")),
         at: TextRange::default(),
         last_word: TextRange::default(),
         depth: 0,

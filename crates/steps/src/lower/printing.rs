@@ -94,6 +94,15 @@ impl Lowering<'_> {
         let is_silent = self.fact(id, |it| it.writes) == Some(Writes::Operands) || self.has_fact(id, |it| it.silent);
         let line = match (invocation.program.clone().as_str(), operands) {
             ("cat", []) | ("tee", _) => return self.print(context.input, context),
+            ("cat", [file]) if self.follows_contents && arguments.len() == 1 => {
+                let text = self.contents(*file);
+                let text = if text == TermId::UNKNOWN { self.summary.terms.unknown() } else { text };
+                return self.print(text, context);
+            }
+            ("jq", _) if self.follows_contents => {
+                let text = self.jq(arguments, context.input);
+                return self.print(text, context);
+            }
             _ if is_silent => return,
             ("pwd", []) => folder,
             ("git", _) if asks_for_top => self.summary.terms.add(Term::Top(folder)),

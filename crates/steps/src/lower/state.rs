@@ -21,6 +21,8 @@ pub(super) enum Slot {
     Export(CompactString),
     /// A line of `GITHUB_OUTPUT`, by its name in lower case.
     Output(CompactString),
+    /// What a file holds, by the folder that it is named in and that name. It is [`TermId::UNKNOWN`] while untouched.
+    File(TermId, CompactString),
     /// One of the constants of [`SlotId`].
     Fixed,
 }
@@ -112,7 +114,7 @@ impl Slots {
     pub fn is_written_out(&self, id: SlotId) -> bool {
         match self.slot(id) {
             Slot::Fixed => id.0 >= SlotId::CAPTURED.0,
-            slot => matches!(slot, Slot::Export(_) | Slot::Output(_)),
+            slot => matches!(slot, Slot::Export(_) | Slot::Output(_) | Slot::File(..)),
         }
     }
 }
@@ -193,6 +195,7 @@ impl Lowering<'_> {
         let initial = match &slot {
             Slot::Variable(name) => self.summary.terms.add(Term::Inherited(name.clone())),
             Slot::IsExported(_) | Slot::Hidden(..) => TermId::INITIAL,
+            Slot::File(..) => TermId::UNKNOWN,
             _ => TermId::UNSET,
         };
         let id = SlotId(self.slots.all.len() as u32);

@@ -13,6 +13,8 @@ pub(super) enum Sink {
     /// The log, a pipe that is not followed, or any other file.
     Terminal,
     Captured,
+    /// A file whose contents are followed.
+    File(SlotId),
     Exports,
     Outputs,
 }
@@ -47,11 +49,12 @@ impl Lowering<'_> {
         for redirect in redirects {
             let text = redirect.word().map_or(TermId::UNKNOWN, |word| self.word(word, outer));
             match redirect {
-                Redirect::Output(_) => {
+                Redirect::Output(_) | Redirect::Append(_) => {
                     context.sink = self.sink_of(text);
                     let is_runners = ["GITHUB_PATH", "GITHUB_STEP_SUMMARY"].iter().any(|name| self.names(text, name));
                     if context.sink == Sink::Terminal && !is_runners {
                         self.writes_file(text);
+                        context.sink = self.open_file(text, matches!(redirect, Redirect::Append(_)));
                     }
                 }
                 Redirect::Diverted(_) => context.sink = Sink::Terminal,
@@ -60,8 +63,8 @@ impl Lowering<'_> {
                     context.input = tree.here_documents.get(*index).map_or(text, |document| self.word(document, outer));
                 }
                 Redirect::HereString(_) => context.input = self.summary.terms.join(&[text, TermId::NEWLINE]),
-                Redirect::Input(_) => context.input = TermId::UNKNOWN,
-                Redirect::Other(_) => {}
+                Redirect::Input(_) => context.input = self.contents(text),
+                Redirect::Other(_) => self.forget_file(text),
             }
         }
         context
@@ -111,6 +114,7 @@ impl Lowering<'_> {
             || command.arguments().iter().flat_map(|it| it.variables()).any(|it| it.starts_with("GITHUB_"));
         match command.program() {
             "tee" => context.sink != Sink::Terminal || names_githubs_file(),
+            "jq" | "cat" => self.follows_contents,
             "bash" | "sh" => command.arguments().iter().all(|word| word.prefix().starts_with('-')),
             _ => false,
         }
@@ -119,17 +123,20 @@ impl Lowering<'_> {
     pub(super) fn print(&mut self, text: TermId, context: Circumstances) {
         match context.sink {
             Sink::Terminal => {}
-            Sink::Captured => {
-                let all = self.map_choices(self.get(SlotId::CAPTURED), &mut |this, before| match before {
-                    TermId::EMPTY => text,
-                    before => this.summary.terms.join(&[before, text]),
-                });
-                self.state.set(SlotId::CAPTURED, all);
-            }
+            Sink::Captured => self.add_to(SlotId::CAPTURED, text),
+            Sink::File(slot) => self.add_to(slot, text),
             sink => {
                 self.fork(text, &mut |this, text| this.lines(text).into_iter().for_each(|line| this.write(line, sink)))
             }
         }
+    }
+
+    fn add_to(&mut self, slot: SlotId, text: TermId) {
+        let all = self.map_choices(self.get(slot), &mut |this, before| match before {
+            TermId::EMPTY => text,
+            before => this.summary.terms.join(&[before, text]),
+        });
+        self.state.set(slot, all);
     }
 
     fn lines(&mut self, text: TermId) -> TermIds {
@@ -216,7 +223,7 @@ impl Lowering<'_> {
         match sink {
             Sink::Exports => self.summary.exports.hidden.push(line),
             Sink::Outputs => self.summary.outputs.hidden.push(line),
-            Sink::Terminal | Sink::Captured => {}
+            Sink::Terminal | Sink::Captured | Sink::File(_) => {}
         }
     }
 }

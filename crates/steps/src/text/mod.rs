@@ -3,6 +3,7 @@
 //! A text may hold [`UNKNOWN`] for a part that is not known, and an answer is then given only if that part cannot change it.
 
 pub(crate) mod arithmetic;
+pub(crate) mod jq;
 mod pattern;
 
 use std::cmp::Ordering;

@@ -42,6 +42,8 @@ pub enum Update {
 pub enum Redirect {
     /// Standard output goes to this file.
     Output(Word),
+    /// It goes to the end of this file.
+    Append(Word),
     /// Standard output joins another stream, as with `>&2`.
     Diverted(Word),
     /// Standard input is the script's here-document of this index.
@@ -57,6 +59,7 @@ impl Redirect {
         match self {
             Redirect::HereDocument(_) => None,
             Redirect::Output(word)
+            | Redirect::Append(word)
             | Redirect::Diverted(word)
             | Redirect::HereString(word)
             | Redirect::Input(word)
@@ -120,6 +123,9 @@ impl SimpleCommand {
 
     /// The file to which it sends standard output.
     pub fn output(&self) -> Option<&Word> {
-        self.redirects.iter().rev().find_map(|it| if let Redirect::Output(file) = it { Some(file) } else { None })
+        self.redirects
+            .iter()
+            .rev()
+            .find_map(|it| if let Redirect::Output(file) | Redirect::Append(file) = it { Some(file) } else { None })
     }
 }

@@ -179,7 +179,8 @@ impl Parser<'_> {
             "<<<" => Redirect::HereString(word),
             "<" if digits == 0 => Redirect::Input(word),
             ">&" if is_standard => Redirect::Diverted(word),
-            "&>>" | "&>" | ">>" | ">|" | ">" if is_standard => Redirect::Output(word),
+            "&>" | ">|" | ">" if is_standard => Redirect::Output(word),
+            "&>>" | ">>" if is_standard => Redirect::Append(word),
             _ => Redirect::Other(word),
         });
         self.skip_blanks();

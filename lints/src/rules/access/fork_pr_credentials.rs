@@ -5,6 +5,7 @@ use osdc_flow::{Act, Credentials, Engine, Hole, Host, Plan, Run, Source};
 use osdc_report::{Finding, Severity};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    findings.extend(refused_checkouts(plan));
     if plan.workflow.trigger("pull_request").is_some() {
         findings.extend(
             jobs(cx, plan, |_| true).filter_map(|job| role(&job).or_else(|| upload(&job)).or_else(|| secret(&job))),
@@ -77,4 +78,40 @@ fn report<'a, T: Copy>(job: &JobRuns<'_, 'a>, fault: &Fault<'_, 'a, T>, what: &s
             .consequence("the job fails whenever an outside contributor's pull request starts it")
             .help("skip it with `if: github.event.pull_request.head.repo.fork != true`, or let it `continue-on-error`");
     job.at_act(fault, finding)
+}
+
+/// Under `pull_request_target`, the checkout's moving tags refuse a fork's commit. Any condition may keep forks out.
+fn refused_checkouts<'a>(plan: &Plan<'a>) -> Vec<Finding> {
+    let workflow = plan.workflow;
+    if workflow.trigger("pull_request_target").is_none() {
+        return Vec::new();
+    }
+    let refused = |job: &'a osdc_graph::Job<'a>, path: &&osdc_flow::StepPath<'a>| {
+        let (step, git_ref) = (path.step, path.step.input("ref")?.value);
+        let is_moving_tag =
+            step.uses.as_ref()?.git_ref()?.strip_prefix('v')?.parse::<u32>().is_ok_and(|major| major >= 2);
+        let read = job
+            .references_in(git_ref)
+            .next()?
+            .path
+            .iter()
+            .map(|it| it.text)
+            .collect::<Vec<_>>()
+            .join(".")
+            .to_lowercase();
+        let is_refused = is_moving_tag
+            && matches!(read.strip_prefix("github.event.pull_request.")?, "head.sha" | "merge_commit_sha")
+            && step.condition.is_none()
+            && step.input("allow-unsafe-pr-checkout").is_none();
+        is_refused.then(|| {
+            Finding::warning(git_ref.span(), "the checkout refuses a fork's commit under `pull_request_target`")
+                .consequence("the job fails for outside contributors")
+                .help("run it on `pull_request`; only if nothing runs that code, pass `allow-unsafe-pr-checkout: true`")
+        })
+    };
+    let open = workflow.jobs.iter().filter(|job| job.condition.is_none() && job.needs.is_empty());
+    let checkouts = |job| {
+        plan.steps(job).iter().filter(|it| it.is_checkout && it.parent.is_none()).filter_map(move |it| refused(job, it))
+    };
+    open.flat_map(checkouts).collect()
 }

@@ -1,6 +1,8 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::token::Write;
 use osdc_analysis::job::{Fault, JobRuns, jobs};
+use osdc_contract::Need;
+use osdc_fleet::Fleet;
 use osdc_flow::{Act, Command, Engine, Plan, Run, Truth};
 use osdc_graph::{Level, Permissions};
 use osdc_report::{Finding, Severity};
@@ -8,6 +10,11 @@ use osdc_syntax::Span;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let serves_forks = plan.workflow.trigger("pull_request").is_some();
+    // A machine of one's own, or an image, may be logged in already.
+    let is_fresh = |run: &Run<'a>| {
+        run.image.is_none() && run.known_label.is_some_and(|label| cx.catalogue.fleet(label) == Fleet::GitHub)
+    };
+    findings.extend(jobs(cx, plan, is_fresh).flat_map(|job| without_token(&job)));
     for job in jobs(cx, plan, |_| true) {
         let block = job.leg().upward().find_map(|leg| leg.frame.workflow.permissions_of(leg.job));
         let writers = if block.is_some() || serves_forks { job.writers() } else { continue };
@@ -32,6 +39,16 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             findings.extend(faults.iter().find(|it| !it.scenario.is_guessed()).map(|fault| from_fork(&job, fault)));
         }
     }
+}
+
+fn without_token(job: &JobRuns<'_, '_>) -> Option<Finding> {
+    let faults = job.unmet(Need::GhLogin);
+    let fault =
+        faults.iter().find(|it| it.is_sure && !it.is_tolerated && it.act.command.is_some_and(Command::must_succeed))?;
+    let finding = Finding::warning(fault.span(), format!("`{}` has no token", fault.value))
+        .consequence("the runner exports none, so `gh` fails and asks for one")
+        .help("set `GH_TOKEN` to `github.token` in the step's `env`");
+    Some(job.at_act(fault, finding))
 }
 
 fn denied<'a>(

@@ -8,6 +8,7 @@ use osdc_report::{Finding, Severity};
 use osdc_syntax::yaml::Scalar;
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
+    findings.extend(copied_from_sibling(cx, file));
     let tree = LazyCell::new(|| cx.tree(&Origin::Local));
     // One that could match in no repository is an invalid trigger.
     let is_sound = |text: &str| !text.is_empty() && normalize(text).is_some_and(|it| it == text);
@@ -56,4 +57,24 @@ fn report(tree: &Tree<'_>, pattern: &Scalar<'_>, cause: &Dead, all: &[&Scalar<'_
         None => (Severity::Note, "nothing, unless its files have moved"),
     };
     Finding::new(severity, pattern.span, format!("`{text}` matches no file")).consequence(consequence).help(help)
+}
+
+/// A filter that names another workflow and not its own, where that other one names itself and is not called.
+fn copied_from_sibling<'a>(cx: &Context<'a>, file: &'a File<'a>) -> Option<Finding> {
+    let patterns = |file: &'a File<'a>| {
+        file.workflow().into_iter().flat_map(|it| &it.triggers).filter_map(|it| it.paths()).flatten()
+    };
+    let mut siblings = patterns(file).filter(|it| it.text.starts_with(osdc_graph::WORKFLOW_FOLDER));
+    let pattern = siblings.next().filter(|it| siblings.all(|other| other.text == it.text) && !it.text.contains('*'))?;
+    if patterns(file).any(|it| path_matches(it.text, &file.path)) {
+        return None;
+    }
+    let sibling = cx.project.open(&Origin::Local, pattern.text, osdc_graph::Role::Workflow)?;
+    let is_copy =
+        sibling.workflow()?.trigger("workflow_call").is_none() && patterns(sibling).any(|it| it.text == pattern.text);
+    is_copy.then(|| {
+        Finding::note(pattern.span, format!("this filter names `{}`, and not its own file", sibling.name()))
+            .consequence("a change to this workflow does not start it")
+            .help(format!("write `{}`", file.path))
+    })
 }

@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::Evidence;
-use osdc_analysis::pipeline::concurrency::{Clash, collisions};
+use osdc_analysis::pipeline::concurrency::{Clash, collisions, crowds};
 use osdc_analysis::pipeline::rivals::{Claim, Rivalry, rivalries};
 use osdc_analysis::pipeline::{are_rows, names_of};
 use osdc_flow::Plan;
@@ -9,6 +9,15 @@ use osdc_report::{Finding, Severity};
 const CANCELS: &str = "whichever starts later cancels the other";
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    for Clash { first, group, scenario, .. } in crowds(plan) {
+        let Some(span) = cx.group_span(first) else { continue };
+        let finding =
+            Finding::warning(span, format!("three or more rows wait in the group `{}`", group.shown().trim()))
+                .scenario(scenario)
+                .consequence("a group keeps one running and one waiting, and cancels the others")
+                .help("set `queue: max` or `max-parallel: 1`, or put what tells the rows apart in the group");
+        findings.push(finding);
+    }
     for Clash { first, second, group, scenario } in collisions(plan) {
         let (Some(span), Some(a), Some(b)) = (cx.group_span(second), first.leg(), second.leg()) else { continue };
         let (one, other) = names_of(a, b);

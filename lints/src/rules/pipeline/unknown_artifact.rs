@@ -20,6 +20,12 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                 .consequence("the step fails, as the artifact is not found"),
         };
         let finding = match cause {
+            Cause::NeverUploaded if let Some((input, token)) = download.ignored_input() => {
+                finding.help(format!("pass `{token}`, without which `{input}` is ignored"))
+            }
+            Cause::Deleted(merge) => finding
+                .related(merge.step.step.head(), "this merges it into another, and deletes it")
+                .help("download the merged artifact"),
             Cause::NeverUploaded => {
                 let names = || offered.iter().map(String::as_str);
                 // A name that a matrix fills in is near those of all the other rows.

@@ -10,21 +10,23 @@ use osdc_syntax::shell::{Bashism, Script};
 
 /// What `sh -e` becomes. `shell: bash` alone would turn `pipefail` on as well.
 const SAME_FLAGS: &str = "bash -e {0}";
+const DEFAULT: &str = "container jobs default to `sh`";
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let may_lack_bash = |run: &Run<'a>| {
-        run.has_container()
+        (run.has_container() || hosted_system(run).is_some())
             && plan.steps(run.leg.job).iter().any(|path| suspect(plan, run.leg.job, path).is_some())
-            && cx
-                .image_of(run)
+            && system_of(cx, run)
                 .and_then(|image| image.sh)
                 .map_or_else(|| is_anyones_choice(cx, plan, run), |sh| sh != Sh::Bash)
     };
     let first_fault = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
-        if !matches!(engine.shell(run.leg, act.step), StepShell::Default | StepShell::Sh) {
+        // Outside a container the default is bash.
+        let shell = engine.shell(run.leg, act.step);
+        if !(matches!(shell, StepShell::Sh) || matches!(shell, StepShell::Default) && run.has_container()) {
             return None;
         }
-        let (image, script) = (cx.image_of(run)?, suspect(plan, run.leg.job, act.step)?);
+        let (image, script) = (system_of(cx, run)?, suspect(plan, run.leg.job, act.step)?);
         let breaks = |bashism: Bashism| match image.sh {
             _ if bashism == Bashism::Pipefail && script.tries_pipefail() => false,
             Some(Sh::Ash) => !bashism.is_in_ash(),
@@ -41,6 +43,16 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     }
 }
 
+/// The stock image that has the same `sh` as the run's hosted Ubuntu. What `latest` means changes.
+fn hosted_system(run: &Run<'_>) -> Option<String> {
+    let version = run.known_label.filter(|_| run.image.is_none())?.strip_prefix("ubuntu-")?.trim_end_matches("-arm");
+    version.ends_with(".04").then(|| format!("ubuntu:{version}"))
+}
+
+fn system_of<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<std::sync::Arc<osdc_contract::ImageFacts>> {
+    hosted_system(run).map_or_else(|| cx.image_of(run), |name| Some(cx.image(&name)))
+}
+
 /// The step's script, if that has bash's syntax and may run under `sh`.
 fn suspect<'a>(plan: &Plan<'a>, job: &Job<'a>, path: &StepPath<'a>) -> Option<&'a Script> {
     let may_be_sh = path.step.run.is_some() && StepShell::as_written(job, path).may_be_sh();
@@ -49,10 +61,11 @@ fn suspect<'a>(plan: &Plan<'a>, job: &Job<'a>, path: &StepPath<'a>) -> Option<&'
 }
 
 fn report<'a>(cx: &Context<'a>, fault: &Fault<'_, 'a, (TextRange, Bashism)>) -> Option<Finding> {
-    let ((range, bashism), step, sh) = (fault.value, fault.act.step.step, cx.image_of(fault.run)?.sh);
+    let ((range, bashism), step, sh) = (fault.value, fault.act.step.step, system_of(cx, fault.run)?.sh);
     let (severity, reason) = match sh {
-        Some(_) => (Severity::Error, format!("in `{}`, `sh` is not bash", fault.run.image?.name)),
-        None => (Severity::Warning, "a caller may pass an image whose `sh` is not bash".to_owned()),
+        Some(_) if !fault.run.has_container() => (Severity::Error, format!("on `{}`, `sh` is dash", fault.run.label())),
+        Some(_) => (Severity::Error, format!("{DEFAULT}; in `{}`, `sh` is not bash", fault.run.image?.name)),
+        None => (Severity::Warning, format!("{DEFAULT}; a caller may pass an image whose `sh` is not bash")),
     };
     let span = step.run?.at(range).span();
     // A shell that is named with flags of its own must keep them.
@@ -60,7 +73,7 @@ fn report<'a>(cx: &Context<'a>, fault: &Fault<'_, 'a, (TextRange, Bashism)>) -> 
     let edit = cx.editor_at(span).set(step.node, &["name", "id", "if"], "shell", &New::text(SAME_FLAGS));
     let finding =
         Finding::new(severity, span, format!("{} needs bash, but this step runs under `sh`", bashism.describe()))
-            .consequence(format!("container jobs default to `sh`; {reason}, and the step fails or misbehaves"))
+            .consequence(format!("{reason}, and the step fails or misbehaves"))
             .help("add `shell: bash` to the step, or under `defaults.run`; that also turns `pipefail` on")
             .fix(
                 Safety::Safe,

@@ -1,5 +1,5 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::pods;
+use osdc_analysis::job::{Fault, JobRuns, pods};
 use osdc_contract::Need;
 use osdc_flow::Plan;
 use osdc_graph::StepContainer;
@@ -16,7 +16,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                 "docker run" | "docker exec" | "docker pull" => {
                     "make that image the job's `container`, and run the command directly"
                 }
-                _ => &remote,
+                _ => fault.act.step.known.and_then(|it| it.instead.as_deref()).unwrap_or(&remote),
             };
             let finding = Finding::error(
                 input.map_or(fault.span(), |it| it.span),
@@ -26,8 +26,11 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             .help(help);
             findings.push(pod.on_pod(&fault, finding));
         }
+        findings.extend(lost_outputs(&pod));
         let is_refused = |it: StepContainer| it != StepContainer::Pulled { has_entry_point: true };
-        let actions = pod.steps_where(|path| cx.project.step_container(path.step).is_some_and(is_refused));
+        let actions = pod.steps_where(|path| {
+            !path.may_need(Need::Daemon) && cx.project.step_container(path.step).is_some_and(is_refused)
+        });
         for fault in pod.faults(actions, |_, _, act| cx.project.step_container(act.step.step)) {
             let (message, help) = match fault.value {
                 StepContainer::Built => (
@@ -44,4 +47,20 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             findings.push(pod.on_pod(&fault, finding));
         }
     }
+}
+
+fn lost_outputs(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
+    let is_own_pod = Some(StepContainer::Pulled { has_entry_point: true });
+    let steps = pod.steps_where(|path| path.parent.is_none() && pod.cx.project.step_container(path.step) == is_own_pod);
+    let faults = pod.faults(steps, |_, run, act| {
+        let id = act.step.step.id?;
+        run.leg.job.references.iter().find(|read| read.output_of("steps").is_some_and(|(step, _)| step.is(id.text)))
+    });
+    let report = |fault: &Fault<'_, '_, &osdc_graph::Reference<'_>>| {
+        Finding::error(fault.span(), "this step runs in a pod of its own, and its outputs are lost")
+            .related(fault.value.scalar.span, "read here")
+            .consequence("the hooks copy nothing back, so the value is empty")
+            .help("run the tool in a `run` step")
+    };
+    faults.iter().map(|fault| pod.on_pod(fault, report(fault))).collect()
 }

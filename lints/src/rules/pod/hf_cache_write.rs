@@ -1,8 +1,9 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::osdc_pods;
 use osdc_contract::Need;
-use osdc_flow::{Plan, Run};
+use osdc_flow::{Act, Command, Engine, Plan, Run};
 use osdc_report::Finding;
+use osdc_steps::{Kind, Verb};
 
 const WRITES: [(Need, &str); 2] = [
     (Need::HfCache, "point `HF_HOME` at a folder under `$RUNNER_TEMP` first"),
@@ -13,8 +14,21 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     // The Linux Foundation's clusters do not mount the cache.
     let has_cache =
         |run: &Run<'a>| !run.known_label.is_some_and(|label| label.starts_with(&cx.contract.prefixes.foundation));
+    let mount = cx.contract.pod.variables.get("HF_HOME").map(|folder| format!("{folder}/"));
+    let is_plain_write = |act: Act<'a>| act.command.is_some_and(Command::must_succeed);
+    // The cache has these folders already, so to make them is no write.
+    let is_there = |inside: &str| matches!(inside.trim_end_matches('/'), "" | "hub" | "datasets");
+    let in_cache = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
+        let path = engine.path_in_pod(run.leg, act)?.shown();
+        let is_write = !is_there(path.strip_prefix(mount.as_ref()?)?)
+            && !engine.may_be_given(run.leg, act, Need::HfCache)
+            && !engine.may_set(run.leg, act, "HF_HOME");
+        is_write.then_some(act.command?.program())
+    };
     for pod in osdc_pods(cx, plan).filter_map(|pod| pod.only(has_cache)) {
-        for (fault, help) in WRITES.iter().flat_map(|(need, help)| pod.unmet(*need).into_iter().map(|it| (it, *help))) {
+        let by_path = pod.faults(pod.effects(Verb::Provides, Kind::Path, is_plain_write), in_cache);
+        let unmet = WRITES.iter().flat_map(|(need, help)| pod.unmet(*need).into_iter().map(|it| (it, *help)));
+        for (fault, help) in unmet.chain(by_path.into_iter().map(|it| (it, WRITES[0].1))) {
             let program = fault.value.split(' ').next().unwrap_or_default();
             let finding = Finding::warning(
                 fault.span(),

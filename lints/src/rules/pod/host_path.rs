@@ -1,10 +1,12 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span};
-use osdc_analysis::job::{Exposure, HostPathUse, jobs};
-use osdc_flow::{Plan, Run};
+use osdc_analysis::job::{Exposure, HostPathUse, JobRuns, jobs, osdc_pods};
+use osdc_flow::{Command, Plan, Run};
 use osdc_report::{Finding, Safety};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    findings
+        .extend(osdc_pods(cx, plan).filter(|pod| pod.leg().job.volumes().is_empty()).flat_map(|pod| event_file(&pod)));
     for job in jobs(cx, plan, Run::has_container) {
         let faults = job.host_path_uses();
         for fault in &faults {
@@ -35,4 +37,21 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             findings.push(finding.fix(Safety::Safe, format!("use `${variable}`"), [edit]));
         }
     }
+}
+
+/// The hooks copy the event's file into a pod only if its container lists a volume.
+fn event_file(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
+    let opens = |it: Command<'_>| it.must_succeed() && !it.has_fact(pod.cx.contract, |it| it.only_prints);
+    let names_it = |text: &str| text.contains("$GITHUB_EVENT_PATH") || text.contains("${GITHUB_EVENT_PATH}");
+    if !pod.steps().iter().any(|path| path.step.run.is_some_and(|run| names_it(run.text))) {
+        return Vec::new();
+    }
+    let faults = pod.reached(pod.commands().into_iter().filter(|act| act.command.is_some_and(opens)));
+    let report = |span| {
+        Finding::warning(span, "a pod has no file at `GITHUB_EVENT_PATH`")
+            .consequence("the command cannot open it")
+            .help("pass `toJSON(github.event)`, or the one field that is needed, under `env`")
+    };
+    let faults = faults.iter().filter(|it| it.is_sure && names_it(pod.cx.text_at(it.span())));
+    faults.map(|fault| pod.on_pod(fault, report(fault.span()))).collect()
 }

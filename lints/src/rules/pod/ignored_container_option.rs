@@ -8,6 +8,12 @@ const GIB: f64 = (1 << 30) as f64;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for run in pods(cx, plan).flat_map(|pod| pod.runs) {
+        let home = run.leg.job.container.and_then(|it| it.get("env")?.entry("HOME")).filter(|it| cx.is_local(it.span));
+        findings.extend(home.map(|home| {
+            Finding::note(home.key.span, "a pod does not apply `HOME` from a container's `env`")
+                .consequence("the steps have another home folder")
+                .help("set it under the job's `env`")
+        }));
         for option in run.image.iter().flat_map(|image| image.launch.each_option()) {
             let span = || option.place.map(|it| it.span()).filter(|it| cx.is_local(*it));
             let finding = match option.name.as_str() {

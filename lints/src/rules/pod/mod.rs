@@ -24,6 +24,7 @@ mod setup_python_in_pod;
 mod sudo_in_pod;
 mod unexpanded_image;
 mod unresolved_placeholder;
+mod workspace_owner;
 mod workspace_removed;
 
 rules! {
@@ -60,6 +61,8 @@ rules! {
         "A service that is reached by name, or shares a port, in a pod";
     workspace_removed: "workspace-removed", Error, Job, [Plan],
         "Removing the workspace itself, in a pod";
+    workspace_owner: "workspace-owner", Warning, Job, [Plan],
+        "Git run as root in a checkout that the runner's user owns";
     hash_files_in_pod: "hash-files-in-pod", Warning, Job, [Plan],
         "`hashFiles()` in a pod, where it finds nothing";
     hook_refuses_step: "hook-refuses-step", Error, Job, [Plan],

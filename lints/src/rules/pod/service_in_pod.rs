@@ -1,7 +1,7 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::Evidence;
 use osdc_analysis::job::{JobRuns, pods};
-use osdc_flow::Plan;
+use osdc_flow::{Plan, Run};
 use osdc_graph::Service;
 use osdc_report::Finding;
 
@@ -20,6 +20,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                 .help("use `localhost`, with the port that the service itself listens on");
                 findings.push(pod.on_pod(&fault, finding));
             }
+            findings.extend(mapped_ports(&pod, service));
             findings.extend(services[..index].iter().find_map(|earlier| clash(&pod, earlier, service)));
         }
     }
@@ -38,13 +39,14 @@ fn clash<'a>(pod: &JobRuns<'_, 'a>, first: &Service<'a>, second: &Service<'a>) -
     // A service with no image is not started.
     let [first_image, second_image] =
         [first, second].map(|it| it.image.and_then(text).filter(|image| !image.is_empty()));
-    let is_same_program = first_image?.split(':').next() == second_image?.split(':').next();
+    let (first_image, second_image) = (first_image?, second_image?);
+    let is_same_program = first_image.split(':').next() == second_image.split(':').next();
     let port = match ports(first).into_iter().find(|port| ports(second).contains(port)) {
         Some(port) => format!("port {port}"),
         None if is_same_program && !first.is_configured && !second.is_configured && second.ports.is_empty() => {
             "one port".to_owned()
         }
-        None => return None,
+        None => return same_name(run, [first, second], [&first_image, &second_image]),
     };
     let finding = Finding::error(
         second.name.span,
@@ -55,4 +57,34 @@ fn clash<'a>(pod: &JobRuns<'_, 'a>, first: &Service<'a>, second: &Service<'a>) -
     .consequence("services share the pod's network, so the second cannot start")
     .help("make one of them listen on another port; a mapping such as `5433:5432` does not");
     Some(finding)
+}
+
+/// The hooks name a service's container after the last part of its image.
+fn same_name<'a>(run: &Run<'a>, [first, second]: [&Service<'a>; 2], images: [&str; 2]) -> Option<Finding> {
+    let [name, other] = images.map(|image| image.rsplit('/').next().and_then(|last| last.split([':', '@']).next()));
+    let message = format!("`{}` and `{}` both get the container name `{}`", first.name.text, second.name.text, name?);
+    let finding = Finding::error(second.name.span, message)
+        .related(first.name.span, "the other service")
+        .in_run(run, run.scenario)
+        .consequence("Kubernetes refuses the pod, and the job fails as it starts")
+        .help("test each in a row of its own, or publish one of the images under another name");
+    (name == other).then_some(finding)
+}
+
+fn mapped_ports<'a>(pod: &JobRuns<'_, 'a>, service: &Service<'a>) -> Vec<Finding> {
+    let mappings =
+        service.ports.iter().filter_map(|port| Some((port, port.text()?.trim_end_matches("/tcp").split_once(':')?)));
+    let mut findings = Vec::new();
+    for (port, (outer, inner)) in mappings.filter(|(_, (outer, inner))| outer != inner && outer.parse::<u16>().is_ok())
+    {
+        for fault in pod.uses_of_local_port(outer) {
+            let message = format!("in a pod, `{}` does not answer on `localhost:{outer}`", service.name.text);
+            let finding = Finding::error(fault.value.unwrap_or(fault.span()), message)
+                .related(port.span(), "this opens the port on the node")
+                .consequence("the connection is refused")
+                .help(format!("use the service's own port, {inner}"));
+            findings.push(pod.on_pod(&fault, finding));
+        }
+    }
+    findings
 }

@@ -13,11 +13,11 @@ rules! {
     schema;
     unknown_key: "unknown-key", Error, Load, [File],
         "A key that is misspelt, or in the wrong place";
-    invalid_value: "invalid-value", Error, Load, [File],
+    invalid_value: "invalid-value", Error, Load, [File, Plan],
         "A value that its key does not take";
     invalid_trigger: "invalid-trigger", Error, Load, [File],
         "An event, filter or schedule that cannot work";
-    invalid_matrix: "invalid-matrix", Error, Load, [File],
+    invalid_matrix: "invalid-matrix", Error, Load, [File, Plan],
         "A matrix with an empty axis, an idle `exclude` or a repeated row";
     undefined_property: "undefined-property", Error, Job, [File],
         "A read of something that nothing defines";

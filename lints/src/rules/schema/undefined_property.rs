@@ -4,6 +4,14 @@ use osdc_graph::{File, Owner, UndefinedRead};
 use osdc_report::{Finding, Safety, Severity};
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
+    for (place, setting) in cx.stray_variables(file) {
+        let finding = Finding::warning(place.span(), format!("only another step has the variable `{}`", place.text()))
+            .at_most(if cx.is_only_shown(file, place) { Severity::Note } else { Severity::Warning })
+            .related(setting.key.span, "this ends with its step")
+            .consequence("the value is silently empty")
+            .help("set it under the job's `env`");
+        findings.push(finding);
+    }
     for read in file.undefined_reads() {
         // `unknown-input` has the near misses of a workflow's inputs.
         if read.owner == Owner::Inputs && read.near.is_some() && file.workflow().is_some() {

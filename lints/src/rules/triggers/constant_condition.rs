@@ -31,6 +31,7 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
 }
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
+    findings.extend(plan.workflow.jobs.iter().filter_map(|job| idle_call(plan, job)));
     for job in &plan.workflow.jobs {
         let of_steps = job.steps.iter().enumerate().map(|(index, step)| (Some(index), step.condition));
         for (step, condition) in [(None, job.condition)].into_iter().chain(of_steps) {
@@ -233,4 +234,29 @@ fn counts_as_true<'a>(cx: &Context<'a>, scalar: &'a Scalar<'a>, operand: &Expr<'
         .consequence("the condition comes out the same for `'true'` and `'false'`")
         .help("compare it with `== 'true'`")
         .fix(Safety::Unsafe, "compare it as a string", [cx.editor_at(scalar.span).replace_part(place, &comparison)])
+}
+
+/// A callee sees its caller's event, which its conditions may not have been written for.
+fn idle_call<'a>(plan: &Plan<'a>, job: &'a osdc_graph::Job<'a>) -> Option<Finding> {
+    let calls = plan.calls_of_job(job);
+    let (callee, _) = calls.first()?.callee?;
+    let goes_by_event = |job: &osdc_graph::Job<'a>| {
+        let mut reads = job.references.iter().filter(|it| it.position == osdc_graph::Position::JobCondition).peekable();
+        reads.peek().is_some()
+            && reads.all(|read| read.member_of("github").is_some_and(|it| it.is("event_name") || it.is("event")))
+    };
+    let is_idle = plan.workflow.is_top_level()
+        && !plan.is_dormant(job)
+        && !plan.is_exhausted()
+        && plan.runs_of_job(job).is_empty()
+        && calls.iter().all(|call| call.leg.frame.caller.is_none())
+        && callee.jobs.iter().filter(|it| it.needs.is_empty()).all(goes_by_event);
+    let finding = Finding::warning(
+        job.uses.as_ref()?.scalar.span,
+        format!("no job of the workflow that `{}` calls ever runs", job.id.text),
+    )
+    .related(callee.jobs.iter().find_map(|it| it.condition).map(|it| it.scalar.span), "this sees the caller's event")
+    .consequence("the run is green, and has done nothing")
+    .help("let the callee's conditions take this event, or have them go by an input");
+    is_idle.then_some(finding)
 }

@@ -4,8 +4,8 @@ mod duplicates;
 mod unknown;
 
 pub use duplicates::{Duplicate, Files, duplicates};
-use osdc_contract::{ActionRecord, Transfer};
-use osdc_flow::{Engine, Leg, Plan, Run, StepPath, Text, Truth};
+use osdc_contract::{ActionRecord, Store, Transfer};
+use osdc_flow::{Case, Engine, Leg, Plan, Run, StepPath, Text, Truth};
 use osdc_graph::Uses;
 use osdc_syntax::{Span, lower_case};
 pub use unknown::{Cause, Unknown, unknown};
@@ -62,6 +62,12 @@ impl<'a> Mover<'_, 'a> {
         cx.name_span(self.leg(), self.step, input, name.text())
     }
 
+    /// An input that would lead to another run, and that the action ignores for want of a token.
+    pub fn ignored_input(&self) -> Option<(&'a str, &'a str)> {
+        let token = self.action.token.as_deref().filter(|input| self.step.step.input(input).is_none())?;
+        Some((self.action.with_token.iter().find(|input| self.step.step.input(input).is_some())?, token))
+    }
+
     fn input(&self, engine: &mut Engine<'a>, input: Option<&String>) -> Text<'a> {
         input.map(|input| engine.symbolic_input(self.leg(), self.step, input)).unwrap_or_default()
     }
@@ -69,7 +75,9 @@ impl<'a> Mover<'_, 'a> {
     /// Absent if the step has to do with no artifact of this run in particular.
     fn name(&self, engine: &mut Engine<'a>) -> Option<Name<'a>> {
         let action = self.action;
-        for input in action.unless.iter().filter(|input| self.step.step.input(input).is_some()) {
+        let has_token = action.token.iter().any(|input| self.step.step.input(input).is_some());
+        let elsewhere = action.unless.iter().chain(action.with_token.iter().filter(|_| has_token));
+        for input in elsewhere.filter(|input| self.step.step.input(input).is_some()) {
             let text = self.input(engine, Some(input));
             if text.shown() != "<github.run_id>" {
                 return None;
@@ -132,6 +140,20 @@ impl<'a> Context<'a> {
         };
         path.step.uses.as_ref().is_some_and(|uses| self.scripts_artifacts(path) || !is_inert(uses) && !is_seen())
     }
+}
+
+/// The uploads to GitHub whose name holds a character that it refuses, each with that name and character.
+pub fn refused_names<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(Mover<'p, 'a>, Case<'a, (Name<'a>, char)>)> {
+    const REFUSED: &str = "\":<>|*?\\/\r\n";
+    let refused = |upload: Mover<'p, 'a>| {
+        let mark = |engine: &mut Engine<'a>| {
+            let name = upload.name(engine).filter(|_| engine.step_runs(upload.leg(), upload.step) == Truth::Yes)?;
+            Some((name, name.text().stretches().join("x").trim().chars().find(|it| REFUSED.contains(*it))?))
+        };
+        let case = upload.runs.iter().find_map(|run| plan.find(run.scenario, mark))?;
+        (!case.scenario.is_guessed()).then_some((upload, case))
+    };
+    uploads(plan).into_iter().filter(|it| matches!(it.action.store, Store::Github)).filter_map(refused).collect()
 }
 
 fn uploads<'p, 'a>(plan: &'p Plan<'a>) -> Vec<Mover<'p, 'a>> {

@@ -29,6 +29,40 @@ pub enum Cause<'p, 'a> {
     Elsewhere(Mover<'p, 'a>),
     /// It does not wait for this upload.
     Unordered(Mover<'p, 'a>),
+    /// This has merged it into another, and deleted it.
+    Deleted(Mover<'p, 'a>),
+}
+
+/// The downloads that wait for a step which surely deletes what they ask for, and for no upload after that.
+fn deleted<'p, 'a>(plan: &'p Plan<'a>, downloads: &[Mover<'p, 'a>], uploads: &[Mover<'p, 'a>]) -> Vec<Unknown<'p, 'a>> {
+    let mut found = Vec::new();
+    for merge in downloads.iter().filter(|it| it.action.deletes.is_some()) {
+        for download in downloads.iter().filter(|it| waits_for(it.leg(), merge.leg())) {
+            let is_gone = |engine: &mut Engine<'a>| {
+                let (name, merged) = (download.name(engine)?, merge.name(engine)?);
+                let is_merged = osdc_graph::path_matches(&merged.text().known()?, &name.text().known()?);
+                let mut later = uploads.iter().filter(|it| !waits_for(merge.leg(), it.leg()));
+                let is_gone = is_merged
+                    && matches!(name, Name::Given(_))
+                    && merge.flag(engine, merge.action.deletes.as_ref()) == Some(Truth::Yes)
+                    && [merge, download]
+                        .iter()
+                        .all(|it| engine.doubts(it.leg(), Some(it.step)).is_some_and(|it| it.is_empty()))
+                    && !later.any(|upload| offers(engine, upload, &name.pattern()));
+                is_gone.then_some(name)
+            };
+            let case = download.runs.iter().find_map(|run| plan.find(run.scenario, is_gone));
+            found.extend(case.map(|Case { scenario, value: name }| Unknown {
+                download: *download,
+                name,
+                scenario,
+                is_sure: true,
+                cause: Cause::Deleted(*merge),
+                offered: Vec::new(),
+            }));
+        }
+    }
+    found
 }
 
 pub fn unknown<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Unknown<'p, 'a>> {
@@ -36,7 +70,8 @@ pub fn unknown<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Unknown<'p, 
     if downloads.is_empty() {
         return Vec::new();
     }
-    let (uploads, mut found) = (uploads(plan), Vec::new());
+    let uploads = uploads(plan);
+    let mut found = deleted(plan, &downloads, &uploads);
     for job in downloads.chunk_by(|a, b| a.leg().is_same_job(b.leg())) {
         let leg = job[0].leg();
         // Most downloads of a shared workflow are skipped, and looking for the uploads takes a pass over all jobs.
