@@ -34,6 +34,7 @@ pub struct ActionRecord {
     pub also_uploads: Option<String>,
     pub deletes_artifacts: bool,
     pub scripted: bool,
+    pub caches: bool,
     pub retired: Option<Retirement>,
     pub toolchain: bool,
     pub starts_container: bool,

@@ -60,7 +60,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
 
     fn paths_under(&self, run: &Run<'a>, root: Root) -> Paths {
         let (mut paths, placeholder) = (Paths::default(), Hole::HostPath(root).placeholder());
-        for step in self.steps() {
+        // A cache that finds nothing at its path only makes the job slower.
+        for step in self.steps().iter().filter(|step| !step.facts.has(|it| it.caches)) {
             for input in step.step.inputs().entries() {
                 let texts = self.plan.ask(run.scenario, |engine| engine.step_text(run.leg, step, input.key.text));
                 for text in texts.iter().map(|case| case.value.shown()) {
