@@ -24,7 +24,7 @@ pub fn files_under(root: &Path) -> Vec<(String, Vec<u8>)> {
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(fs::read_dir(path).expect("a folder").flatten().map(|entry| entry.path()));
-        } else {
+        } else if !path.is_symlink() || path.is_file() {
             let relative = path.strip_prefix(root).expect("inside").to_string_lossy().replace('\\', "/");
             files.push((relative, fs::read(&path).expect("a file")));
         }
