@@ -120,10 +120,13 @@ fn compare(schema: &'static Shape, file: &str, root: &str, allowances: &[(&str, 
 #[test]
 fn the_workflow_schema_is_githubs() {
     const MISTAKEN: &str = "GitHub's file gives this event the name of another";
+    const NEWER: &str = "GitHub announced it after this copy of its file was made";
     const SEEN: &str = "workflows that run are written so";
     let allowances = [
         ("+.on: `repository_dispatch`", MISTAKEN),
         ("+.on[]: `repository_dispatch`", MISTAKEN),
+        ("+.cache-mode", NEWER),
+        ("+.jobs.*.cache-mode", NEWER),
         ("+.on.repository_dispatch.types: filled", SEEN),
         ("+.on.workflow_dispatch.inputs: null", SEEN),
         ("+.on.workflow_dispatch.inputs.*: null", SEEN),

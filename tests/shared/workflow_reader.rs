@@ -30,7 +30,7 @@ const LOWERED: &str = "the case lowers a limit that the file is well within";
 const FUTURE: &str = "the name resembles none that we know, so it is a note";
 const DEFAULT: &str = "the repository's default permissions are in no file";
 /// Refused cases in which we see no error, and why.
-const MISSES: [(&str, &str); 12] = [
+const MISSES: [(&str, &str); 13] = [
     ("errors-anchor-tag.yml", "github.com has since come to take anchors"),
     ("errors-matrix-bad-key.yml", FUTURE),
     ("errors-max-depth.yml", LOWERED),
@@ -41,6 +41,10 @@ const MISSES: [(&str, &str); 12] = [
     ("errors-reusable-workflow-max-result-size.yml", LOWERED),
     ("errors-reusable-workflow-permissions-not-allowed-job-level-from-caller-default.yml", DEFAULT),
     ("errors-reusable-workflow-permissions-not-allowed-workflow-level-from-caller-default.yml", DEFAULT),
+    (
+        "events-single-invalid-config.yml",
+        "only the editor's strict schema refuses a key of another trigger, so it is a note",
+    ),
     ("events-single-invalid.yml", FUTURE),
     ("job-container-invalid-credentials.yml", FUTURE),
 ];
