@@ -25,8 +25,7 @@ fn the_engine_is_never_wrong_and_seldom_in_doubt() {
     let (strategy, mut judged, mut in_doubt) = (generate::script(), 0, 0);
     for _ in 0..setting("COUNT", 300) {
         let script = strategy.new_tree(&mut runner).expect("a script").current();
-        // A list that doubles in a loop can take a script past the engine's limit on work.
-        let Some(expected) = notes_of_bash(&script).filter(|notes| notes.len() < 200) else { continue };
+        let Some(expected) = notes_of_bash(&script) else { continue };
         for form in [Form::Step, Form::File] {
             let found = notes(&script, form);
             let sure: Vec<&String> =

@@ -52,7 +52,11 @@ fn notes(script: &str, form: Form) -> Vec<String> {
                 let doubt = if *truth == Truth::Yes { "" } else { "?" };
                 (*truth != Truth::No).then(|| format!("{doubt}{}", words.collect::<String>()))
             };
-            acts.filter_map(describe).collect()
+            // What a limit has cut off is in doubt.
+            let mut processes = plan.commands(run.leg).into_iter().filter_map(|act| act.process());
+            let is_cut =
+                processes.any(|it| it.summary.omissions.iter().any(|it| it.reason == osdc_steps::Reason::TooLong));
+            acts.filter_map(describe).chain(is_cut.then(|| "?".to_owned())).collect()
         });
         notes
     };
