@@ -1,10 +1,9 @@
 //! What the Python that a command runs needs. It is read only when a rule asks for such a need.
 
 use osdc_contract::Need;
-use osdc_graph::{Origin, Role};
 use osdc_steps::{Kind, Subject, Verb, python};
 
-use super::{Act, Location};
+use super::Act;
 use crate::{Engine, Leg};
 
 impl<'a> Engine<'a> {
@@ -30,10 +29,8 @@ impl<'a> Engine<'a> {
         let text = if command.has_argument("-c") && self.argument(leg, act, 0)?.shown() == "-c" {
             self.argument(leg, act, 1)?
         } else if let Some(effect) = process.summary.effects(Verb::Needs.of(Kind::Path)).iter().find(names_script) {
-            let path = self.path_of(leg, Act { effect: Some((process, effect)), ..act })?;
-            let Location::Repository { origin, path, .. } = self.locate(leg, act.step, path) else { return None };
-            let is_own = (*origin == Origin::Local || act.step.parent.is_some()) && path.ends_with(".py");
-            return is_own.then(|| self.world.project.open(origin, &path, Role::Script)).flatten().map(|it| it.text);
+            let file = self.own_file(leg, Act { effect: Some((process, effect)), ..act })?;
+            return file.path.ends_with(".py").then_some(file.text);
         } else if self.argument(leg, act, 0).is_none_or(|word| word.shown() == "-") {
             self.text_of(leg, act, command.invocation().input)
         } else {

@@ -246,15 +246,17 @@ impl<'a> Engine<'a> {
         }
         self.before(leg, act, Verb::Needs.of(Kind::Path)).into_iter().any(|earlier| {
             let is_run = matches!(earlier.subject(), Some(osdc_steps::Subject::Path(role, _)) if role.is_run());
-            let path = (is_run && !self.is_followed(leg, earlier)).then(|| self.path_of(leg, earlier)).flatten();
-            let Some(Location::Repository { origin, path, .. }) = path.map(|path| self.locate(leg, earlier.step, path))
-            else {
-                return false;
-            };
-            let is_own = *origin == Origin::Local || earlier.step.parent.is_some();
-            let file = is_own.then(|| self.world.project.open(origin, &path, osdc_graph::Role::Script)).flatten();
+            let file = (is_run && !self.is_followed(leg, earlier)).then(|| self.own_file(leg, earlier)).flatten();
             file.is_some_and(|file| file.text.contains(text)) && self.reaches(leg, earlier) != Truth::No
         })
+    }
+
+    /// The file that an act names, if it is this repository's or a part of the action that runs it.
+    pub(super) fn own_file(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<&'a osdc_graph::File<'a>> {
+        let path = self.path_of(leg, act)?;
+        let Location::Repository { origin, path, .. } = self.locate(leg, act.step, path) else { return None };
+        let is_own = *origin == Origin::Local || act.step.parent.is_some();
+        is_own.then(|| self.world.project.open(origin, &path, osdc_graph::Role::Script)).flatten()
     }
 
     /// Whether a variable of this name can only be there if the job sets it in plain sight.

@@ -32,9 +32,10 @@ impl Lowering<'_> {
         text.starts_with("/dev/") || text.chars().all(|it| it.is_ascii_digit() || it == '-')
     }
 
-    fn forget_where(&mut self, test: impl Fn(SlotId, &str) -> bool) {
+    fn forget_where(&mut self, test: impl Fn(&str) -> bool) {
+        self.slot(OTHER_FILES);
         let unknown = self.summary.terms.unknown();
-        let is_meant = |id: &SlotId| matches!(self.slots.slot(*id), Slot::File(_, name) if test(*id, name));
+        let is_meant = |id: &SlotId| matches!(self.slots.slot(*id), Slot::File(_, name) if test(name));
         for id in self.slots.ids().filter(is_meant).collect::<Vec<_>>() {
             self.state.set(id, unknown);
         }
@@ -42,8 +43,7 @@ impl Lowering<'_> {
 
     pub(super) fn forget_files(&mut self) {
         if self.follows_contents {
-            self.slot(OTHER_FILES);
-            self.forget_where(|_, _| true);
+            self.forget_where(|_| true);
         }
     }
 
@@ -62,8 +62,7 @@ impl Lowering<'_> {
         };
         let Slot::File(_, name) = self.slots.slot(slot).clone() else { return None };
         let last = name.rsplit('/').next().unwrap_or_default();
-        self.slot(OTHER_FILES);
-        self.forget_where(|_, other| other.is_empty() || other.rsplit('/').next() == Some(last));
+        self.forget_where(|other| other.is_empty() || other.rsplit('/').next() == Some(last));
         self.state.set(slot, text);
         Some(slot)
     }

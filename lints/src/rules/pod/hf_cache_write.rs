@@ -1,7 +1,7 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::osdc_pods;
 use osdc_contract::Need;
-use osdc_flow::{Act, Command, Engine, Plan, Run};
+use osdc_flow::{Act, Engine, Plan, Run};
 use osdc_report::Finding;
 use osdc_steps::{Kind, Verb};
 
@@ -15,7 +15,6 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     let has_cache =
         |run: &Run<'a>| !run.known_label.is_some_and(|label| label.starts_with(&cx.contract.prefixes.foundation));
     let mount = cx.contract.pod.variables.get("HF_HOME").map(|folder| format!("{folder}/"));
-    let is_plain_write = |act: Act<'a>| act.command.is_some_and(Command::must_succeed);
     // The cache has these folders already, so to make them is no write.
     let is_there = |inside: &str| matches!(inside.trim_end_matches('/'), "" | "hub" | "datasets");
     let in_cache = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
@@ -26,7 +25,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         is_write.then_some(act.command?.program())
     };
     for pod in osdc_pods(cx, plan).filter_map(|pod| pod.only(has_cache)) {
-        let by_path = pod.faults(pod.effects(Verb::Provides, Kind::Path, is_plain_write), in_cache);
+        let by_path = pod.faults(pod.effects(Verb::Provides, Kind::Path, |act| act.command.is_some()), in_cache);
         let unmet = WRITES.iter().flat_map(|(need, help)| pod.unmet(*need).into_iter().map(|it| (it, *help)));
         for (fault, help) in unmet.chain(by_path.into_iter().map(|it| (it, WRITES[0].1))) {
             let program = fault.value.split(' ').next().unwrap_or_default();
