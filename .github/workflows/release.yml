@@ -34,9 +34,30 @@ jobs:
           name: wheel-${{ matrix.os }}
           path: dist
 
+  extension:
+    needs: wheel
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: wheel-*
+          path: wheels
+          merge-multiple: true
+      - run: bash editors/vscode/scripts/package-release wheels dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: extension
+          path: dist
+
   release:
     if: github.ref_type == 'tag'
-    needs: wheel
+    needs: [wheel, extension]
     runs-on: ubuntu-latest
     permissions:
       contents: write
