@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use osdc_fleet::scale_sets::ScaleSet;
 use osdc_graph::{File, InputType, Inputs, Level, Uses};
 
 use crate::Context;
 
 /// The reusable workflows and the actions of another commit, by path. An action's path is its folder.
 #[derive(Default)]
-pub struct BaseCallees(BTreeMap<String, Callee>);
+pub struct BaseCallees {
+ callees: BTreeMap<String, Callee>,
+ /// Empty if none of its jobs runs on one.
+ scale_sets: Vec<ScaleSet>,
+}
 
 pub struct Callee {
     pub inputs: Vec<Declared>,
@@ -58,7 +63,13 @@ impl BaseCallees {
                 },
             ))
         };
-        Self(cx.project.local_files().filter_map(callee).collect())
+        let has_sets = cx.all_digests().iter().any(|digest| digest.has_scale_set);
+        let scale_sets = if has_sets { cx.scale_sets.all.clone() } else { Vec::new() };
+        Self { callees: cx.project.local_files().filter_map(callee).collect(), scale_sets }
+    }
+
+    pub(crate) fn had_scale_set(&self, label: &str) -> bool {
+        self.scale_sets.iter().any(|set| set.answers_to(label))
     }
 }
 
@@ -74,7 +85,7 @@ impl<'a> Context<'a> {
             .filter(|remote| remote.is_default_branch() && self.project.name.as_ref() == Some(&remote.repo))?;
         let file =
             Some(self.project.file(uses.file()?)).filter(|file| file.is_local() && file.interface().is_some())?;
-        match base.0.get(key(file)) {
+        match base.callees.get(key(file)) {
             Some(callee) => Some((file, AtBase::Present(callee))),
             // An action elsewhere is read only if something uses it.
             None => file.path.starts_with(".github/").then_some((file, AtBase::Absent)),

@@ -1,9 +1,12 @@
 //! A repository, and the way to all that can be asked of it.
 
 use std::cmp::Reverse;
+use std::ops::Deref;
+use std::sync::LazyLock;
 
 use osdc_contract::{Contract, Names};
 use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions};
+use osdc_fleet::scale_sets::ScaleSets;
 use osdc_fleet::{Catalogue, Instances};
 use osdc_flow::{Caches, EventFilter, Mode, Plan, SharedWorkflows, World};
 use osdc_graph::{File, Job, Loader, Origin, Project, RepoName, Role, Sources, Workflow};
@@ -13,7 +16,7 @@ use osdc_syntax::{Arenas, Span};
 use rayon::prelude::*;
 
 use crate::digest::Digests;
-use crate::{Config, runners};
+use crate::{Config, runners, scale_set_search};
 
 /// What is known of a repository from outside its workflows.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +48,8 @@ pub struct Context<'a> {
     pub(crate) today: Option<&'a str>,
     pub(crate) digests: &'a Digests,
     pub(crate) caches: &'a Caches,
+ /// They are looked for when first asked for.
+ pub scale_sets: &'a (dyn Deref<Target = ScaleSets> + Sync),
 }
 
 impl<'a> Context<'a> {
@@ -75,6 +80,7 @@ impl<'a> Context<'a> {
             today: setup.today.as_deref(),
             digests: &Digests::default(),
             caches: &Caches::default(),
+ scale_sets: &LazyLock::new(|| scale_set_search::find(project, setup)),
         })
     }
 
@@ -94,7 +100,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn is_canary(&self) -> bool {
-        self.world(Mode::Literal, EventFilter::default()).is_canary()
+        self.literal_world().is_canary()
     }
 
     /// Whether this is the repository whose reusable workflows the others call.
@@ -120,7 +126,7 @@ impl<'a> Context<'a> {
 
     /// Lends `task` the plans of all local workflows at once, as GitHub would run them.
     pub fn with_plans<T>(&self, task: impl for<'p> FnOnce(&Context<'p>, &[Plan<'p>]) -> T) -> T {
-        let (arenas, world) = (Arenas::default(), self.world(Mode::Literal, EventFilter::default()));
+        let (arenas, world) = (Arenas::default(), self.literal_world());
         task(self, &Self::map_workflows(self.all_workflows(), |workflow| Plan::new(&arenas, &world, workflow)))
     }
 
@@ -141,13 +147,18 @@ impl<'a> Context<'a> {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    pub fn world(&self, mode: Mode, filter: EventFilter) -> World<'a> {
+    pub fn literal_world(&self) -> World<'a> {
+ self.world(Mode::Literal, EventFilter::default())
+ }
+
+ pub fn world(&self, mode: Mode, filter: EventFilter) -> World<'a> {
         World {
             project: self.project,
             contract: self.contract,
             shared: self.shared,
             catalogue: self.catalogue,
-            caches: self.caches,
+            scale_sets: self.scale_sets,
+ caches: self.caches,
             mode,
             filter,
         }

@@ -10,11 +10,17 @@ use crate::Context;
 
 impl<'a> Context<'a> {
     pub fn image(&self, address: &str) -> Arc<ImageFacts> {
-        self.caches.image(self.contract, address)
+        self.literal_world().image(address)
     }
 
     pub fn image_of(&self, run: &Run<'a>) -> Option<Arc<ImageFacts>> {
         run.image.map(|image| self.image(image.shown))
+    }
+
+    /// The image in which a job's steps run, with its address: its container's, or the runner's own.
+    pub fn image_of_steps(&self, run: &Run<'a>) -> Option<(&'a str, Arc<ImageFacts>)> {
+        let address = if run.has_container() { run.image?.shown } else { self.runners_image(run)? };
+        Some((address, self.image(address)))
     }
 
     /// Absent for an image of several architectures, too.

@@ -8,6 +8,9 @@ use osdc_syntax::Span;
 
 use crate::Context;
 
+/// Those of the files that a label may be kept in.
+const ENDINGS: [&str; 11] = ["py", "sh", "bash", "js", "mjs", "ts", "json", "yml", "yaml", "toml", "txt"];
+
 impl<'a> Context<'a> {
     /// The job, those that it waits for, its workflow's variables and triggers, and each file that any of these uses
     /// or names.
@@ -37,13 +40,24 @@ impl<'a> Context<'a> {
 
     fn files_named(&self, origin: &'a Origin, span: Span) -> impl Iterator<Item = &'a File<'a>> {
         let is_in_path = |character: char| character.is_alphanumeric() || "-_./".contains(character);
-        let words = self.text_at(span).split(move |it| !is_in_path(it)).filter(|word| word.contains('.'));
+        let words = self.text_at(span).split(move |it| !is_in_path(it)).filter(|word| word.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending)));
         let paths = words.filter_map(|word| normalize(word.trim_start_matches('/')));
         // What is a workflow or an action must be opened as one, and is found through its `uses`.
         let paths = paths.filter(|path| !path.starts_with(osdc_graph::WORKFLOW_FOLDER) && !path.contains("action.y"));
         paths.filter_map(|path| {
             self.project.open(origin, &path, if osdc_graph::is_yaml(&path) { Role::Data } else { Role::Script })
         })
+    }
+
+    /// Counted from 1.
+    pub fn line_of(&self, span: Span) -> usize {
+        let before = self.file_at(span).text.as_bytes().get(..span.start as usize).unwrap_or_default();
+        memchr::memchr_iter(b'\n', before).count() + 1
+    }
+
+    /// As `path:line`.
+    pub fn place_of(&self, span: Span) -> String {
+        format!("{}:{}", self.file_at(span).path, self.line_of(span))
     }
 
     pub fn text_at(&self, span: Span) -> &'a str {
@@ -54,8 +68,9 @@ impl<'a> Context<'a> {
     pub fn labels_in(&self, span: Span) -> Vec<(String, Span)> {
         let (text, mut labels) = (self.text_at(span), Vec::new());
         let is_in_label = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
-        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        for word in lines.flat_map(|line| line.split(|it| !is_in_label(it))).filter(|word| word.contains(['-', '.'])) {
+        let may_be_label = |word: &&str| word.len() > 8 && ["l-", "linux.", "windows."].iter().any(|mark| word.contains(mark));
+ let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        for word in lines.flat_map(|line| line.split(|it| !is_in_label(it))).filter(may_be_label) {
             let start = span.start as usize + (word.as_ptr().addr() - text.as_ptr().addr());
             let label = if is_osdc_name(word) { self.catalogue.usual_label(word) } else { word.to_lowercase() };
             if matches!(self.catalogue.fleet(&label), Fleet::Osdc | Fleet::Ec2) {

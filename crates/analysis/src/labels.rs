@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use osdc_fleet::Verdict;
-use osdc_flow::{HopKind, Plan, Run, Source, Text};
+use osdc_flow::{HopKind, Host, Plan, Run, Source, Text};
 use osdc_graph::Job;
 use osdc_report::{Finding, Intent, Safety};
 use osdc_syntax::Span;
@@ -28,7 +28,7 @@ pub struct BadLabel<'p, 'a> {
 
 /// The labels that no runner has, unless another mistake accounts for that.
 pub fn bad_labels<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<BadLabel<'p, 'a>> {
-    let real = plan.runs.iter().filter(|run| !run.scenario.is_assumed() && !run.scenario.is_speculative());
+    let real = plan.runs.iter().filter(|run| !run.scenario.is_assumed() && !run.scenario.is_speculative() && run.host != Host::ScaleSet);
     let judged = real.filter_map(|run| Some(BadLabel { run, text: run.label(), verdict: judge(cx, run.known_label?) }));
     // Rows and scenarios that have one label from one place, for one job, would give one finding.
     let mut seen = BTreeSet::new();

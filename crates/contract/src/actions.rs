@@ -20,7 +20,11 @@ pub struct ActionRecord {
     pub unless_input: Option<String>,
     /// For each of these inputs, the values that lift the need. The empty one stands for leaving it out.
     pub unless_values: std::collections::BTreeMap<String, Vec<String>>,
+    /// The need is there only if one of these inputs holds one of its texts.
+    pub if_holds: std::collections::BTreeMap<String, Vec<String>>,
+    pub unless_passed: Vec<String>,
     pub on_by_default: Vec<String>,
+    pub any_input: bool,
     pub unless_set: Vec<String>,
     pub instead: Option<String>,
     pub whole: bool,

@@ -99,6 +99,10 @@ pub struct ImageFacts {
     /// It sets no variables but those that any machine may have.
     pub is_stock: bool,
     pub runs_as_root: bool,
+    /// Present if it is known to run as another user.
+    pub user: Option<ImageUser>,
+    /// Those that its Dockerfile sets.
+    pub variables: Vec<String>,
     /// Its C library is too old for the Node.js of the runner.
     pub has_old_libc: bool,
     working_folder: Option<String>,
@@ -106,7 +110,37 @@ pub struct ImageFacts {
     programs: Vec<(String, bool)>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImageUser {
+    pub name: String,
+    pub uid: Option<u32>,
+}
+
 impl ImageFacts {
+    /// A layer may have added the programs that pass `test`.
+    pub fn may_gain(&mut self, test: impl Fn(&str) -> bool) {
+        self.programs.retain(|(name, is_there)| *is_there || !test(name));
+    }
+
+    pub fn set_working_folder(&mut self, folder: &str) {
+        self.working_folder = Some(folder.to_owned());
+    }
+
+    /// Fills in what the address of an image does not tell from what its Dockerfile does.
+    pub fn or(self, built: Self) -> Self {
+        let told = if self.sh.is_some() { &self } else { &built };
+        Self {
+            sh: told.sh,
+            has_pipefail: told.has_pipefail,
+            family: self.family.or(built.family),
+            arch: self.arch,
+            has_old_libc: self.has_old_libc || built.has_old_libc,
+            other_gpu: self.other_gpu,
+            programs: [self.programs, built.programs].concat(),
+            ..built
+        }
+    }
+
     pub fn has(&self, program: &str) -> Option<bool> {
         self.programs.iter().find(|(name, _)| name == program).map(|(_, is_there)| *is_there)
     }
@@ -126,6 +160,16 @@ impl Contract {
     /// The system whose packages the program manages.
     pub fn family_of(&self, program: &str) -> Option<Family> {
         self.programs.named(program).find_map(|usage| usage.record.family)
+    }
+
+    /// Whether a system package, or one that it depends on, may hold the program.
+    pub fn may_bring(&self, package: &str, program: &str) -> bool {
+        let name = package.split('=').next().unwrap_or_default();
+        let is_no_name = name.starts_with(['@', '.', '/']) || name.contains("group") || name.contains(crate::UNKNOWN);
+        match self.packages.get(name) {
+            Some(brought) => name == program || brought.iter().any(|it| it == program),
+            None => is_no_name || name.starts_with(program) || !self.programs.has(program, |it| it.own_package),
+        }
     }
 
     /// The usual package manager of a system.
@@ -161,7 +205,9 @@ impl Contract {
             other_gpu: entries.iter().find_map(|entry| entry.gpu.clone()),
             is_stock: entries.iter().any(|entry| entry.stock),
             runs_as_root: entries.iter().any(|entry| entry.stock || entry.root),
-            has_old_libc: entries.iter().find_map(|entry| entry.old_libc) == Some(true),
+            user: None,
+ variables: Vec::new(),
+ has_old_libc: entries.iter().find_map(|entry| entry.old_libc) == Some(true),
             working_folder: entries.iter().find_map(|entry| entry.working_folder.clone()),
             programs: entries.iter().flat_map(|it| stated(it)).chain(usual.map(|name| (name.clone(), false))).collect(),
         }

@@ -10,6 +10,7 @@ mod migration;
 mod pipeline;
 mod programs;
 mod pytorch;
+mod runners;
 mod token;
 mod tools;
 mod upgrade;
@@ -23,15 +24,16 @@ use toml::{Table, Value};
 pub use actions::{ActionFacts, ActionRecord, Actions, Retirement, Store, Transfer};
 pub use checkout::CheckoutFacts;
 pub use events::Payloads;
-pub use images::{Family, ImageArch, ImageEntry, ImageFacts, Sh};
+pub use images::{Family, ImageArch, ImageEntry, ImageFacts, ImageUser, Sh};
 pub use knowledge::Knowledge;
 pub use matcher::{Programs, Reading, UNKNOWN, Usage, UsageId, Wrapped};
 pub use migration::*;
 pub use pipeline::{Artifacts, Builds};
 pub use programs::{HostPlace, Installs, Need, Program, Runs, StatusMeaning, Writes};
 pub use pytorch::*;
+pub use runners::{RunnerFact, RunnerFacts, RunnerKind, Runners};
 pub use token::{TokenUse, TokenUses};
-pub use tools::{Pod, Tools};
+pub use tools::{Pod, PythonCall, Tools};
 pub use upgrade::upgrade;
 
 /// The files of `data`, as `build.rs` has joined them.
@@ -64,6 +66,7 @@ pub struct Contract {
     pub token: TokenUses,
     pub tools: Tools,
     pub pod: Pod,
+ pub runners: Runners,
 }
 
 impl Contract {

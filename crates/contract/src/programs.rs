@@ -38,6 +38,16 @@ pub enum Need {
     GhLogin,
     /// Git's trust in a repository that another user owns.
     TrustedOwner,
+    /// An image builder other than Docker's default one.
+    OwnBuilder,
+    /// The variables that its code reads, in its environment.
+    Exports,
+    /// The build of PyTorch that uses no GPU.
+    CpuTorch,
+    /// Any other build.
+    OtherTorch,
+    /// A shell that drops a pattern which matches no file.
+    NullGlob,
 }
 
 /// How a program starts the command that follows its own words.
@@ -136,6 +146,7 @@ pub struct Program {
     pub reads_script: bool,
     pub reads: Vec<String>,
     pub reads_endings: Vec<String>,
+ pub reads_operands: bool,
     pub writes: Option<Writes>,
     pub makes_folder: bool,
     pub removes: bool,

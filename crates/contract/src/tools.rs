@@ -7,7 +7,8 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Tools {
-    pub python_calls: Vec<crate::Program>,
+    pub python_calls: Vec<PythonCall>,
+ pub plain_builders: Vec<String>,
     pub pod: Vec<String>,
     pub aws_variables: Vec<String>,
     pub system_variables: Vec<String>,
@@ -74,4 +75,18 @@ impl ErrorPages {
 
 fn starts_alike(text: &str, start: &str) -> bool {
     text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+}
+
+/// Calls in Python that have a need.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct PythonCall {
+    pub is: Vec<String>,
+    pub needs: crate::Need,
+    #[serde(default)]
+    pub unless_mentions: Vec<String>,
+    #[serde(default)]
+    pub unless_keywords: Vec<String>,
+    #[serde(default)]
+    pub indirect: bool,
 }

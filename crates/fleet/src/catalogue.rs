@@ -8,6 +8,7 @@ use osdc_syntax::{Memo, lower_case};
 use serde::Deserialize;
 
 use crate::definitions::Definitions;
+use crate::scale_sets::ListedPod;
 use crate::{Fleet, Gpu, Hardware, Instances, OsdcName, Verdict, is_osdc_name, table};
 
 /// Labels that no catalogue lists, from the config.
@@ -18,8 +19,10 @@ pub struct RunnerConfig {
     pub labels: Vec<String>,
     /// Prefixes under which every OSDC name exists.
     pub prefixes: Vec<String>,
-    /// Labels of another fleet that runs jobs in pods. A final `*` matches any ending.
-    pub pods: Vec<String>,
+    /// Labels of another fleet that runs jobs in pods.
+    pub pods: Vec<ListedPod>,
+    /// Files with the values of scale sets, as `PATH` or `OWNER/NAME:PATH`.
+    pub scale_sets: Vec<String>,
     /// The repository's runners have the `a.` labels of the first generation.
     pub first_generation: bool,
 }
@@ -137,9 +140,18 @@ impl Catalogue {
         format!("{}{name}", self.prefixes.usual)
     }
 
-    /// Whether the config says that jobs on this label run in pods.
-    pub fn is_listed_pod(&self, label: &str) -> bool {
-        is_listed(&self.config.pods, label)
+    /// Present if the config says that jobs on this label run in pods.
+    pub fn listed_pod(&self, label: &str) -> Option<&ListedPod> {
+        self.config.pods.iter().find(|pod| is_listed(std::slice::from_ref(&pod.name), label))
+    }
+
+    /// Whether no fleet that we know accounts for the label. Only then is it worth a search for scale sets.
+    pub fn may_be_scale_set(&self, label: &str) -> bool {
+        match self.fleet(label) {
+            Fleet::Other => !label.is_empty(),
+            Fleet::Osdc => false,
+            _ => self.listed_pod(label).is_some() || matches!(self.judge(label), Verdict::Unknown { .. }),
+        }
     }
 
     pub fn judge(&self, label: &str) -> Verdict {

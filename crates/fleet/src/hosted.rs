@@ -23,6 +23,9 @@ pub(crate) fn misspelt(label: &str) -> Verdict {
     if bare.len() < label.len() {
         return Verdict::Unknown { flaw: LabelFlaw::MisspeltHosted, nearest: Some(bare.to_owned()) };
     }
+    if label == "linux-latest" {
+        return Verdict::Unknown { flaw: LabelFlaw::MisspeltHosted, nearest: Some("ubuntu-latest".to_owned()) };
+    }
     let is_near = |real: &&str| !label.starts_with(real) && strsim::osa_distance(label, real) == 1;
     let real = ["ubuntu-latest", "windows-latest", "macos-latest"].into_iter().find(is_near);
     real.map_or(Verdict::Unchecked, |real| Verdict::Unknown {

@@ -14,6 +14,8 @@ pub enum Fleet {
     Ec2,
     GitHub,
     Partner,
+    /// A scale set of another fleet of actions-runner-controller. No label has its shape.
+    Arc,
     /// A label of no shape that we know.
     Other,
 }
@@ -42,7 +44,8 @@ impl Fleet {
             Fleet::Ec2 => "ec2",
             Fleet::GitHub => "github",
             Fleet::Partner => "partner",
-            Fleet::Other => "other",
+            Fleet::Arc => "arc",
+ Fleet::Other => "other",
         }
     }
 }

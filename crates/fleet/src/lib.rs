@@ -11,6 +11,7 @@ mod hosted;
 mod instances;
 mod label;
 mod mapping;
+pub mod scale_sets;
 mod table;
 mod verdict;
 

@@ -43,7 +43,7 @@ pub enum LabelFlaw {
 impl Catalogue {
     pub(crate) fn find_verdict(&self, label: &str) -> Verdict {
         let label = &*lower_case(label);
-        if is_listed(&self.config.labels, label) || self.is_listed_pod(label) {
+        if is_listed(&self.config.labels, label) || self.listed_pod(label).is_some() {
             return Verdict::Exists;
         }
         if let Some(name) = first_generation::name_of(label) {

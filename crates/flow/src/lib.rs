@@ -6,6 +6,8 @@ mod engine;
 pub mod eval;
 mod event;
 mod holder;
+mod hosts;
+mod images;
 mod job;
 mod launch;
 mod models;
@@ -30,7 +32,8 @@ pub use job::{
 pub use launch::{ContainerOption, Launch};
 pub use models::determinator::{Experiments, is_determinator};
 pub use models::test_matrix::MatrixLoader;
-pub use plan::{Call, Host, Image, Limit, Plan, Run};
+pub use hosts::Host;
+pub use plan::{Call, GENERIC_LABELS, Image, Limit, Plan, Run};
 pub use questions::Found;
 pub use scenario::{Case, Cases, Scenario};
 pub use shared::{Era, SharedWorkflows};

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
-use osdc_fleet::{Catalogue, Fleet};
+use osdc_contract::RunnerFacts;
+use osdc_fleet::scale_sets::GROUP_PREFIX;
 use osdc_graph::{Interface, Job, Workflow};
 use osdc_syntax::yaml::Node;
 use osdc_syntax::{Arena, Arenas, Span, lower_case};
@@ -15,10 +16,10 @@ use crate::{
     Case, Data, Engine, Event, Frame, Hole, Leg, MAX_CALL_DEPTH, MAX_SCENARIOS, Scenario, StepPath, Text, Truth, Value,
     World,
 };
-use crate::{Cases, Launch};
+use crate::{Cases, Host, Launch};
 
 /// Labels that only narrow down which self-hosted runner is meant.
-const GENERIC_LABELS: [&str; 7] = ["self-hosted", "linux", "windows", "macos", "x64", "arm64", "gpu"];
+pub const GENERIC_LABELS: [&str; 7] = ["self-hosted", "linux", "windows", "macos", "x64", "arm64", "gpu"];
 
 /// A job on a runner.
 #[derive(Clone, Copy, Debug)]
@@ -30,18 +31,11 @@ pub struct Run<'a> {
     pub known_label: Option<&'a str>,
     pub image: Option<Image<'a>>,
     pub host: Host,
+ pub facts: RunnerFacts,
+ /// For a label that is not known. A plan starts with none.
+ pub probable_facts: RunnerFacts,
     /// Its top-level job can never run, and is judged as if it did.
     pub dormant: bool,
-}
-
-/// What a label stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Host {
-    Osdc,
-    /// A pod of another fleet, which the config names.
-    OtherPod,
-    /// A machine, or not known.
-    Other,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -105,16 +99,6 @@ impl<'a> Run<'a> {
         match self.labels {
             [only] => *only,
             labels => labels.iter().find(|label| !is_generic(label)).or(labels.first()).copied().unwrap_or_default(),
-        }
-    }
-
-    /// A label that only starts like an OSDC one counts, if the job has a container.
-    fn host_in(&self, catalogue: &Catalogue) -> Host {
-        match self.known_label {
-            Some(label) if catalogue.fleet(label) == Fleet::Osdc => Host::Osdc,
-            Some(label) if catalogue.is_listed_pod(label) => Host::OtherPod,
-            None if self.has_container() && !catalogue.split_prefix(&self.label().shown()).0.is_empty() => Host::Osdc,
-            _ => Host::Other,
         }
     }
 
@@ -331,10 +315,11 @@ impl<'a> Walk<'a> {
         let cases = cases.unwrap_or_default();
         let dormant = self.dormant;
         let run = |Case { scenario, value: (labels, image) }| {
-            let run = Run { leg, scenario, labels, known_label: None, image, host: Host::Other, dormant };
+            let (facts, probable_facts) = Default::default();
+ let run = Run { leg, scenario, labels, known_label: None, image, host: Host::Other, facts, probable_facts, dormant };
             let label = Some(run.label()).filter(|label| label.holes().next().is_none());
             let run = Run { known_label: label.map(|label| self.engine.arena.str(&lower_case(&label.shown()))), ..run };
-            Run { host: run.host_in(self.engine.world.catalogue), ..run }
+            self.engine.world.place(run)
         };
         self.runs.extend(cases.into_iter().map(run));
     }
@@ -346,7 +331,7 @@ impl<'a> Engine<'a> {
         let arena = &self.arena;
         let value = match (value.get(arena, "labels"), value.get(arena, "group")) {
             (Some(labels), _) => labels,
-            (None, Some(group)) => Value::computed(arena, arena.str(&format!("group:{}", group.text(arena)))),
+            (None, Some(group)) => Value::computed(arena, arena.str(&format!("{GROUP_PREFIX}{}", group.text(arena)))),
             (None, None) => value,
         };
         match value.items() {

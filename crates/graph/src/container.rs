@@ -2,7 +2,7 @@
 
 use osdc_syntax::yaml::{Node, Scalar};
 
-use crate::{Job, Project, Step};
+use crate::{Job, Project, Runtime, Step};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Service<'a> {
@@ -46,6 +46,11 @@ impl<'a> Project<'a> {
         let (uses, is_passed) = (step.uses.as_ref()?, step.input("entrypoint").is_some());
         if uses.name.starts_with("docker://") {
             return Some(StepContainer::Pulled { has_entry_point: is_passed });
+        }
+        match self.published(uses).map(|action| action.runtime) {
+            Some(Runtime::Dockerfile) => return Some(StepContainer::Built),
+            Some(Runtime::Image { has_entry_point }) => return Some(StepContainer::Pulled { has_entry_point: has_entry_point || is_passed }),
+            _ => {}
         }
         let runs = self.file(uses.file()?).root()?.get("runs")?;
         runs.get("using")?.scalar().filter(|using| using.is("docker"))?;

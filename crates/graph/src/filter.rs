@@ -19,6 +19,21 @@ pub fn path_matches(pattern: &str, path: &str) -> bool {
     })
 }
 
+/// A name that the pattern matches.
+pub(crate) fn example(pattern: &str) -> String {
+    let (mut name, mut rest) = (String::new(), pattern.chars());
+    while let Some(next) = rest.next() {
+        match next {
+            '*' => name.push('0'),
+            '?' | '+' => {}
+            '\\' => name.extend(rest.next()),
+            '[' => name.extend(rest.by_ref().take_while(|it| *it != ']').reduce(|first, _| first)),
+            plain => name.push(plain),
+        }
+    }
+    name
+}
+
 /// Tracks the set of name prefixes that the pattern so far can match, so time stays quadratic.
 fn matches(pattern: &str, name: &str) -> bool {
     // Most patterns are a plain start and then a star or nothing, and most names start otherwise.

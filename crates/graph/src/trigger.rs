@@ -72,6 +72,13 @@ impl<'a> Trigger<'a> {
         self.setting(kind.filter_keys()[0]).into_iter().flat_map(Node::scalars)
     }
 
+    /// A ref for each of its patterns.
+    pub fn examples(&self) -> impl Iterator<Item = GitRef> + use<'a> {
+        let own = *self;
+        let of_kind = move |kind| own.patterns(kind).map(move |it| GitRef { kind, name: filter::example(it.text) });
+        [RefKind::Branch, RefKind::Tag].into_iter().flat_map(of_kind)
+    }
+
     /// Absent without a `paths` filter.
     pub fn paths(&self) -> Option<impl Iterator<Item = &'a Scalar<'a>> + use<'a>> {
         self.setting("paths").map(Node::scalars)

@@ -19,6 +19,8 @@
 //! value, as for the name of a program, does it ask a [`Question`]. The [`Library`] keeps one summary for each set of
 //! answers.
 
+mod detached;
+pub mod dockerfile;
 mod effect;
 mod guards;
 mod library;

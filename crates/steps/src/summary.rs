@@ -51,6 +51,8 @@ pub struct Invocation {
     pub is_followed: bool,
     /// The variables that records look at, where the script has changed them.
     pub settings: Box<[(CompactString, TermId)]>,
+ /// For a program whose code is read: the variables that the script has set, and not exported.
+ pub unexported: Box<[CompactString]>,
 }
 
 /// A file that the script runs in a process of its own, and whose output it does not need. It has its own summary.
@@ -134,6 +136,11 @@ impl Summary {
     /// The program, then its arguments.
     pub fn words(&self, invocation: &Invocation) -> &[TermId] {
         &self.words[invocation.words.start as usize..invocation.words.end as usize]
+    }
+
+    /// The same as text, with [`osdc_contract::UNKNOWN`] for what is not constant.
+    pub fn texts(&self, invocation: &Invocation) -> Vec<String> {
+        self.words(invocation).iter().map(|word| self.terms.masked(*word).into_owned()).collect()
     }
 
     pub fn effects(&self, topic: Topic) -> &[Effect] {

@@ -33,6 +33,13 @@ pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// The candidate that differs by one keystroke at most, with `-` taken for `_`. It is for lists that may be out of date,
+/// where a name that is merely near may be a new one.
+pub fn mistyped<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    let plain = |name: &str| name.to_ascii_lowercase().replace('_', "-");
+    candidates.into_iter().find(|other| name.len() > 3 && strsim::osa_distance(&plain(name), &plain(other)) <= 1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::nearest;

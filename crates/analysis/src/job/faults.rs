@@ -44,8 +44,12 @@ impl<'a> JobRuns<'_, 'a> {
     /// Completes the finding of a fault that is due to the runner.
     pub fn on_pod<T>(&self, fault: &Fault<'_, 'a, T>, finding: Finding) -> Finding {
         let label = self.cx.blame(fault.run.leg, main_piece(fault.run.label()));
-        let kind = if fault.run.host == Host::OtherPod { "the label of a pod" } else { "an OSDC label" };
-        self.placed(fault, label, finding).related(label, kind)
+        let kind = match fault.run.host {
+            Host::Osdc => "an OSDC label",
+            Host::ScaleSet => "the label of a pod",
+            Host::Other => "probably the label of a pod",
+        };
+        self.placed(fault, label, finding.at_most(surest(fault.run))).related(label, kind)
     }
 
     /// Where this repository chooses the run's image.
@@ -96,6 +100,11 @@ impl<'a> JobRuns<'_, 'a> {
             .related(at, "the step that fails")
             .trail([(at, "the step that fails".to_owned())])
     }
+}
+
+/// The worst that a fault of a pod can be, which is a note where the pod is only probable.
+pub fn surest(run: &Run<'_>) -> Severity {
+    if run.host == Host::Other { Severity::Note } else { Severity::Error }
 }
 
 /// Shows the way from the top-level job, through calls, actions and scripts, to the act.

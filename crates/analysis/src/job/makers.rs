@@ -95,6 +95,14 @@ impl<'a> Wanted<'_, 'a> {
             return if engine.shell(self.leg, path).may_be_posix() { Made::No } else { Made::Conceivably };
         }
         let writes = path.facts.get(|it| it.writes);
+        if let Some(files) = self.cx.downloaded_files(self.leg, path) {
+            // A folder that they are unpacked into is made too.
+            let name = self.path.rsplit('/').next().unwrap_or_default();
+            let is_other_file = name.contains('.') && !name.contains('*') && !files.contains(&name);
+            if is_other_file && self.mentions(&engine.step_text(self.leg, path, "path").shown()) == 0 {
+                return Made::No;
+            }
+        }
         if writes == Some(Writes::Folder) {
             let folders = engine.step_text(self.leg, path, "path");
             return match folders.known().filter(|text| !text.is_empty()) {

@@ -4,6 +4,7 @@ mod attempts;
 pub mod blanks;
 mod error_pages;
 mod faults;
+mod gpus;
 mod host_paths;
 mod makers;
 pub mod paths;
@@ -13,12 +14,14 @@ mod services;
 mod spellings;
 mod syntax_errors;
 pub mod token;
+mod unexported;
+mod unpacked;
 
 pub use error_pages::ErrorPage;
-pub use faults::Fault;
+pub use faults::{Fault, surest};
 pub use host_paths::{Exposure, HostPathUse};
-use osdc_contract::Need;
-use osdc_flow::{Act, Command, Engine, Host, Leg, Location, Plan, Process, Run, StepPath, Truth};
+use osdc_contract::{Need, RunnerFact};
+use osdc_flow::{Act, Command, Engine, Leg, Location, Plan, Process, Run, StepPath, Truth};
 use osdc_graph::Expression;
 use osdc_steps::{Kind, Topic, Verb};
 use osdc_syntax::expr::{Expr, Name};
@@ -64,13 +67,14 @@ pub fn jobs<'p, 'a>(
     })
 }
 
-/// The jobs that run in a pod of any fleet in some row or scenario.
-pub fn pods<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>) -> impl Iterator<Item = JobRuns<'p, 'a>> {
-    jobs(cx, plan, move |run| run.host != Host::Other && !is_in_wrong_lane(cx, run))
+/// The jobs whose runner has this fact in some row or scenario, or probably has it.
+pub fn pods<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>, fact: RunnerFact) -> impl Iterator<Item = JobRuns<'p, 'a>> {
+    jobs(cx, plan, move |run| (run.has(fact) || run.probably_has(fact)) && !is_in_wrong_lane(cx, run))
 }
 
-pub fn osdc_pods<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>) -> impl Iterator<Item = JobRuns<'p, 'a>> {
-    jobs(cx, plan, move |run| run.host == Host::Osdc && !is_in_wrong_lane(cx, run))
+/// The runs whose runner surely has this fact.
+pub fn pod_runs<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>, fact: RunnerFact) -> impl Iterator<Item = &'p Run<'a>> {
+    pods(cx, plan, fact).flat_map(|pod| pod.runs).filter(move |run| run.has(fact))
 }
 
 /// An OSDC label that reaches the EC2 job of a shared workflow is one mistake, and not one for each of its steps.
@@ -148,7 +152,13 @@ impl<'p, 'a> JobRuns<'p, 'a> {
 
     /// What has a need that the job does not meet, with what it does, such as `docker run`.
     pub fn unmet(&self, need: Need) -> Vec<Fault<'p, 'a, &'a str>> {
-        self.faults(self.needing(need), |engine, run, act| engine.unmet(run.leg, act, need))
+        let acts = self.needing(need);
+        let mut faults = self.faults(acts.iter().copied(), |engine, run, act| engine.unmet(run.leg, act, need));
+        let contract = self.cx.contract;
+        let runs_code = |act: &Act<'a>| act.command.is_some() && act.usage(contract).is_some_and(|it| it.record.code_needs.contains(&need));
+        let doubts = self.faults(acts.into_iter().filter(runs_code), |engine, run, act| engine.may_be_unmet(run.leg, act, need));
+        faults.extend(doubts.into_iter().map(|fault| Fault { is_sure: false, ..fault }));
+        faults
     }
 
     /// The acts that some run reaches.
@@ -212,7 +222,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         let (first, mut cleared) = (faults.len(), Vec::<&Run<'a>>::new());
         for run in self.runs.iter().filter(|run| act.is_of(run)) {
             let is_alike = |other: &&Run<'a>| {
-                other.scenario.is_same(run.scenario) && image(other) == image(run) && other.host == run.host
+                other.scenario.is_same(run.scenario) && image(other) == image(run) && (other.facts, other.probable_facts) == (run.facts, run.probable_facts)
             };
             let is_reported = faults[first..].iter().any(|it| it.is_sure && source(it.run) == source(run));
             if is_reported || cleared.iter().any(is_alike) {

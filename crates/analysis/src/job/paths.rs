@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use osdc_contract::Need;
 use osdc_flow::{Act, Command, Engine, Ground, Location, Root, Run, StepPath, Text, Truth};
 use osdc_graph::{Origin, Target, Test, normalize};
 use osdc_steps::{Kind, PathRole, Subject, Verb};
@@ -11,7 +12,7 @@ use osdc_syntax::expr::{Expr, ExprKind, Function};
 pub use super::makers::Made;
 use super::makers::{Wanted, run_text};
 use super::{Fault, JobRuns};
-use crate::tree::{Gap, Tree};
+use crate::tree::{Dead, Gap, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PathKind {
@@ -42,14 +43,15 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             is_own(path) && (action_of(path).is_some() || local.is_some() && self.folder_setting(path).is_some())
         });
         let is_ours = |act: Act<'a>| is_own(act.step) || act.command.is_some_and(Command::is_passed_in);
-        let commands = local.map(|_| self.effects(Verb::Needs, Kind::Path, is_ours)).into_iter().flatten();
+        let is_judged = local.is_some() || self.has_only_artifacts();
+ let commands = is_judged.then(|| self.effects(Verb::Needs, Kind::Path, is_ours)).into_iter().flatten();
         let (all_steps, found) = (self.steps(), RefCell::new(Vec::new()));
         let faults = self.attempts(steps.chain(commands), |engine, run, act, reach| {
             if reach != Truth::Yes && engine.takes(run.leg, act) != Truth::Yes {
                 return None;
             }
             let (kind, path) = self.needed(engine, run, act)?;
-            let missing = Search { job: self, steps: all_steps, local, run, act, reach }.missing(engine, kind, path)?;
+            let missing = Search { job: self, steps: all_steps, local, is_judged, run, act, reach }.missing(engine, kind, path)?;
             // An unseen caller's repository is the one that is checked out.
             engine.event().filter(|event| !event.is_call())?;
             found.borrow_mut().push(missing);
@@ -57,6 +59,12 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         });
         let found = found.into_inner();
         faults.into_iter().map(|fault| (found[fault.value].clone(), fault)).map(|(path, fault)| (fault, path)).collect()
+    }
+
+    /// Whether its files come from downloads whose contents are known, so that the repository's own do not matter.
+    fn has_only_artifacts(&self) -> bool {
+        let steps = self.steps();
+        !steps.iter().any(|path| path.is_checkout) && steps.iter().any(|path| self.cx.downloaded_files(self.leg(), path).is_some())
     }
 
     /// Where the `working-directory` of a step that runs a script is written.
@@ -89,7 +97,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             PathRole::Operand(usage) if !has_ending(usage) => return None,
             PathRole::Script | PathRole::SearchedScript | PathRole::Interpreted => PathKind::Script,
             PathRole::Folder => PathKind::Folder,
-            PathRole::File | PathRole::Operand(_) => PathKind::File,
+            PathRole::File | PathRole::Data | PathRole::Operand(_) => PathKind::File,
         };
         let folder = if path.is_relative_path() { engine.folder(run.leg, act) } else { path };
         Some((kind, engine.path_in(folder, path)))
@@ -112,7 +120,9 @@ struct Search<'s, 'p, 'a> {
     job: &'s JobRuns<'p, 'a>,
     steps: &'a [&'a StepPath<'a>],
     local: Option<&'s Tree<'a>>,
-    run: &'s Run<'a>,
+ /// All the files that the job starts from are known.
+ is_judged: bool,
+ run: &'s Run<'a>,
     act: Act<'a>,
     reach: Truth,
 }
@@ -123,8 +133,11 @@ impl<'a> Search<'_, '_, 'a> {
         if let Some((Root::Action, _)) = path.rooted() {
             return self.missing_beside_action(engine, kind, path);
         }
-        let whole =
-            path.in_workspace().filter(|it| !it.is_empty() && !it.contains(['*', '?', '[', '{', '$', ' ', '\n']))?;
+        let is_data = matches!(self.act.subject(), Some(Subject::Path(PathRole::Data, _)));
+        if let Some(pattern) = path.in_workspace().filter(|it| is_data && it.contains('*')) {
+            return self.unmatched(engine, &pattern);
+        }
+        let whole = path.in_workspace().filter(|it| !it.is_empty() && !it.contains(['*', '?', '[', '{', '$', ' ', '\n']))?;
         if let Location::Repository { origin, path, .. } = engine.locate(leg, self.act.step, path)
             && cx.project.sources().presence(origin, &path) != osdc_graph::Presence::Missing
         {
@@ -135,7 +148,10 @@ impl<'a> Search<'_, '_, 'a> {
                 let near = self.in_a_checkout(engine, &whole);
                 let start = if near.is_some() { &whole } else { whole.split('/').next()? };
                 let gap = Gap { start: start.to_owned(), near, ..Gap::default() };
-                self.local.map(|_| (whole.clone(), None, gap))?
+                if !self.is_judged {
+ return None;
+ }
+ (whole.clone(), None, gap)
             }
             Ground::Checkout { origin, path, step } => {
                 let gap = match cx.tree(origin) {
@@ -173,7 +189,8 @@ impl<'a> Search<'_, '_, 'a> {
             && checkout.as_ref().is_some_and(is_tracked);
         let is_misspelt_action = kind == PathKind::Action && gap.near.is_some();
         let most = match is_source {
-            _ if is_misspelt_action => Made::Perhaps,
+            _ if is_data => Made::No,
+ _ if is_misspelt_action => Made::Perhaps,
             true if is_ci_file(&path) => Made::Perhaps,
             true => Made::Conceivably,
             false if checkout.is_none() && gap.near.is_some() => Made::Conceivably,
@@ -183,6 +200,21 @@ impl<'a> Search<'_, '_, 'a> {
         let made = if is_misspelt_action { made.min(Made::Conceivably) } else { made };
         let setting = self.job.folder_setting(self.act.step).filter(|_| self.act.command.is_none());
         Some(MissingPath { kind, path, checkout, near: gap.near, made, setting })
+    }
+
+    /// A pattern that matches no file of the checkout, and that the shell then hands on as it is.
+    fn unmatched(&self, engine: &mut Engine<'a>, whole: &str) -> Option<MissingPath<'a>> {
+        let (cx, leg) = (self.job.cx, self.run.leg);
+        let is_plain = |text: &str| !text.contains(['?', '[', '{', '+', '$', ' ', '\n', '\\']) && !text.contains("**");
+        let start = whole.rsplit_once('/').map_or("", |(folder, _)| folder);
+        if !is_plain(whole) || start.contains('*') || self.reach != Truth::Yes || engine.may_be_given(leg, self.act, Need::NullGlob) {
+            return None;
+        }
+        let Ground::Checkout { origin, path, step } = engine.ground(leg, self.act.step, whole)? else { return None };
+        cx.tree(origin)?.dead(&path).filter(|dead| !matches!(dead, Dead::Undecided))?;
+        let wanted = Wanted { cx, leg, path: whole, start: start.split('/').next()?, checkout: Some(step) };
+        let made = Some(wanted.made_before(engine, self.act, Made::No)).filter(|made| *made == Made::No)?;
+        Some(MissingPath { kind: PathKind::File, path, checkout: Some((origin, step)), near: None, made, setting: None })
     }
 
     /// A file in the folder of the running action, which builds leave alone.

@@ -116,6 +116,18 @@ impl<'a> Context<'a> {
             .then(|| Unbuilt { name, built: built.clone() })
     }
 
+    /// The name of a CI image that a container takes for a repository of its own, where it is a tag of the shared one.
+    pub fn unprefixed_image(&self, plan: &Plan<'a>, run: &Run<'a>) -> Option<&'a str> {
+        let (folder, name) = run.image.filter(|_| run.has_container())?.shown.rsplit_once('/')?;
+        let name = name.trim_end_matches(Hole::Hash.placeholder()).trim_end_matches('-');
+        if name.contains([':', '@', '<']) || folder.rsplit('/').next()? != self.project.name.as_ref()?.name() {
+            return None;
+        }
+        let file = self.project.open(&Origin::Local, &self.contract.builds.image_workflow, osdc_graph::Role::Workflow)?;
+        let digest = self.digest(file.workflow().filter(|it| it.file != plan.workflow.file)?);
+        digest.built_images.as_ref()?.names().any(|built| built == name).then_some(name)
+    }
+
     /// The known stretches of a CI image's name, and whether the short prefix marks it as one.
     fn ci_name(&self, address: Text<'a>) -> Option<(Vec<String>, bool)> {
         let (images, repositories) = (&self.contract.ci_images, &self.contract.repositories);

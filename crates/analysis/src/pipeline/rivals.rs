@@ -188,7 +188,7 @@ fn rivalry(cx: &Context<'_>, own: &Claim, other: &Claim) -> Option<Rivalry> {
     let trigger = |claim: &Claim| cx.project.file(claim.workflow).workflow()?.trigger(&claim.event);
     let (a, b) = (trigger(own)?, trigger(other)?);
     let is_shared = match own.git_ref {
-        Some(_) => own.some_ref().into_iter().chain(other.some_ref()).any(|pushed| {
+        Some(_) => own.some_ref().into_iter().chain(other.some_ref()).chain(a.examples()).chain(b.examples()).any(|pushed| {
             let group = own.group_on(&pushed);
             a.admits(&pushed) && b.admits(&pushed) && group.is_some() && group == other.group_on(&pushed)
         }),

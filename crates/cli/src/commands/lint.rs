@@ -109,8 +109,9 @@ impl<'l> Linter<'l> {
         let at_base = |revision: &str| {
             let sources = sources::at_revision(&repository.disk, revision)?;
             anyhow::Ok(Context::with(&sources, &repository.setup, |cx| {
-                callees = Some(BaseCallees::of(cx));
-                Baseline::of(cx, &osdc_lints::lint(cx, &selection, &osdc_analysis::Targets::all()).findings)
+                let findings = osdc_lints::lint(cx, &selection, &Targets::all()).findings;
+ callees = Some(BaseCallees::of(cx));
+ Baseline::of(cx, &findings)
             }))
         };
         let baseline = base.map(at_base).transpose()?;
@@ -202,12 +203,13 @@ pub fn summary(report: &Report<'_>) -> String {
         if report.findings.is_empty() { "No findings".to_owned() } else { format!("Found {}", report.totals()) };
     let mut text = format!("{found} in {} and {}.", plural(summary.files, "file"), plural(summary.jobs, "job"));
     let counts =
-        [UncheckedKind::Runner, UncheckedKind::Script, UncheckedKind::Limit].map(|kind| (kind, summary.count(kind)));
+        [UncheckedKind::Runner, UncheckedKind::Script, UncheckedKind::Action, UncheckedKind::Limit].map(|kind| (kind, summary.count(kind)));
     for (kind, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
         text += &match kind {
             UncheckedKind::Runner => format!(" The runner of {} could not be worked out.", plural(count, "job")),
             UncheckedKind::Script => format!(" {} could not be read.", plural(count, "script")),
-            UncheckedKind::Limit => format!(" A limit left {} unchecked.", plural(count, "place")),
+            UncheckedKind::Action => format!(" The inputs of {} are not known.", plural(count, "action")),
+ UncheckedKind::Limit => format!(" A limit left {} unchecked.", plural(count, "place")),
         };
     }
     let fixable =

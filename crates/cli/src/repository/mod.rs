@@ -149,6 +149,11 @@ fn read_config(root: &Folder) -> Result<Config, String> {
     }
     let bytes = root.read(Config::PATH, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
     let config = Config::parse(&osdc_syntax::decode(bytes)?.0)?;
+    for (origin, path) in config.runners.scale_sets.iter().map(|entry| osdc_analysis::named_file(entry)) {
+        if origin == osdc_graph::Origin::Local && root.presence(path) != Presence::File {
+            return Err(format!("`runners.scale-sets` names `{path}`, which is no file of this repository"));
+        }
+    }
     osdc_lints::Selection::new(&config).map(|_| config)
 }
 

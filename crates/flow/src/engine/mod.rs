@@ -15,9 +15,11 @@ mod steps;
 pub(crate) mod symbols;
 
 use std::collections::BTreeSet;
+use std::ops::Deref;
 
 use osdc_contract::Contract;
 use osdc_fleet::Catalogue;
+use osdc_fleet::scale_sets::ScaleSets;
 use osdc_graph::{Project, Workflow};
 use osdc_syntax::{Arena, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -57,6 +59,8 @@ pub struct World<'a> {
     pub contract: &'a Contract,
     pub shared: &'a SharedWorkflows<'a>,
     pub catalogue: &'a Catalogue,
+    /// They are looked for only when a label calls for that.
+    pub scale_sets: &'a (dyn Deref<Target = ScaleSets> + Sync),
     pub caches: &'a Caches,
     pub mode: Mode,
     pub filter: EventFilter,

@@ -54,7 +54,7 @@ impl<'a> Command<'a> {
     }
 
     /// Its arguments as far as they are the same in every run, with [`UNKNOWN`] for the rest.
-    fn written_arguments(self) -> Vec<Cow<'a, str>> {
+    pub(super) fn written_arguments(self) -> Vec<Cow<'a, str>> {
         self.words().iter().skip(1).map(|word| self.process.summary.terms.masked(*word)).collect()
     }
 
@@ -80,6 +80,11 @@ impl<'a> Command<'a> {
         let terms = &self.process.summary.terms;
         let parts = self.words().iter().flat_map(|word| terms.parts(word));
         parts.filter_map(|part| if let Term::Inherited(name) = terms.get(*part) { Some(name.as_str()) } else { None })
+    }
+
+    /// The variables that its script has set, and has not exported.
+    pub fn unexported(self) -> impl Iterator<Item = &'a str> {
+        self.invocation().unexported.iter().map(|name| name.as_str())
     }
 
     pub fn has_sudo(self) -> bool {
@@ -148,6 +153,14 @@ impl<'a> Act<'a> {
 
     pub fn subject(self) -> Option<Subject> {
         self.effect.map(|(_, effect)| effect.subject)
+    }
+
+    /// The record that gives it its effect.
+    pub fn usage(self, contract: &'a Contract) -> Option<Usage<'a>> {
+        match self.subject()? {
+            Subject::Facility(_, usage) => usage.map(|id| contract.programs.usage(id)),
+            _ => None,
+        }
     }
 
     /// The program that it needs, if that is its effect.
@@ -221,15 +234,9 @@ impl<'a> Engine<'a> {
 
     /// A command's arguments, with each value split into its words as far as they are known.
     pub fn arguments(&mut self, leg: Leg<'a>, act: Act<'a>) -> Vec<Text<'a>> {
-        let (mut resolver, mut words) = (self.resolver(Site::leg(leg).at(act.step)), Vec::new());
-        if let Some(command) = act.command {
-            command
-                .words()
-                .iter()
-                .skip(1)
-                .for_each(|word| _ = resolver.push_words(command.process.into(), *word, &mut words));
-        }
-        words
+        let Some(command) = act.command else { return Vec::new() };
+        let arguments = command.words().get(1..).unwrap_or_default();
+        self.resolver(Site::leg(leg).at(act.step)).words(command.process.into(), arguments)
     }
 
     /// An argument as it is written, by its index. It may be several words, or none.

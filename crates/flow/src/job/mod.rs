@@ -17,6 +17,7 @@ mod act;
 mod blanks;
 mod checkouts;
 mod fold;
+mod lists;
 mod locus;
 mod needs;
 mod outputs;

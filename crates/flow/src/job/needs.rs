@@ -3,6 +3,7 @@
 use osdc_contract::Need;
 use osdc_steps::{Kind, Subject, Verb};
 
+use super::python::Certainty;
 use super::{Act, Variable};
 use crate::site::Site;
 use crate::{Engine, Hole, Leg, StepPath, Truth, Value};
@@ -34,12 +35,33 @@ impl<'a> Engine<'a> {
     ///
     /// It does not ask whether the act is reached, nor what the runner has of its own.
     pub fn unmet(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> Option<&'a str> {
+        // Python is read only where it could make a difference.
+        if self.is_code_provided_for(leg, act, need) {
+            return None;
+        }
         let (what, variables) = self.need_of(leg, act, need)?;
-        let is_met = match need {
+        (!self.is_met(leg, act, need, variables)).then(|| self.arena.str(&what))
+    }
+
+    /// The same for what its Python does behind a branch or a call that cannot be decided.
+    pub fn may_be_unmet(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> Option<&'a str> {
+        if self.is_code_provided_for(leg, act, need) {
+            return None;
+        }
+        let found = self.python_need(leg, act, need, Certainty::Any).filter(|found| !found.is_sure)?;
+        Some(self.arena.str(&found.what))
+    }
+
+    fn is_code_provided_for(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> bool {
+        let usage = act.usage(self.world.contract).filter(|usage| usage.record.code_needs.contains(&need));
+        usage.is_some_and(|usage| self.is_met(leg, act, need, &usage.record.unless_set))
+    }
+
+    fn is_met(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, variables: &[String]) -> bool {
+        match need {
             Need::Aws | Need::AnyAws => !matches!(self.credentials(leg, act), Credentials::None),
             _ => variables.iter().any(|name| self.may_set(leg, act, name)) || self.may_be_given(leg, act, need),
-        };
-        (!is_met).then(|| self.arena.str(&what))
+        }
     }
 
     /// What the act does that has this need, and the variables that would lift it.
@@ -52,7 +74,8 @@ impl<'a> Engine<'a> {
             _ => return None,
         };
         if usage.record.code_needs.contains(&need) {
-            return Some((self.python_call(leg, act, need)?, &usage.record.unless_set));
+            let found = self.python_need(leg, act, need, Certainty::Sure).filter(|found| found.is_sure)?;
+ return Some((found.what, &usage.record.unless_set));
         }
         let (record, has_options) = (usage.record, !usage.record.with.is_empty() || !usage.record.without.is_empty());
         let arguments = if has_options { self.arguments(leg, act) } else { Vec::new() };
@@ -74,7 +97,17 @@ impl<'a> Engine<'a> {
     }
 
     fn need_of_action(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, need: Need) -> Option<(String, &'a [String])> {
-        let record = path.known.filter(|record| record.needs == Some(need))?;
+        let record = path.facts.get(|record| (record.needs == Some(need)).then_some(record))?;
+        if record.unless_passed.iter().any(|input| path.step.input(input).is_some()) {
+            return None;
+        }
+        if !record.if_holds.is_empty() {
+            let (input, _) = record.if_holds.iter().find(|(input, texts)| {
+                let passed = self.passed_text(leg, path, input).shown();
+                texts.iter().any(|text| passed.contains(text.as_str()))
+            })?;
+            return Some((input.clone(), &record.unless_set));
+        }
         // An action's own default for the input is not the workflow's doing.
         let is_asked_for =
             |input: &String| path.step.input(input).is_some() && self.step_flag(leg, path, input) == Truth::Yes;
@@ -157,10 +190,16 @@ impl<'a> Engine<'a> {
             |it: &Act<'a>| it.step.position == act.step.position || it.command.is_none_or(|it| it.program() != "eval");
         let mut by_shell = by_shell.into_iter().filter(|it| it.process().is_some() && lasts(it));
         let signs_in = by_shell.any(|it| self.reaches(leg, it) != Truth::No);
-        if has_keys || signs_in || self.other_language_names(leg, act, &self.world.contract.tools.aws_folder) {
+        if has_keys || signs_in || self.image_sets(leg, &self.world.contract.tools.aws_variables) || self.other_language_names(leg, act, &self.world.contract.tools.aws_folder) {
             return Credentials::Perhaps;
         }
         found
+    }
+
+    /// Whether the recipe of the job's image sets one of these variables.
+    fn image_sets(&mut self, leg: Leg<'a>, names: &[String]) -> bool {
+        let image = self.image(leg).map(|image| self.world.image(image.shown));
+        image.is_some_and(|image| names.iter().any(|name| image.variables.contains(name)))
     }
 
     /// Whether the step gets an AWS role by an OIDC token, rather than from keys or from a role that it has already.

@@ -31,20 +31,11 @@ impl<'a> Engine<'a> {
             Installs::Nothing => false,
             Installs::Packages => {
                 let packages = self.operands(leg, act);
-                packages.iter().skip(1).any(|name| name.known().is_none_or(|name| self.may_bring(&name, program)))
+                packages.iter().skip(1).any(|name| name.known().is_none_or(|name| self.world.contract.may_bring(&name, program)))
             }
             Installs::Language => !programs.has(program, |it| it.system_only),
             Installs::Anything => true,
         }
     }
 
-    /// Whether a system package, or one that it depends on, may hold the program.
-    fn may_bring(&self, package: &str, program: &str) -> bool {
-        let (contract, name) = (self.world.contract, package.split('=').next().unwrap_or_default());
-        let is_no_name = name.starts_with(['@', '.', '/']) || name.contains("group");
-        match contract.packages.get(name) {
-            Some(brought) => name == program || brought.iter().any(|it| it == program),
-            None => is_no_name || name.starts_with(program) || !contract.programs.has(program, |it| it.own_package),
-        }
     }
-}

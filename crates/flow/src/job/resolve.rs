@@ -1,7 +1,7 @@
 //! What the terms and guards of a summary come to in one run.
 
 use osdc_contract::UNKNOWN;
-use osdc_steps::text::{self, Relation};
+use osdc_steps::text::Relation;
 use osdc_steps::{Atom, Decision, GuardId, InvocationId, Kind, Summary, Term, TermId, Verb, with_stack};
 use osdc_syntax::TextRange;
 use osdc_syntax::expr::Expr;
@@ -16,7 +16,7 @@ use crate::text::Pieces;
 use crate::{Data, Engine, Hole, Piece, Source, Text, Truth, Value};
 
 /// Past this a text is unknown. It stops a script that doubles a value in branch after branch.
-const MAX_PIECES: usize = 4096;
+pub(super) const MAX_PIECES: usize = 4096;
 
 /// A summary, which may be unfinished, with where its inherited values come from.
 #[derive(Clone, Copy)]
@@ -127,11 +127,11 @@ impl<'a> Engine<'a> {
 }
 
 impl<'a> Resolver<'_, 'a> {
-    fn unknown(&self) -> Variable<'a> {
+    pub(super) fn unknown(&self) -> Variable<'a> {
         Variable::unknown(Truth::Yes)
     }
 
-    fn computed(&self, text: &str) -> Variable<'a> {
+    pub(super) fn computed(&self, text: &str) -> Variable<'a> {
         Variable::set(Text::new(&self.engine.arena, &[Piece::computed(self.engine.arena.str(text))]))
     }
 
@@ -262,66 +262,6 @@ impl<'a> Resolver<'_, 'a> {
             Term::Top(_) => self.engine.top_of(self.site, path),
             _ => Some(path),
         }
-    }
-
-    fn of_list(&mut self, bound: Bound<'_, 'a>, term: &Term) -> Option<Variable<'a>> {
-        let (Term::Spread(list) | Term::Item(list, _) | Term::Count(list) | Term::Joined(list)) = term else {
-            return None;
-        };
-        let mut words = Vec::new();
-        let counted = self.push_list(bound, *list, &mut words);
-        match term {
-            Term::Item(_, index) if counted.is_ok_and(|()| *index as usize >= words.len()) => Some(Variable::UNSET),
-            Term::Item(_, index) => {
-                words[..counted.err().unwrap_or(words.len())].get(*index as usize).copied().map(Variable::set)
-            }
-            Term::Count(_) => counted.ok().map(|()| self.computed(&words.len().to_string())),
-            _ => {
-                let blank = [Piece::computed(" ")];
-                let pieces: Pieces<'a> =
-                    words.iter().flat_map(|it| [&blank[..], it.pieces]).skip(1).flatten().copied().collect();
-                (pieces.len() <= MAX_PIECES).then(|| Variable::set(Text::new(&self.engine.arena, &pieces)))
-            }
-        }
-    }
-
-    /// Adds the words of a list. Where their number is not known, it adds one unknown word, and gives its index.
-    fn push_list(&mut self, bound: Bound<'_, 'a>, list: TermId, words: &mut Vec<Text<'a>>) -> Result<(), usize> {
-        let decided = match bound.summary.terms.get(list) {
-            _ if !self.engine.spend(1) || words.len() > MAX_PIECES => None,
-            Term::Unset => return Ok(()),
-            Term::List(items) => {
-                return items.iter().map(|item| self.push_words(bound, *item, words)).fold(Ok(()), Result::and);
-            }
-            Term::Arguments if let Some((parent, child)) = bound.binding.parent => {
-                return self.push_list(parent.into(), child.arguments, words);
-            }
-            Term::Choice(test, then, otherwise) => match self.holds(bound, *test) {
-                Truth::Maybe => None,
-                holds => Some(if holds == Truth::Yes { *then } else { *otherwise }),
-            },
-            Term::Constant(..) | Term::Join(_) => return self.push_words(bound, list, words),
-            _ => None,
-        };
-        let Some(list) = decided else {
-            words.push(self.unknown().text);
-            return Err(words.len() - 1);
-        };
-        with_stack(|| self.push_list(bound, list, words))
-    }
-
-    /// Adds the words that one item of a list or of a command comes to. An unknown value is taken for one word.
-    pub fn push_words(&mut self, bound: Bound<'_, 'a>, item: TermId, words: &mut Vec<Text<'a>>) -> Result<(), usize> {
-        match bound.summary.terms.get(item) {
-            Term::Spread(list) => return with_stack(|| self.push_list(bound, *list, words)),
-            Term::Split(value) => {
-                let text = self.value(bound, *value).text;
-                let word = |range| Text::new(&self.engine.arena, &text.pieces_in(range).collect::<Pieces<'a>>());
-                words.extend(text::words(&masked(text)).into_iter().map(word));
-            }
-            _ => words.push(self.value(bound, item).text),
-        }
-        Ok(())
     }
 
     /// Whether the process is started, given that its step runs.

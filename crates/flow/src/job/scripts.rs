@@ -23,7 +23,8 @@ const MAX_PROCESS_DEPTH: usize = 64;
 #[derive(Default)]
 pub struct Caches {
     library: Library,
-    images: Memo<Arc<ImageFacts>>,
+    pub(crate) images: Memo<Arc<ImageFacts>>,
+ pub(super) python: super::python::Known,
     origins: boxcar::Vec<Origin>,
 }
 
@@ -45,10 +46,6 @@ struct Answerer<'e, 'a> {
 }
 
 impl Caches {
-    pub fn image(&self, contract: &osdc_contract::Contract, address: &str) -> Arc<ImageFacts> {
-        self.images.get(address, || Arc::new(contract.image(address)))
-    }
-
     /// A copy that lasts as long as the plans.
     pub(super) fn origin(&self, origin: &Origin) -> &Origin {
         let known = self.origins.iter().map(|(_, known)| known).find(|known| *known == origin);

@@ -254,9 +254,14 @@ impl<'a> Engine<'a> {
     /// The file that an act names, if it is this repository's or a part of the action that runs it.
     pub(super) fn own_file(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<&'a osdc_graph::File<'a>> {
         let path = self.path_of(leg, act)?;
+        let (origin, path) = self.own_path(leg, act, path)?;
+        self.world.project.open(origin, &path, osdc_graph::Role::Script)
+    }
+
+    /// The same for any absolute path, which need not be there.
+    pub(super) fn own_path(&mut self, leg: Leg<'a>, act: Act<'a>, path: Text<'a>) -> Option<(&'a Origin, String)> {
         let Location::Repository { origin, path, .. } = self.locate(leg, act.step, path) else { return None };
-        let is_own = *origin == Origin::Local || act.step.parent.is_some();
-        is_own.then(|| self.world.project.open(origin, &path, osdc_graph::Role::Script)).flatten()
+        (*origin == Origin::Local || act.step.parent.is_some()).then_some((origin, path))
     }
 
     /// Whether a variable of this name can only be there if the job sets it in plain sight.
@@ -279,7 +284,7 @@ impl<'a> Engine<'a> {
             return false;
         }
         let image = self.image(Leg { frame: site.frame, job, row });
-        image.is_some_and(|image| world.caches.image(world.contract, image.shown).is_stock)
+        image.map(|image| world.image(image.shown)).is_some_and(|it| it.is_stock && it.variables.iter().all(|own| own != name))
     }
 }
 

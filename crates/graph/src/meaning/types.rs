@@ -19,7 +19,8 @@ impl<'a> File<'a> {
                     flaws.extend(arguments.iter().filter_map(|argument| scope.as_text(argument, true)));
                     flaws.extend(scope.missing_argument(arguments));
                 }
-                _ => flaws.extend(scope.dereference(expr)),
+                ExprKind::Call(Function::FromJson, [text]) => flaws.extend(scope.broken_json(text)),
+ _ => flaws.extend(scope.dereference(expr)),
             });
             if flaws.len() > MAX_FINDINGS {
                 break;
@@ -88,6 +89,15 @@ impl<'a> Scope<'a> {
             message,
         );
         Some(flaw.help("placeholders count from `{0}`, and `{{` stands for a brace"))
+    }
+
+    /// GitHub's reader also takes single quotes and a comma at the end, so only what is cut short is surely wrong.
+    fn broken_json(self, argument: &'a Expr<'a>) -> Option<Flaw<'a>> {
+        let ExprKind::String(text) = argument.kind else { return None };
+        let error = serde_json::from_str::<serde_json::Value>(text).err().filter(serde_json::Error::is_eof)?;
+        let span = self.expression.scalar.at(argument.range).span();
+        let flaw = Flaw::new(Harm::Sure("the job fails when GitHub evaluates it"), span, "`fromJSON()` is given JSON that is cut short".to_owned());
+        Some(flaw.help(error.to_string()))
     }
 
     fn dereference(self, expr: &'a Expr<'a>) -> Option<Flaw<'a>> {

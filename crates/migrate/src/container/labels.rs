@@ -31,7 +31,7 @@ fn sites<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Progress<Vec<Site<'a>>> 
             Some(Hole::Input) => {}
             Some(_) => is_computed |= cx.catalogue.split_prefix(&shown).0.is_empty(),
             None if ec2_name(cx, &shown).is_some_and(stays) => kept = Some(label),
-            None => match Site::of(cx, *label)? {
+            None => match Site::of(cx, *label).map_err(|stop| with_lines(work, stop))? {
                 Some(site) => sites.extend((!sites.contains(&site)).then_some(site)),
                 None if cx.catalogue.fleet(&shown) == Fleet::Osdc => {}
                 None => other = Some(label),
@@ -44,13 +44,27 @@ fn sites<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Progress<Vec<Site<'a>>> 
         (true, _, Some(label)) => {
             Err(Stop::Skip(scene.request.names(work.job).then(|| no_runner_like(&label.shown()))))
         }
-        _ if is_computed => hold("its label is made at run time"),
+        _ if is_computed => hold("its label is made at run time").map_err(|stop| with_lines(work, stop)),
         (true, ..) => Err(Stop::Skip(None)),
         (_, Some(label), _) | (_, _, Some(label)) => {
             hold(format!("some of its rows run on `{label}`, which is not a pod; split the job first"))
         }
         _ => Ok(sites),
     }
+}
+
+/// Adds to a reason where the labels stand that a script makes the job's from.
+fn with_lines(work: &Work<'_>, stop: Stop) -> Stop {
+    const MAX_NAMED: usize = 3;
+    let (Stop::Hold(reason), cx) = (&stop, &work.cx) else { return stop };
+    let labels = cx.mentioned_labels(work.workflow, work.job).into_iter();
+    let own = labels.filter(|it| cx.is_local(it.span) && ec2_name(cx, &it.label).is_some());
+    let mut places: Vec<String> = own.map(|it| format!("`{}` at {}", it.label, cx.place_of(it.span))).collect();
+    if places.len() > MAX_NAMED {
+        let rest = places.split_off(MAX_NAMED).len();
+        places.push(format!("{rest} more"));
+    }
+    if places.is_empty() { stop } else { Stop::Hold(format!("{reason}; change {}", places.join(" and "))) }
 }
 
 /// Rewrites each label that reaches `entry`, a `runs-on` or a call's runner, and gives the new ones.

@@ -14,7 +14,7 @@ use crate::work::{Progress, Stop, Work, hold};
 
 pub(super) fn migrate<'a>(work: &mut Work<'a>, uses: &Uses<'a>, scene: &Scene<'_, 'a>) -> Progress {
     let (cx, job) = (work.cx, work.job);
-    let (ScriptWorkflows { first, ec2, osdc, .. }, call) =
+    let (ScriptWorkflows { first, osdc, .. }, call) =
         (&cx.contract.script_workflows, &cx.contract.migration.script_call);
     match choose_runner(work, uses, scene) {
         // It has moved already, wherever its label comes from.
@@ -24,7 +24,7 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, uses: &Uses<'a>, scene: &Scene<'_
     differences::review(work, scene)?;
     let image = job.input(&cx.names().image).and_then(|entry| entry.value.scalar());
     if uses.is(first) && image.is_none() {
-        return hold(format!("`{first}` has another default image than `{osdc}`; move it to `{ec2}` first"));
+        work.gaps.push(format!("the default image of `{first}` is too old for a pod, so check that the script works in that of `{osdc}`"));
     }
     if let Some(git_ref) = uses.git_ref().filter(|git_ref| *git_ref != call.git_ref && !uses.is(osdc)) {
         return hold(format!("`{}` may have no `{osdc}` at `{git_ref}`", cx.contract.repositories.shared));

@@ -23,6 +23,7 @@ pub(super) fn render(report: &Report<'_>) -> Value {
             "jobs": summary.jobs,
             "unresolved_jobs": summary.count(UncheckedKind::Runner),
             "unchecked_scripts": summary.count(UncheckedKind::Script),
+            "unchecked_actions": summary.count(UncheckedKind::Action),
             "unchecked": summary.unchecked.len(),
             "unresolved_repositories": summary.unresolved_repositories,
         },

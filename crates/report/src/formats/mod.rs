@@ -62,7 +62,9 @@ pub enum UncheckedKind {
     Runner,
     /// Shell that could not be followed.
     Script,
-    /// Whatever else a limit has left out.
+    /// An action whose inputs and outputs are not known, at its first use.
+ Action,
+ /// Whatever else a limit has left out.
     Limit,
 }
 
@@ -71,7 +73,8 @@ impl UncheckedKind {
         match self {
             UncheckedKind::Runner => "runner",
             UncheckedKind::Script => "script",
-            UncheckedKind::Limit => "limit",
+            UncheckedKind::Action => "action",
+ UncheckedKind::Limit => "limit",
         }
     }
 }

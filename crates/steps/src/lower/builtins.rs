@@ -1,17 +1,25 @@
 //! The shell's own commands that steer a script or change its state.
 
+use osdc_contract::Need;
+
 use super::conditions::Operand;
 use super::jumps::Jump;
 use super::state::{ExitStatus, Slot, SlotId};
 use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
-use crate::{GuardId, Term, TermId};
+use crate::{GuardId, Subject, Term, TermId, Verb};
 
 impl Lowering<'_> {
     /// Says whether `name` is one of them. They are no invocations, since no record or rule has a use for them.
     pub(super) fn steer(&mut self, name: &str, arguments: &[TermId], context: Circumstances) -> bool {
         self.state.status = match name {
-            "true" | ":" | "shopt" | "trap" | "alias" | "umask" | "disown" => ExitStatus::SUCCESS,
+            "shopt" => {
+                if arguments.iter().any(|word| self.summary.terms.masked(*word) == "nullglob") {
+                    self.effect(Verb::Provides, Subject::Facility(Need::NullGlob, None), None);
+                }
+                ExitStatus::SUCCESS
+            }
+            "true" | ":" | "trap" | "alias" | "umask" | "disown" => ExitStatus::SUCCESS,
             "false" => ExitStatus::of(GuardId::NEVER),
             "wait" => ExitStatus::PRESUMED,
             "[" | "test" => {

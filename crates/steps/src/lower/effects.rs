@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use osdc_contract::{Installs, Need, Program, UNKNOWN, Usage, Writes};
 
 use super::commands::Texts;
-use super::state::{ExitStatus, SlotId};
+use super::state::{ExitStatus, Slot, SlotId};
 use super::streams::Sink;
 use super::{Circumstances, Lowering};
 use crate::{Effect, GuardId, InvocationId, PathRole, Subject, Term, TermId, Verb};
@@ -147,6 +147,9 @@ impl<'l> Lowering<'l> {
         let mut watched: Vec<&String> = Vec::new();
         for Usage { id: usage, record, .. } in self.usages(id) {
             for need in record.needs.into_iter().chain(record.code_needs.iter().copied()) {
+                if need == Need::Exports && !self.note_unexported(id) {
+                    continue;
+                }
                 self.effect_where(matters, Verb::Needs, Subject::Facility(need, Some(usage)), Some(id));
                 let tools = &self.contract.tools;
                 watched.extend(record.unless_set.iter().chain(&tools.aws_variables).chain([&tools.thread_count]));
@@ -165,6 +168,23 @@ impl<'l> Lowering<'l> {
         if texts.iter().any(|text| self.is_in_aws_folder(text)) {
             self.effect(Verb::MayProvide, Subject::Facility(Need::Aws, None), Some(id));
         }
+    }
+
+    /// Says whether the invocation lacks any variable of the script. Those in small letters are taken for its own.
+    fn note_unexported(&mut self, id: InvocationId) -> bool {
+        let is_kept_back = |name: &CompactString, value: TermId| {
+            let flag = self.slots.find(&Slot::IsExported(name.clone())).map(|slot| self.get(slot));
+            let is_set = matches!(self.summary.terms.get(value), Term::Constant(..) | Term::Join(_) | Term::Unknown | Term::Expression(_));
+            is_set && flag.is_none_or(|flag| flag == TermId::INITIAL) && !name.contains(char::is_lowercase)
+        };
+        let names = self.slots.ids().filter_map(|slot| match self.slots.slot(slot) {
+            Slot::Variable(name) if is_kept_back(name, self.get(slot)) => Some(name.clone()),
+            _ => None,
+        });
+        let names: Box<[CompactString]> = names.collect();
+        let has_any = !names.is_empty();
+        self.summary.invocations[id.0 as usize].unexported = names;
+        has_any
     }
 
     fn programs(&mut self, id: InvocationId, texts: &Texts) {
@@ -189,6 +209,12 @@ impl<'l> Lowering<'l> {
             let first = texts.iter().position(|text| !facts.interpreter_flags.iter().any(|flag| flag == text));
             if let Some(at) = first.filter(|at| !texts[*at].starts_with('-')) {
                 self.effect(Verb::Needs, Subject::Path(PathRole::Interpreted, arguments[at]), Some(id));
+            }
+        }
+        if self.has_fact(id, |it| it.reads_operands) && self.summary.invocation(id).is_fatal == GuardId::ALWAYS {
+            let is_file = |text: &str| !text.starts_with(['-', '/']) && text.rsplit('/').next().is_some_and(|name| name.contains('.'));
+            for (word, _) in arguments.iter().zip(texts).filter(|(_, text)| is_file(text)) {
+                self.effect(Verb::Needs, Subject::Path(PathRole::Data, *word), Some(id));
             }
         }
         if texts.iter().any(|text| facts.folder_options.iter().any(|option| option == text)) {

@@ -30,10 +30,11 @@ impl Lowering<'_> {
     }
 
     /// Makes unknown all that has changed since `before`. Says whether any of it was not yet in `forgotten`.
-    fn forget_changes(&mut self, before: &State, forgotten: &mut Vec<SlotId>) -> bool {
+    fn forget_changes(&mut self, before: &State, input: TermId, forgotten: &mut Vec<SlotId>) -> bool {
         let count = forgotten.len();
         for id in self.state.differences(before) {
             let is_value = matches!(self.slots.slot(id), Slot::Variable(_) | Slot::File(..))
+ || *self.slots.slot(id) == Slot::Unread(input)
                 || matches!(id, SlotId::ARGUMENTS | SlotId::FOLDER);
             let is_written = matches!(self.slots.slot(id), Slot::Export(_) | Slot::Output(_)) || id == SlotId::CAPTURED;
             let has_changed = !self.summary.terms.are_same(self.get(id), before.get(&self.slots, id));
@@ -84,7 +85,7 @@ impl Lowering<'_> {
                 self.split(has_more);
                 break;
             }
-            if !self.state.is_live() || !self.forget_changes(&before, &mut forgotten) {
+            if !self.state.is_live() || !self.forget_changes(&before, context.input, &mut forgotten) {
                 break;
             }
             let last = self.split(has_more);
@@ -123,7 +124,7 @@ impl Lowering<'_> {
                 if is_known && round == MAX_ROUNDS {
                     this.omit(Reason::TooLong, this.at);
                 }
-                if !this.forget_changes(&before, &mut forgotten) {
+                if !this.forget_changes(&before, context.input, &mut forgotten) {
                     this.end_rounds(test);
                     break;
                 }

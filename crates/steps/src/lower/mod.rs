@@ -277,8 +277,9 @@ impl Lowering<'_> {
             Statement::While(repeat) => self.repeat(repeat, context),
             Statement::Function(name, body) => self.define(name, body),
             Statement::Redirected(inner, redirects) => {
-                let context = self.redirected(redirects, context);
-                self.statement(inner, context);
+                let own = self.redirected(redirects, context);
+ self.statement(inner, own);
+ self.close_input(own, context);
             }
             Statement::Background(inner) => {
                 let context = Circumstances { is_fatal: false, obeys_errexit: false, ..context };

@@ -3,16 +3,17 @@
 use compact_str::CompactString;
 use osdc_contract::UNKNOWN;
 
-use super::state::{ExitStatus, SlotId};
+use super::state::{ExitStatus, Slot, SlotId};
 use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::{GuardId, TermId, text};
 
 /// The flags of `read` and `mapfile` that take a value, `-a` aside.
 const FLAGS_WITH_VALUES: [char; 8] = ['d', 'n', 'N', 'p', 'u', 'i', 's', 'O'];
+/// The lines of a longer input are not told apart.
+const MAX_INPUT_BYTES: usize = 1000;
 
 impl Lowering<'_> {
-    /// Only a line that is given to this very command is followed.
     pub(super) fn read_input(&mut self, is_read: bool, arguments: &[TermId], context: Circumstances) -> ExitStatus {
         let words: Vec<CompactString> = arguments.iter().map(|word| self.summary.terms.masked(*word).into()).collect();
         let flags: String = words.iter().filter_map(|word| word.strip_prefix('-')).collect();
@@ -22,19 +23,18 @@ impl Lowering<'_> {
         names.extend(names.is_empty().then_some(if is_read { "REPLY" } else { "MAPFILE" }));
         let is_plain = is_read && !flags.contains(FLAGS_WITH_VALUES) && !flags.contains('t');
         let separators = self.own_variable("IFS").filter(|it| *it != TermId::UNSET).map(|it| self.text_in_run(it));
-        let input = is_plain.then(|| self.known_in_run(context.input)).flatten();
-        let line = input.as_deref().and_then(|input| Some(input.split_once('\n')?.0));
         let separators = separators.as_deref().unwrap_or(text::DEFAULT_SEPARATORS);
-        let Some(line) = line.filter(|line| !line.contains('\\') && !separators.contains(UNKNOWN)) else {
+        let Some((line, has_end)) = self.next_line(context.input, is_plain && !separators.contains(UNKNOWN)) else {
             names.iter().for_each(|name| self.set_variable(name, TermId::UNKNOWN));
             return ExitStatus::PRESUMED;
         };
+        let (line, status) = (line.as_str(), ExitStatus::of(GuardId::of(has_end)));
         let fields = text::fields(line, separators);
         if flags.contains('a') {
             let items: TermIds = fields.into_iter().map(|range| self.summary.terms.add_text(&line[range])).collect();
             let list = self.list(&items);
             self.set_variable(names[0], list);
-            return ExitStatus::SUCCESS;
+            return status;
         }
         for (index, name) in names.iter().enumerate() {
             // The last name takes all that is left.
@@ -43,7 +43,29 @@ impl Lowering<'_> {
             let value = self.summary.terms.add_text(value);
             self.set_variable(name, value);
         }
-        ExitStatus::SUCCESS
+        status
+    }
+
+    /// Takes a line off the input, and says whether a line break ended it. After a read that is not followed, the rest
+    /// is not known either.
+    fn next_line(&mut self, input: TermId, is_followed: bool) -> Option<(CompactString, bool)> {
+        if input == TermId::UNKNOWN {
+            return None;
+        }
+        let slot = self.slot(Slot::Unread(input));
+        let unread = if is_followed { self.known_in_run(self.get(slot)) } else { None };
+        self.state.set(slot, TermId::UNKNOWN);
+        let unread = unread.filter(|text| text.len() <= MAX_INPUT_BYTES && !text.contains('\\'))?;
+        let (line, rest) = unread.split_once('\n').unwrap_or((&unread, ""));
+        self.state.set(slot, self.summary.terms.add_text(rest));
+        Some((line.into(), line.len() < unread.len()))
+    }
+
+    /// Closes the input that a redirect has opened, if it has opened one.
+    pub(super) fn close_input(&mut self, inner: Circumstances, outer: Circumstances) {
+        if inner.input != outer.input && let Some(slot) = self.slots.find(&Slot::Unread(inner.input)) {
+            self.state.set(slot, TermId::INITIAL);
+        }
     }
 
     pub(super) fn getopts(&mut self, arguments: &[TermId]) -> ExitStatus {

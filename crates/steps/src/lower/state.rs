@@ -23,6 +23,8 @@ pub(super) enum Slot {
     Output(CompactString),
     /// What a file holds, by the folder that it is named in and that name. It is [`TermId::UNKNOWN`] while untouched.
     File(TermId, CompactString),
+    /// What `read` has left of this standard input.
+    Unread(TermId),
     /// One of the constants of [`SlotId`].
     Fixed,
 }
@@ -196,6 +198,7 @@ impl Lowering<'_> {
             Slot::Variable(name) => self.summary.terms.add(Term::Inherited(name.clone())),
             Slot::IsExported(_) | Slot::Hidden(..) => TermId::INITIAL,
             Slot::File(..) => TermId::UNKNOWN,
+ Slot::Unread(input) => *input,
             _ => TermId::UNSET,
         };
         let id = SlotId(self.slots.all.len() as u32);

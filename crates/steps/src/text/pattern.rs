@@ -99,12 +99,21 @@ impl Pattern {
         if text.len().saturating_mul(self.0.len()) > MAX_STEPS {
             return None;
         }
+        if self.starts_otherwise(text) {
+            return Some(false);
+        }
         let is_whole = |is_hopeful| self.ends(text.chars(), is_hopeful).last() == Some(&text.len());
         let is_sure = is_whole(false);
         if is_sure || !text.contains(UNKNOWN) {
             return Some(is_sure);
         }
         (!is_whole(true)).then_some(false)
+    }
+
+    /// Most tests are of a word against the arms of a `case`, and fail within a few characters.
+    fn starts_otherwise(&self, text: &str) -> bool {
+        let tokens = self.0.iter().take_while(|token| **token != Token::AnyText);
+        tokens.zip(text.chars().take_while(|it| *it != UNKNOWN)).any(|(token, character)| !token.takes(character))
     }
 
     /// The lengths of the starts of the text that match. An unknown part is taken for whatever helps if `is_hopeful`,

@@ -1,7 +1,7 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::{Fault, JobRuns, jobs};
-use osdc_contract::Need;
-use osdc_flow::{Act, Credentials, Engine, Hole, Host, Plan, Run, Source};
+use osdc_contract::{Need, RunnerFact};
+use osdc_flow::{Act, Credentials, Engine, Hole,  Plan, Run, Source};
 use osdc_report::{Finding, Severity};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
@@ -23,7 +23,7 @@ fn role<'a>(job: &JobRuns<'_, 'a>) -> Option<Finding> {
 
 /// A machine falls back on a role of its own, and a pod has none.
 fn upload<'a>(job: &JobRuns<'_, 'a>) -> Option<Finding> {
-    let job = job.only(|run| run.host == Host::Osdc)?;
+    let job = job.only(|run| run.has(RunnerFact::NoCredentials))?;
     let faults = job.faults(job.needing(Need::Aws), |engine, run, act| {
         job.cx.must_pass_for_fork(engine, run, act).then(|| engine.need_of(run.leg, act, Need::Aws))??;
         if let Credentials::Optional(role) = engine.credentials(run.leg, act) { Some(role) } else { None }

@@ -1,8 +1,9 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::jobs;
 use osdc_analysis::job::paths::{Made, MissingPath, PathKind, is_ci_file};
+use osdc_contract::RunnerFact;
 use osdc_fleet::Fleet;
-use osdc_flow::{Host, Plan, Run};
+use osdc_flow::{Plan, Run};
 use osdc_graph::Origin;
 use osdc_report::{Finding, Severity};
 use osdc_syntax::Span;
@@ -14,7 +15,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             let is_local = missing.checkout.as_ref().is_none_or(|(origin, _)| **origin == Origin::Local);
             let may_be_left = missing.checkout.is_none() && !starts_empty(cx, fault.run);
             let severity = match missing.made {
-                _ if may_be_left || fault.scenario.needs_blank_input() => Severity::Note,
+                _ if may_be_left || missing.path.contains('*') || fault.scenario.needs_blank_input() => Severity::Note,
                 Made::No if is_local && fault.is_sure && !fault.is_tolerated && !fault.scenario.is_guessed() => {
                     Severity::Error
                 }
@@ -38,7 +39,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 
 /// A machine that is used again keeps the last job's workspace.
 fn starts_empty(cx: &Context<'_>, run: &Run<'_>) -> bool {
-    run.host != Host::Other || run.known_label.is_some_and(|label| cx.catalogue.fleet(label) == Fleet::GitHub)
+    run.has(RunnerFact::StartsEmpty) || run.known_label.is_some_and(|label| cx.catalogue.fleet(label) == Fleet::GitHub)
 }
 
 fn report(span: Span, MissingPath { kind, path, checkout, near, .. }: &MissingPath<'_>) -> Finding {

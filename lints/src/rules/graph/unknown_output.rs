@@ -3,10 +3,10 @@ use std::collections::BTreeMap;
 
 use osdc_analysis::Context;
 use osdc_analysis::evidence::choices;
-use osdc_graph::{File, Job, Reference, Step, Uses};
+use osdc_graph::{File, Job, Published, Reference, Step, Uses};
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::yaml::Entry;
-use osdc_syntax::{lower_case, nearest};
+use osdc_syntax::{lower_case, mistyped, nearest};
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     if let Some(action) = file.action() {
@@ -18,7 +18,8 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
     findings.extend(workflow.references.iter().filter_map(|reference| report(cx, reference, "jobs", of_job)));
     for job in &workflow.jobs {
         let of_step = outputs_by_id(cx, &job.steps);
-        for reference in job.references {
+        findings.extend(job.references.iter().filter_map(|reference| not_in_table(cx, &job.steps, reference)));
+ for reference in job.references {
             let finding = report(cx, reference, "needs", of_job).or_else(|| report(cx, reference, "steps", &of_step));
             findings.extend(finding.filter(|_| !feeds_unknown_input(cx, job, reference)));
         }
@@ -45,6 +46,24 @@ fn outputs_by_id<'a>(cx: &Context<'a>, steps: &'a [Step<'a>]) -> impl Fn(&str) -
         let action = cx.project.action(step)?;
         Some(Outputs { declared: action.interface.outputs, uses: step.uses.as_ref(), is_open: !action.is_composite })
     }
+}
+
+/// An action's code may set outputs that it does not declare, so only a slip counts.
+fn not_in_table<'a>(cx: &Context<'a>, steps: &[Step<'a>], reference: &Reference<'a>) -> Option<Finding> {
+    let (id, output) = reference.output_of("steps")?;
+    let step = steps.iter().rfind(|step| step.id.is_some_and(|own| own.is(id.text)))?;
+    let (uses, place) = (step.uses.as_ref()?, reference.place_of(output));
+    let action = cx.project.published(uses)?;
+    // Some make an output of a name that they are given.
+    let is_given = step.with.is_some_and(|with| cx.text_at(with.span()).contains(output.text));
+    if is_given || Published::versions_of(uses).flat_map(|it| it.outputs()).any(|name| output.is(name)) {
+        return None;
+    }
+    let near = mistyped(output.text, action.outputs())?;
+    let finding = Finding::warning(place.span(), format!("`{}` has no output `{}`", id.text, output.text))
+        .consequence("the value is silently empty")
+        .help(format!("did you mean `{near}`?"));
+    Some(finding.fix(Safety::Unsafe, format!("write `{near}`"), [cx.editor_at(place.scalar.span).replace_part(place, near)]))
 }
 
 /// The whole entry has to go, and `unknown-input` says so.

@@ -1,12 +1,12 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::osdc_pods;
-use osdc_contract::Need;
+use osdc_analysis::job::pods;
+use osdc_contract::{Need, RunnerFact};
 use osdc_flow::Plan;
 use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let (shared, action) = (cx.contract.repositories.shared_name(), &cx.contract.steps.remote_build);
-    for pod in osdc_pods(cx, plan) {
+    for pod in pods(cx, plan, RunnerFact::RemoteBuilder) {
         for fault in pod.unmet(Need::WarmBuilder) {
             let what = fault.value.rsplit(' ').next().unwrap_or_default();
             let finding = Finding::warning(fault.span(), format!("`{what}` waits only briefly for the remote builder"))

@@ -1,11 +1,17 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::{Fault, JobRuns, osdc_pods};
-use osdc_contract::Need;
+use osdc_analysis::job::{Fault, JobRuns, pods};
+use osdc_contract::{Need, RunnerFact};
 use osdc_flow::Plan;
 use osdc_report::{Finding, Safety};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in osdc_pods(cx, plan) {
+    for entry in plan.workflow.jobs.iter().flat_map(|job| cx.inputs_left_on_ec2(plan, job)) {
+        let finding = Finding::note(entry.key.span, format!("only the callee's EC2 job reads `{}`", entry.key.text))
+            .consequence("this call always takes the OSDC job, which runs without it")
+            .help("teach the OSDC job what it asks for, or remove it");
+        findings.push(finding);
+    }
+    for pod in pods(cx, plan, RunnerFact::NoMachine) {
         for fault in pod.unmet(Need::Machine) {
             let finding = match fault.act.command {
                 Some(_) => Finding::error(fault.span(), "this reads EC2 instance metadata, which a pod cannot reach")

@@ -1,12 +1,13 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::pods;
+use osdc_contract::RunnerFact;
 use osdc_flow::{Act, Plan};
 use osdc_report::Finding;
 use osdc_syntax::expr::{Expr, ExprKind, Function};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let hashes = |expr: &Expr<'a>| matches!(expr.kind, ExprKind::Call(Function::HashFiles, _));
-    for pod in pods(cx, plan) {
+    for pod in pods(cx, plan, RunnerFact::CopiedWorkspace) {
         for (path, expression) in pod.expressions(hashes).into_iter().filter(|(_, it)| cx.is_local(it.scalar.span)) {
             // A step's own `if` is evaluated whether the step then runs or not.
             let is_condition = path.step.condition.is_some_and(|it| it.scalar.span == expression.scalar.span);

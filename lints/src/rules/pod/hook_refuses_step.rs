@@ -1,11 +1,12 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::{JobRuns, osdc_pods, pods};
-use osdc_flow::Plan;
+use osdc_analysis::job::{JobRuns, pods, surest};
+use osdc_contract::RunnerFact;
+use osdc_flow::{Plan, Run};
 use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    findings.extend(osdc_pods(cx, plan).flat_map(|pod| error_pages(&pod)));
-    findings.extend(pods(cx, plan).flat_map(|pod| blanks_in_folders(&pod)));
+    findings.extend(pods(cx, plan, RunnerFact::RefusesErrorPages).flat_map(|pod| error_pages(&pod)));
+    findings.extend(pods(cx, plan, RunnerFact::Hooks).filter_map(|pod| pod.only(Run::has_container)).flat_map(|pod| blanks_in_folders(&pod)));
 }
 
 fn error_pages(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
@@ -15,7 +16,7 @@ fn error_pages(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
             .consequence("the step fails before it starts")
             .help("put the text in a file, or in the script of a plain `run`")
     };
-    pod.error_pages().iter().map(|fault| pod.at_act(fault, report(fault))).collect()
+    pod.error_pages().iter().map(|fault| pod.at_act(fault, report(fault).at_most(surest(fault.run)))).collect()
 }
 
 fn blanks_in_folders(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
@@ -30,5 +31,5 @@ fn blanks_in_folders(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
             .consequence("the hook writes `cd` and the name without quotes, so the step fails")
             .help("start the script with `cd` and the name in quotes, or rename the folder")
     };
-    faults.iter().map(|fault| pod.at_act(fault, report(fault.value))).collect()
+    faults.iter().map(|fault| pod.at_act(fault, report(fault.value).at_most(surest(fault.run)))).collect()
 }

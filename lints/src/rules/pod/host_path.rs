@@ -1,12 +1,13 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span};
-use osdc_analysis::job::{Exposure, HostPathUse, JobRuns, jobs, osdc_pods};
+use osdc_analysis::job::{Exposure, HostPathUse, JobRuns, jobs, pods};
+use osdc_contract::RunnerFact;
 use osdc_flow::{Command, Plan, Run};
 use osdc_report::{Finding, Safety};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     findings
-        .extend(osdc_pods(cx, plan).filter(|pod| pod.leg().job.volumes().is_empty()).flat_map(|pod| event_file(&pod)));
+        .extend(pods(cx, plan, RunnerFact::CopiedWorkspace).filter(|pod| pod.leg().job.volumes().is_empty()).flat_map(|pod| event_file(&pod)));
     for job in jobs(cx, plan, Run::has_container) {
         let faults = job.host_path_uses();
         for fault in &faults {

@@ -1,14 +1,15 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::Evidence;
-use osdc_analysis::job::pods;
-use osdc_flow::{Host, Plan, Run};
+use osdc_analysis::job::pod_runs;
+use osdc_contract::RunnerFact;
+use osdc_flow::{Plan, Run};
 use osdc_report::Finding;
 
 const GIB: f64 = (1 << 30) as f64;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for run in pods(cx, plan).flat_map(|pod| pod.runs) {
-        let home = run.leg.job.container.and_then(|it| it.get("env")?.entry("HOME")).filter(|it| cx.is_local(it.span));
+    for run in pod_runs(cx, plan, RunnerFact::Hooks) {
+        let home = run.leg.job.container.and_then(|it| it.get("env")?.entry("HOME")).filter(|it| cx.is_local(it.span) && run.has(RunnerFact::CopiedWorkspace));
         findings.extend(home.map(|home| {
             Finding::note(home.key.span, "a pod does not apply `HOME` from a container's `env`")
                 .consequence("the steps have another home folder")
@@ -32,12 +33,11 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 
 fn shared_memory<'a>(cx: &Context<'a>, run: &Run<'a>, span: osdc_syntax::Span, size: &str) -> Option<Finding> {
     let (wanted, gib) = (bytes(size)?, cx.contract.pod.shared_memory_gib);
-    let finding = match run.host {
-        Host::Osdc if wanted <= f64::from(gib) * GIB => return None,
-        Host::Osdc => {
+    let finding = match run.has(RunnerFact::SmallSharedMemory) { true if wanted <= f64::from(gib) * GIB => return None,
+        true => {
             Finding::warning(span, format!("a pod does not apply `--shm-size`, and has {gib} GiB of shared memory"))
         }
-        _ => Finding::warning(span, "a pod does not apply `--shm-size`"),
+        false => Finding::warning(span, "a pod does not apply `--shm-size`"),
     };
     Some(
         finding

@@ -1,11 +1,14 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span, main_piece};
-use osdc_analysis::job::pods;
+use osdc_analysis::job::pod_runs;
+use osdc_contract::RunnerFact;
 use osdc_flow::{Host, Plan};
 use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for run in pods(cx, plan).flat_map(|pod| pod.runs).filter(|run| !run.has_container()) {
+    // The hooks start services only beside a job's container.
+    let with_services = pod_runs(cx, plan, RunnerFact::Hooks).filter(|run| !run.has(RunnerFact::NeedsContainer) && run.leg.job.services().next().is_some());
+    for run in pod_runs(cx, plan, RunnerFact::NeedsContainer).chain(with_services).filter(|run| !run.has_container()) {
         let (job, piece) = (run.leg.job, main_piece(run.label()));
         let (label, runs_on) = (cx.blame(run.leg, piece), key_span(job, &["runs-on"]));
         let is_callers_doing = label.file != runs_on.file;
@@ -29,7 +32,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         findings.push(
             finding
                 .in_run(run, run.scenario)
-                .consequence("a pod has no host to run steps on, so the job fails as it starts")
+                .consequence(match run.has(RunnerFact::NeedsContainer) { true => "a pod has no host to run steps on, so the job fails as it starts", false => "the hooks start its services only beside one, so the job fails as it starts" })
                 .help(help),
         );
     }

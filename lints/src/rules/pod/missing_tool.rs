@@ -2,19 +2,20 @@ use std::collections::BTreeSet;
 
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span};
-use osdc_analysis::job::{JobRuns, jobs, reads_checkout};
-use osdc_contract::{Family, Need};
+use osdc_analysis::job::{Fault, JobRuns, jobs, reads_checkout};
+use osdc_contract::{Family, Need, RunnerFact};
 use osdc_fleet::Arch;
-use osdc_flow::{Act, Engine, GitUse, Host, Plan, Run};
+use osdc_flow::{Act, Engine, GitUse, Plan, Run};
+use osdc_graph::Runtime;
 use osdc_report::{Finding, Severity};
 use osdc_steps::{Kind, Verb};
 
 const HELP: &str = "choose an image that has it, or install it in an earlier step";
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for job in
-        jobs(cx, plan, |run| run.has_container() && cx.image_of(run).is_some_and(|image| image.tells_of_programs()))
-    {
+    let has_known_docker = |run: &Run<'a>| run.known_label.is_some_and(|label| cx.contract.tools.plain_builders.iter().any(|it| it == label));
+    findings.extend(jobs(cx, plan, has_known_docker).flat_map(|job| builders(&job)));
+    for job in jobs(cx, plan, |run| cx.image_of_steps(run).is_some_and(|(_, image)| image.tells_of_programs())) {
         // A job that cannot start gets no further.
         let unfit: Vec<Finding> = job.runs.iter().filter_map(|run| before_any_step(&job, run)).collect();
         if unfit.is_empty() {
@@ -30,7 +31,7 @@ fn runs_node(job: &JobRuns<'_, '_>) -> bool {
         job.steps().iter().take_while(|path| path.step.run.is_none_or(|it| !it.text.contains("os-release")));
     steps.any(|path| {
         path.is_checkout
-            || path.step.condition.is_none() && path.step.uses.as_ref().is_some_and(|it| it.is_githubs_own())
+            || path.step.condition.is_none() && path.step.uses.as_ref().is_some_and(|it| job.cx.project.published(it).map_or(it.is_githubs_own(), |action| action.runtime == Runtime::Node))
     })
 }
 
@@ -45,7 +46,7 @@ fn before_any_step<'a>(job: &JobRuns<'_, 'a>, run: &Run<'a>) -> Option<Finding> 
         cx.contract.tools.pod.iter().filter(|tool| image.has(tool) == Some(false)).map(String::as_str).collect();
     let callee = run.leg.frame.caller.and_then(|call| call.job.uses.as_ref());
     let is_arm = || run.known_label.and_then(|label| cx.catalogue.arch(label)) == Some(Arch::Arm);
-    let (message, consequence) = if run.host != Host::Other && !lacking.is_empty() {
+    let (message, consequence) = if run.has(RunnerFact::CopiedWorkspace) && !lacking.is_empty() {
         (
             format!("`{name}` lacks `{}`, with which the workspace is copied into a pod", lacking.join("` and `")),
             "the job dies while it is prepared, before any step could install them",
@@ -78,7 +79,7 @@ fn before_any_step<'a>(job: &JobRuns<'_, 'a>, run: &Run<'a>) -> Option<Finding> 
 }
 
 fn lacks<'a>(cx: &Context<'a>, engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>, program: &str) -> bool {
-    cx.image_of(run).is_some_and(|image| image.has(program) == Some(false))
+    cx.image_of_steps(run).is_some_and(|(_, image)| image.has(program) == Some(false))
         && !engine.may_have_installed(run.leg, act, program)
 }
 
@@ -118,23 +119,37 @@ fn checkouts<'a>(job: &JobRuns<'_, 'a>) -> impl Iterator<Item = Finding> {
 /// The first use of each program stands for the rest.
 fn commands<'a>(job: &JobRuns<'_, 'a>) -> Vec<Finding> {
     let cx = job.cx;
-    let mut images: Vec<_> = job.runs.iter().filter_map(|run| cx.image_of(run)).collect();
+    let mut images: Vec<_> = job.runs.iter().filter_map(|run| Some(cx.image_of_steps(run)?.1)).collect();
     images.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
     let may_lack = |program: &str| images.iter().any(|image| image.has(program) == Some(false));
     let uses = job.effects(Verb::Needs, Kind::Program, |act| act.needed_program().is_some_and(may_lack));
     let faults = job.faults(uses, |engine, run, act| act.needed_program().filter(|it| lacks(cx, engine, run, act, it)));
     let (mut seen, mut findings) = (BTreeSet::new(), Vec::new());
     for fault in faults.iter().filter(|fault| fault.is_sure) {
-        let (program, image) = (fault.value, fault.run.image.map_or("", |image| image.shown));
+        let (program, image) = (fault.value, cx.image_of_steps(fault.run).map_or("", |(name, _)| name));
         if seen.insert((program, image)) {
             let is_wrapper = fault.act.command.is_some_and(|it| it.program() != program);
             let span = if is_wrapper { fault.locus.with_wrappers } else { fault.span() };
             let finding = Finding::error(span, format!("`{image}` has no `{program}`, and nothing has installed it"));
-            let is_elevating = cx.contract.programs.has(program, |it| it.elevates);
+            let is_root = cx.image(image).user.is_none();
+ let is_elevating = is_root && cx.contract.programs.has(program, |it| it.elevates);
             let help = if is_elevating { "drop it, since the image runs as root" } else { HELP };
             findings
                 .push(job.in_image(fault, finding.consequence("the step fails with `command not found`").help(help)));
         }
     }
     findings
+}
+
+/// Docker's own builder can do less than one that `buildx` has set up. Whatever may install programs may set one up.
+fn builders(job: &JobRuns<'_, '_>) -> Vec<Finding> {
+    let faults = job.faults(job.needing(Need::OwnBuilder), |engine, run, act| {
+        engine.unmet(run.leg, act, Need::OwnBuilder).filter(|_| !engine.may_have_installed(run.leg, act, "buildx"))
+    });
+    let report = |fault: &Fault<'_, '_, &str>| {
+        Finding::error(fault.span(), format!("`{}` needs a builder of its own, and nothing has set one up", fault.value))
+            .consequence(format!("on `{}`, Docker's default builder refuses that, and the step fails", fault.run.label()))
+            .help("add `docker/setup-buildx-action` before it")
+    };
+    faults.iter().map(|fault| job.placed(fault, fault.span(), report(fault))).collect()
 }

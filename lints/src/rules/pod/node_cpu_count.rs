@@ -1,12 +1,12 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::{Fault, pods};
-use osdc_contract::Need;
+use osdc_contract::{Need, RunnerFact};
 use osdc_flow::{Plan, Truth};
 use osdc_report::{Finding, Safety};
 use osdc_syntax::yaml::Place;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in pods(cx, plan) {
+    for pod in pods(cx, plan, RunnerFact::SharedNode) {
         for fault in pod.unmet(Need::WholeNode) {
             let workers = fault.value.strip_prefix("pytest ");
             let word = fault.locus.place.filter(|_| workers.is_some()).and_then(automatic_workers);

@@ -1,11 +1,12 @@
 use osdc_analysis::job::pods;
 use osdc_analysis::{Context, edits};
+use osdc_contract::RunnerFact;
 use osdc_flow::Plan;
 use osdc_graph::Uses;
 use osdc_report::{Finding, Safety};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in pods(cx, plan) {
+    for pod in pods(cx, plan, RunnerFact::CopiedWorkspace) {
         let relative = pod.steps_where(|path| path.step.uses.as_ref().is_some_and(Uses::is_relative));
         for fault in pod.faults(relative, |_, _, act| act.step.step.uses.as_ref()) {
             let (uses, absolute) = (fault.value, edits::absolute_action(cx.project, fault.value));

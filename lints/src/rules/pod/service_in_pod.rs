@@ -1,12 +1,13 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::Evidence;
 use osdc_analysis::job::{JobRuns, pods};
+use osdc_contract::RunnerFact;
 use osdc_flow::{Plan, Run};
 use osdc_graph::Service;
 use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for pod in pods(cx, plan) {
+    for pod in pods(cx, plan, RunnerFact::Hooks).filter_map(|pod| pod.only(Run::has_container)) {
         let services: Vec<Service<'a>> = pod.leg().job.services().collect();
         for (index, service) in services.iter().enumerate() {
             let name = service.name.text;
@@ -27,7 +28,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 }
 
 fn clash<'a>(pod: &JobRuns<'_, 'a>, first: &Service<'a>, second: &Service<'a>) -> Option<Finding> {
-    let run = *pod.runs.first()?;
+    let run = *pod.runs.iter().find(|run| run.has(RunnerFact::Hooks))?;
     let text = |node| pod.plan.text_of(run.leg, run.scenario, node).first().and_then(|case| case.value.known());
     let ports = |service: &Service<'a>| -> Vec<String> {
         service

@@ -8,7 +8,8 @@ use osdc_report::Finding;
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     findings.extend(plan.runs.iter().filter_map(|run| out_of_reach(cx, run)));
     for run in plan.runs.iter().filter(|run| run.has_container() && !run.scenario.is_speculative()) {
-        let first = run.image.and_then(|image| image.name.pieces.iter().find(|piece| !piece.text.is_empty()).copied());
+        findings.extend(unprefixed(cx, plan, run));
+ let first = run.image.and_then(|image| image.name.pieces.iter().find(|piece| !piece.text.is_empty()).copied());
         if first.is_some_and(|piece| piece.text.starts_with(&cx.contract.ci_images.short_prefix))
             && !lanes::is_mixed(cx, plan, run.leg.top().job)
         {
@@ -23,6 +24,16 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             findings.push(finding);
         }
     }
+}
+
+fn unprefixed<'a>(cx: &Context<'a>, plan: &Plan<'a>, run: &Run<'a>) -> Option<Finding> {
+    let (name, prefix) = (cx.unprefixed_image(plan, run)?, &cx.contract.ci_images.short_prefix);
+    let piece = run.image?.name.pieces.iter().copied().rfind(|piece| !piece.is_hole() && piece.text.contains(name));
+    let finding = Finding::error(cx.blame(run.leg, piece), format!("the CI image `{name}` lacks `{prefix}` in front"))
+        .following(piece, key_span(run.leg.job, &["container"]), "pulled as it is")
+        .in_run(run, run.scenario)
+        .consequence("the address names a repository that does not exist, and the job fails as it starts");
+    Some(finding.help(format!("write `{prefix}{name}`")))
 }
 
 /// A container is pulled before any step can log in, and only PyTorch's own machines and nodes have its registry's keys.

@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::osdc_pods;
-use osdc_contract::Need;
+use osdc_analysis::job::pods;
+use osdc_contract::{Need, RunnerFact};
 use osdc_flow::{Act, Command, Engine, Location, Plan, Run, StepPath};
 use osdc_report::{Finding, Safety};
 use osdc_syntax::edit::New;
@@ -23,7 +23,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                     && earlier.any(|it| it.is_checkout && it.step.input("path").is_none());
         engine.unmet(run.leg, act, Need::TrustedOwner).filter(|_| is_checkout)
     };
-    for pod in osdc_pods(cx, plan).filter_map(|pod| pod.only(is_root)) {
+    for pod in pods(cx, plan, RunnerFact::ForeignWorkspace).filter_map(|pod| pod.only(is_root)) {
         let steps = pod.steps();
         let commands =
             pod.needing(Need::TrustedOwner).into_iter().filter(|it| it.command.is_some_and(Command::must_succeed));

@@ -1,5 +1,6 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span, main_piece};
+use osdc_analysis::job::jobs;
 use osdc_fleet::Fleet;
 use osdc_flow::{Launch, Plan, Run, Truth};
 use osdc_report::{Finding, Safety, Severity};
@@ -8,6 +9,17 @@ use osdc_syntax::edit::New;
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for run in plan.runs.iter().filter(|run| run.image.is_some() && !run.scenario.is_speculative()) {
         findings.extend(report(cx, plan, run).map(|finding| finding.in_run(run, run.scenario)));
+    }
+    let gpu_of = |run: &Run<'a>| cx.catalogue.gpu(run.known_label?);
+    for job in jobs(cx, plan, |run| gpu_of(run).is_some()) {
+        for (fault, gpu) in job.cpu_builds().iter().filter_map(|fault| Some((fault, gpu_of(fault.run)?))) {
+            let label = cx.blame(fault.run.leg, main_piece(fault.run.label()));
+            let finding = Finding::note(fault.span(), "this installs the CPU build of PyTorch on a runner with a GPU")
+                .related(label, "a GPU runner")
+                .consequence(format!("the job holds {gpu}, which PyTorch cannot use"))
+                .help("use a CPU runner, or a CUDA build");
+            findings.push(job.placed(fault, label, finding));
+        }
     }
 }
 

@@ -1,0 +1,71 @@
+//! What the scale sets at hand say of a label.
+
+use osdc_fleet::scale_sets::{GROUP_PREFIX, ScaleSet, Scope};
+use osdc_fleet::{Fleet, Verdict};
+use osdc_flow::{GENERIC_LABELS, Host, Run};
+use osdc_syntax::Span;
+
+use crate::Context;
+
+/// Why a label is taken to be that of no runner.
+pub enum Stray<'a> {
+    /// It is one slip from this one, which is defined at that place unless the config names it.
+    Slip(&'a str, Option<Span>),
+    /// A scale set of the base commit had it.
+    Removed,
+    /// The repository has scale sets of its own, with these names.
+    NotOwn(Vec<&'a str>),
+}
+
+/// Labels that differ in a number are two sizes, or two versions.
+fn is_slip(label: &str, real: &str) -> bool {
+    let letters = |text: &str| text.replace(|it: char| it.is_ascii_digit(), "");
+    real.len() > 4 && strsim::osa_distance(label, real) == 1 && letters(label) != letters(real)
+}
+
+impl<'a> Context<'a> {
+    pub fn scale_sets_with(&self, label: &str) -> Vec<&'a ScaleSet> {
+        self.literal_world().scale_sets_with(&label.to_ascii_lowercase())
+    }
+
+    /// The fleet by the label's shape, unless it is a scale set's.
+    pub fn fleet_of(&self, label: &str) -> Fleet {
+        match self.literal_world().host_of(&label.to_ascii_lowercase()).0 {
+            Host::ScaleSet => Fleet::Arc,
+            _ => self.catalogue.fleet(label),
+        }
+    }
+
+    /// The image of the runner's own container, for a run whose steps are there and that has all in that image.
+    pub fn runners_image(&self, run: &Run<'a>) -> Option<&'a str> {
+        let sets = self.scale_sets_with(run.known_label.filter(|_| run.host == Host::ScaleSet && run.image.is_none())?);
+        let image = sets.first()?.image.as_deref()?;
+        sets.iter().all(|set| set.is_as_built && set.image.as_deref() == Some(image)).then_some(image)
+    }
+
+    pub fn stray_label(&self, run: &Run<'a>) -> Option<Stray<'a>> {
+        let label = run.known_label.filter(|label| run.host == Host::Other && self.catalogue.may_be_scale_set(label))?;
+        if self.catalogue.judge(label) != Verdict::Unchecked {
+            return None;
+        }
+        let (sets, name) = (self.scale_sets, self.project.name.as_ref().map(|name| name.as_str()));
+        let serving = || sets.all.iter().filter(move |set| name.is_none_or(|name| set.scope.serves(name)));
+        if self.base.is_some_and(|base| base.had_scale_set(label)) && sets.are_all_named(name) {
+            return Some(Stray::Removed);
+        }
+        let config = &self.catalogue.config;
+        let listed = config.labels.iter().chain(config.pods.iter().map(|pod| &pod.name)).filter(|it| !it.ends_with('*'));
+        let defined = serving().flat_map(|set| set.labels().map(|own| (own, Some(set.span))));
+        let mut known = defined.chain(listed.map(|own| (own.as_str(), None)));
+        if let Some((meant, span)) = known.find(|(own, _)| is_slip(label, &own.to_ascii_lowercase())) {
+            return Some(Stray::Slip(meant, span));
+        }
+        // A runner that is set up by hand has `self-hosted` among its labels, and no scale set has.
+        let is_other_kind = run.labels.iter().any(|it| GENERIC_LABELS.contains(&it.shown().to_ascii_lowercase().as_str()))
+            || label.starts_with(GROUP_PREFIX)
+            || self.contract.runners.scale_sets.vendors.iter().any(|start| label.starts_with(start));
+        let has_own = name.is_some() && serving().any(|set| matches!(set.scope, Scope::Repository(_)));
+        (has_own && !is_other_kind && sets.are_all_named(name))
+            .then(|| Stray::NotOwn(serving().flat_map(ScaleSet::labels).collect()))
+    }
+}

@@ -1,0 +1,137 @@
+//! The Python that a command runs. It is read only when a rule asks what that needs.
+
+mod search;
+
+use std::sync::Arc;
+
+use osdc_contract::{Need, UNKNOWN};
+use osdc_graph::{Origin, Role};
+use osdc_steps::python::{Action, Module};
+use osdc_syntax::Memo;
+
+use self::search::Search;
+use super::Act;
+use crate::{Engine, Leg, Text};
+
+/// What the plans of a repository share.
+#[derive(Default)]
+pub(crate) struct Known {
+    modules: Memo<Arc<Module>>,
+    needs: Memo<Option<Found>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Found {
+    /// A call or a command.
+    pub what: String,
+    pub is_sure: bool,
+}
+
+/// Which deeds a search goes by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Certainty {
+ Sure,
+ Any,
+}
+
+/// How a command names its program.
+enum Named {
+    /// By the index of an argument.
+    Text(usize),
+    File(usize),
+    Input,
+    /// The command's first word is a module.
+    Module,
+}
+
+#[derive(Clone, Debug)]
+enum Entry {
+    Text(String),
+    /// By its path in the repository.
+    File(String),
+    Module(String),
+}
+
+#[derive(Debug)]
+struct Start<'a> {
+    entry: Entry,
+    origin: &'a Origin,
+    /// The working folder, if that is in the same repository.
+    folder: Option<String>,
+}
+
+/// `python -m name` has been unwrapped to `name` already.
+fn named(program: &str, arguments: &[impl AsRef<str>]) -> Named {
+    if !program.starts_with("python") {
+        return Named::Module;
+    }
+    let mut words = arguments.iter().map(AsRef::as_ref).enumerate();
+    while let Some((index, word)) = words.next() {
+        match word {
+            "-c" => return Named::Text(index + 1),
+            "-" => break,
+            "-W" | "-X" => drop(words.next()),
+            _ if word.starts_with('-') => {}
+            _ => return Named::File(index),
+        }
+    }
+    Named::Input
+}
+
+/// What is not known mostly stands for a name, or inside a string.
+fn source_of(text: Text<'_>) -> String {
+    text.stretches().join("unknown")
+}
+
+impl<'a> Engine<'a> {
+    pub(super) fn python_need(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, wanted: Certainty) -> Option<Found> {
+        let (start, world) = (self.python_start(leg, act)?, self.world);
+        world.caches.python.needs.get(&format!("{need:?} {wanted:?} {start:?}"), || Search::run(world, &start, need, wanted))
+    }
+
+    /// The first of `names` without which the program's own text surely fails.
+    pub fn python_reads(&mut self, leg: Leg<'a>, act: Act<'a>, names: &[&'a str]) -> Option<&'a str> {
+        let start = self.python_start(leg, act)?;
+        let source = match &start.entry {
+            Entry::Text(text) => text.as_str(),
+            Entry::File(path) => self.world.project.open(start.origin, path, Role::Script)?.text,
+            Entry::Module(_) => return None,
+        };
+        if !source.contains("environ") || !names.iter().any(|name| source.contains(name)) {
+            return None;
+        }
+        let module = Module::read(source);
+        if module.functions.values().flatten().chain(&module.top).any(|deed| deed.action == Action::Exports) {
+            return None;
+        }
+        let sure = || module.top.iter().filter(|deed| deed.is_sure);
+        let called = sure().filter_map(|deed| match &deed.action {
+            Action::Calls(name, _) => module.functions.get(name.strip_prefix(osdc_steps::python::OWN)?),
+            _ => None,
+        });
+        sure().chain(called.flatten().filter(|deed| deed.is_sure)).find_map(|deed| match &deed.action {
+            Action::Reads(read) => names.iter().copied().find(|name| name == read),
+            _ => None,
+        })
+    }
+
+    fn python_start(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<Start<'a>> {
+        let command = act.command?;
+        let working_folder = self.folder(leg, act);
+        let mut place = self.own_path(leg, act, working_folder);
+        // An option that is not known may be anything, the program included.
+        let entry = match named(command.program(), &command.written_arguments()) {
+            Named::Module => Entry::Module(Some(command.program()).filter(|it| !it.contains([UNKNOWN, '*']))?.to_owned()),
+            Named::Text(index) => Entry::Text(source_of(self.argument(leg, act, index)?)),
+            Named::Input => Entry::Text(source_of(self.text_of(leg, act, command.invocation().input))),
+            Named::File(index) => {
+                let word = self.argument(leg, act, index)?;
+                let (origin, path) = self.own_path(leg, act, self.path_in(working_folder, word))?;
+                place = Some((origin, place.filter(|(own, _)| *own == origin).map(|(_, folder)| folder).unwrap_or_default()));
+                Entry::File(path)
+            }
+        };
+        let (origin, folder) = place.unzip();
+        Some(Start { entry, origin: origin.unwrap_or(&Origin::Local), folder })
+    }
+}

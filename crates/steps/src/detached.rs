@@ -1,0 +1,36 @@
+//! Shell that belongs to no step, such as a `RUN` of a Dockerfile or a command that Python starts.
+
+use std::sync::Arc;
+
+use osdc_contract::Contract;
+use osdc_syntax::FileId;
+use osdc_syntax::shell::Script;
+
+use crate::{Answer, Options, Question, Shell, ShellFile, Summary, Surroundings, lower};
+
+/// Knows no value and no file.
+struct Nowhere;
+
+impl Surroundings for Nowhere {
+    fn answer(&mut self, _: &Summary, _: Question) -> Answer {
+        Answer::Unknown
+    }
+
+    fn file(&self, _: FileId) -> ShellFile<'_> {
+        ShellFile { path: "", text: "" }
+    }
+
+    fn beside(&self, _: FileId, _: &str) -> Option<FileId> {
+        None
+    }
+
+    fn tree(&self, _: FileId) -> Arc<Script> {
+        Arc::default()
+    }
+}
+
+impl Summary {
+    pub fn of_text(contract: &Contract, text: &str) -> Self {
+        lower::lower(contract, Shell::Input, None, Options::default(), vec![Answer::Text(text.into())], &mut Nowhere)
+    }
+}

@@ -1,0 +1,92 @@
+//! What a Python module does, found by reading it.
+//!
+//! `from boto3 import client; s3 = client("s3"); s3.upload_file(a, b, c)` imports `boto3.client`, and calls
+//! `boto3.client` and `boto3.client.upload_file`. What stands in a branch, a loop or a `try` with a handler is not sure.
+//! A module is read on its own, and whoever runs it follows its calls and imports.
+
+mod exits;
+mod walk;
+
+use rustc_hash::FxHashMap;
+
+const MAX_BYTES: usize = 256 << 10;
+/// A tree is walked and dropped by recursion, and a level of it can take as little as two bytes of text.
+const STACK_PER_BYTE: usize = 1024;
+/// Stands in front of the name of a module's own function.
+pub const OWN: &str = "__name__.";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// A module, or a name in one. A relative one starts with its dots.
+    Imports(String),
+    /// By its full name, with any parentheses left out, and with its keywords.
+    Calls(String, Vec<String>),
+    /// It fails without this variable.
+    Reads(String),
+    /// It may set a variable of the environment.
+    Exports,
+    /// As shell.
+    Runs(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Deed {
+    pub action: Action,
+    pub is_sure: bool,
+    /// It is under `if __name__ == "__main__"`.
+    pub is_of_main: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Module {
+    pub top: Vec<Deed>,
+    /// A method is `Class.name`, and `Class` alone is its `__init__`.
+    pub functions: FxHashMap<String, Vec<Deed>>,
+}
+
+impl Module {
+    /// It does nothing if the source is too long, or is not Python.
+    pub fn read(source: &str) -> Self {
+        if source.len() > MAX_BYTES {
+            return Self::default();
+        }
+        let needed = (1 << 18) + source.len() * STACK_PER_BYTE;
+        stacker::maybe_grow(needed, needed, || match ruff_python_parser::parse_module(source) {
+            Ok(module) => walk::module(&module.syntax().body),
+            Err(_) => Self::default(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Action, Module};
+
+    fn sure(source: &str) -> Vec<Action> {
+        let deeds = Module::read(source).top.into_iter().filter(|deed| deed.is_sure);
+        deeds.map(|deed| deed.action).filter(|action| !matches!(action, Action::Imports(_))).collect()
+    }
+
+    fn call(name: &str) -> Action {
+        Action::Calls(name.to_owned(), Vec::new())
+    }
+
+    #[test]
+    fn a_call_has_its_full_name() {
+        assert_eq!(sure("from a import b as c\nx = c()\nx.go()"), [call("a.b"), call("a.b.go")]);
+        assert_eq!(sure("import os.path\nos.environ['A']"), [Action::Reads("A".to_owned())]);
+    }
+
+    #[test]
+    fn a_command_is_sure_only_if_its_failure_is_raised() {
+        let runs = |source| sure(source).into_iter().find(|it| matches!(it, Action::Runs(_)));
+        assert_eq!(runs("import subprocess\nsubprocess.run(['docker', 'run', x], check=True)"), Some(Action::Runs("'docker' 'run' \"$unknown\"".to_owned())));
+        assert_eq!(runs("import subprocess\nsubprocess.run(['docker', 'ps'])"), None);
+    }
+
+    #[test]
+    fn nothing_is_sure_behind_a_branch_or_after_a_way_out() {
+        assert_eq!(sure("import a\nif x:\n  a.b()\ny = x and a.c()\nf = lambda: a.d()"), []);
+        assert_eq!(sure("import a\ndef quit_early():\n  if x:\n    exit(0)\nquit_early()\na.b()"), [call("__name__.quit_early")]);
+    }
+}

@@ -1,0 +1,201 @@
+//! Goes through a module's tree, and writes down its deeds.
+
+use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
+use ruff_python_ast::{Expr, ExprCall, ExprContext, InterpolatedStringElement, Stmt, StmtFunctionDef};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::exits::{Flow, asks_for_main, is_suppressing, way_out};
+use super::{Action, Deed, Module, OWN};
+
+/// The parts of a dotted name.
+const MAX_PARTS: usize = 12;
+const UNKNOWN_WORD: &str = "$unknown";
+
+#[derive(Default)]
+struct Walk<'t> {
+    /// The full name of what each variable of the module holds.
+    globals: FxHashMap<&'t str, String>,
+    /// The same inside a function, where an empty one hides the module's.
+    locals: Option<FxHashMap<&'t str, String>>,
+    /// Each with its name, and with its class if it is a method.
+    pending: Vec<(String, &'t StmtFunctionDef, Option<String>)>,
+    /// The functions that may end the program without failing it.
+    exiting: FxHashSet<String>,
+    deeds: Vec<Deed>,
+    is_in_doubt: bool,
+    is_of_main: bool,
+}
+
+pub(super) fn module(body: &[Stmt]) -> Module {
+    let mut walk = Walk::default();
+    walk.visit_body(body);
+    let mut module = Module { top: std::mem::take(&mut walk.deeds), ..Module::default() };
+    while let Some((name, function, class)) = walk.pending.pop() {
+        let parameters = function.parameters.iter().map(|it| (it.name().as_str(), String::new()));
+        walk.locals = Some(parameters.chain(class.map(|class| ("self", format!("{OWN}{class}")))).collect());
+        // A decorator may catch what it raises, or never call it.
+        (walk.is_in_doubt, walk.is_of_main) = (function.is_async || !function.decorator_list.is_empty(), false);
+        walk.visit_body(&function.body);
+        module.functions.entry(name).or_insert(std::mem::take(&mut walk.deeds));
+    }
+    module
+}
+
+impl<'t> Walk<'t> {
+    fn note(&mut self, action: Action) {
+        self.deeds.push(Deed { action, is_sure: !self.is_in_doubt, is_of_main: self.is_of_main });
+    }
+
+    fn doubtfully(&mut self, task: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.is_in_doubt, true);
+        task(self);
+        self.is_in_doubt = outer;
+    }
+
+    fn bind(&mut self, variable: &'t str, value: String) {
+        self.locals.as_mut().unwrap_or(&mut self.globals).insert(variable, value);
+    }
+
+    fn define(&mut self, name: String, function: &'t StmtFunctionDef, class: Option<String>) {
+        if function.body.iter().any(|statement| way_out(statement, 0) == Flow::MayExit) {
+            self.exiting.insert(format!("{OWN}{name}"));
+        }
+        self.pending.push((name, function, class));
+    }
+
+    fn name_of(&self, expression: &Expr, parts: usize) -> Option<String> {
+        let parts = parts.checked_sub(1)?;
+        match expression {
+            Expr::Name(name) => {
+                let local = self.locals.as_ref().and_then(|locals| locals.get(name.id.as_str()));
+                local.or(self.globals.get(name.id.as_str())).filter(|it| !it.is_empty() && it.len() < 200).cloned()
+            }
+            Expr::Attribute(it) => Some(format!("{}.{}", self.name_of(&it.value, parts)?, it.attr)),
+            Expr::Call(call) => self.name_of(&call.func, parts),
+            _ => None,
+        }
+    }
+
+    fn call(&mut self, call: &ExprCall, name: String) {
+        let keywords = || call.arguments.keywords.iter();
+        if let Some(function) = name.strip_prefix("subprocess.").or((name == "os.system").then_some("")) {
+            let is_checked = keywords().any(|it| it.arg.as_ref().is_some_and(|arg| arg == "check") && it.value.as_boolean_literal_expr().is_some_and(|it| it.value));
+            if let Some(shell) = call.arguments.args.first().and_then(shell_of) {
+                let is_sure = !self.is_in_doubt && (is_checked || function.starts_with("check_"));
+                self.deeds.push(Deed { action: Action::Runs(shell), is_sure, is_of_main: self.is_of_main });
+            }
+        }
+        if matches!(name.as_str(), "os.environ.setdefault" | "os.environ.update" | "os.putenv") || name.starts_with("dotenv.") {
+            self.note(Action::Exports);
+        }
+        let (may_exit, has_more) = (self.exiting.contains(&name), keywords().any(|it| it.arg.is_none()));
+        let action = Action::Calls(name, keywords().filter_map(|it| Some(it.arg.as_ref()?.to_string())).collect());
+        self.deeds.push(Deed { action, is_sure: !self.is_in_doubt && !has_more, is_of_main: self.is_of_main });
+        self.is_in_doubt |= may_exit;
+    }
+}
+
+impl<'t> Visitor<'t> for Walk<'t> {
+    fn visit_stmt(&mut self, statement: &'t Stmt) {
+        match statement {
+            Stmt::Import(import) => {
+                for alias in &import.names {
+                    let first = alias.name.split('.').next().unwrap_or_default();
+                    let (own, meaning) = alias.asname.as_ref().map_or((first, first), |own| (own.as_str(), alias.name.as_str()));
+                    self.bind(own, meaning.to_owned());
+                    self.note(Action::Imports(alias.name.to_string()));
+                }
+            }
+            Stmt::ImportFrom(import) => {
+                let module = import.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
+                for alias in &import.names {
+                    let name = format!("{}{module}{}", ".".repeat(import.level as usize), alias.name);
+                    self.bind(alias.asname.as_ref().unwrap_or(&alias.name).as_str(), name.clone());
+                    self.note(Action::Imports(name));
+                }
+            }
+            Stmt::FunctionDef(function) => {
+                self.bind(function.name.as_str(), format!("{OWN}{}", function.name));
+                self.define(function.name.to_string(), function, None);
+            }
+            Stmt::ClassDef(class) => {
+                self.bind(class.name.as_str(), format!("{OWN}{}", class.name));
+                for method in class.body.iter().filter_map(Stmt::as_function_def_stmt) {
+                    let name = format!("{}.{}", class.name, method.name);
+                    self.define(name.trim_end_matches(".__init__").to_owned(), method, Some(class.name.to_string()));
+                }
+            }
+            Stmt::Assign(assignment) => {
+                walk_stmt(self, statement);
+                let value = self.name_of(&assignment.value, MAX_PARTS).unwrap_or_default();
+                for target in assignment.targets.iter().filter_map(Expr::as_name_expr) {
+                    self.bind(target.id.as_str(), value.clone());
+                }
+            }
+            Stmt::If(branch) if asks_for_main(&branch.test) => {
+                let outer = std::mem::replace(&mut self.is_of_main, true);
+                self.visit_body(&branch.body);
+                self.is_of_main = outer;
+            }
+            Stmt::With(with) if !with.items.iter().any(|it| is_suppressing(&it.context_expr)) => walk_stmt(self, statement),
+            Stmt::Try(attempt) if attempt.handlers.is_empty() => walk_stmt(self, statement),
+            Stmt::Expr(_) | Stmt::Return(_) | Stmt::AnnAssign(_) | Stmt::AugAssign(_) => walk_stmt(self, statement),
+            _ => self.doubtfully(|walk| walk_stmt(walk, statement)),
+        }
+        self.is_in_doubt = self.is_in_doubt || way_out(statement, 0) != Flow::GoesOn;
+    }
+
+    fn visit_expr(&mut self, expression: &'t Expr) {
+        match expression {
+            Expr::BoolOp(_) | Expr::If(_) | Expr::Lambda(_) | Expr::Generator(_) | Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) => {
+                return self.doubtfully(|walk| walk_expr(walk, expression));
+            }
+            _ => walk_expr(self, expression),
+        }
+        match expression {
+            Expr::Call(call) => self.name_of(&call.func, MAX_PARTS).into_iter().for_each(|name| self.call(call, name)),
+            Expr::Subscript(item) if self.name_of(&item.value, MAX_PARTS).as_deref() == Some("os.environ") => {
+                match (item.ctx, item.slice.as_string_literal_expr()) {
+                    (ExprContext::Load, Some(name)) => self.note(Action::Reads(name.value.to_string())),
+                    (ExprContext::Load, None) => {}
+                    _ => self.note(Action::Exports),
+                }
+            }
+            // A command is often put together far from where it is run.
+            Expr::StringLiteral(_) | Expr::FString(_) if self.globals.contains_key("subprocess") => {
+                let text = text_of(expression).unwrap_or_default();
+                if let Some(script) = text.split_whitespace().find(|word| word.starts_with("./") && word.ends_with(".sh")) {
+                    self.doubtfully(|walk| walk.note(Action::Runs(script.to_owned())));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn text_of(expression: &Expr) -> Option<String> {
+    let element = |it: &InterpolatedStringElement| it.as_literal().map_or(format!("${{{}}}", &UNKNOWN_WORD[1..]), |it| it.value.to_string());
+    match expression {
+        Expr::StringLiteral(text) => Some(text.value.to_string()),
+        Expr::FString(text) => {
+            let parts = text.value.iter().map(|part| match part {
+                ruff_python_ast::FStringPart::Literal(plain) => plain.value.to_string(),
+                ruff_python_ast::FStringPart::FString(formatted) => formatted.elements.iter().map(element).collect(),
+            });
+            Some(parts.collect())
+        }
+        _ => None,
+    }
+}
+
+fn shell_of(command: &Expr) -> Option<String> {
+    let word = |item: &Expr| match item.as_string_literal_expr() {
+        Some(text) => format!("'{}'", text.value.to_str().replace('\'', "'\\''")),
+        None => format!("\"{UNKNOWN_WORD}\""),
+    };
+    match command {
+        Expr::List(list) => Some(list.elts.iter().map(word).collect::<Vec<_>>().join(" ")),
+        Expr::Tuple(tuple) => Some(tuple.elts.iter().map(word).collect::<Vec<_>>().join(" ")),
+        other => text_of(other),
+    }
+}
