@@ -17,7 +17,7 @@ pub(crate) fn coverage<'a>(cx: &Context<'a>, targets: &Targets) -> Coverage {
     let problems = files.iter().flat_map(|file| &file.problems).filter(|it| it.kind == ProblemKind::OwnLimit);
     let mut unchecked: Vec<Unchecked> = workflows().flat_map(|workflow| left_by_plan(cx, workflow)).collect();
     unchecked.extend(unknown_actions(cx, &files));
- unchecked.extend(problems.map(|problem| limit((problem.span, &problem.message))));
+    unchecked.extend(problems.map(|problem| limit((problem.span, &problem.message))));
     unchecked
         .extend(cx.unchecked().into_iter().filter(|it| !cx.is_local(it.span) || targets.includes(cx.file_at(it.span))));
     unchecked.sort_by(|a, b| (&cx.file_at(a.span).path, a).cmp(&(&cx.file_at(b.span).path, b)));
@@ -49,8 +49,12 @@ fn left_by_plan<'a>(cx: &Context<'a>, workflow: &'a Workflow<'a>) -> Vec<Uncheck
 fn unknown_actions<'a>(cx: &Context<'a>, files: &[&'a File<'a>]) -> Vec<Unchecked> {
     let mut seen = BTreeSet::new();
     let all = files.iter().flat_map(|file| file.steps()).filter_map(|step| step.uses.as_ref());
-    let absent = all.filter(|uses| matches!(uses.target(), Target::Opaque | Target::Unavailable { .. }) && seen.insert(uses.scalar.text));
+    let absent = all.filter(|uses| {
+        matches!(uses.target(), Target::Opaque | Target::Unavailable { .. }) && seen.insert(uses.scalar.text)
+    });
     let unknown = absent.filter(|uses| uses.remote().is_some() && cx.project.published(uses).is_none());
     let reason = "this version of the action is not in the built-in table, and `osdc-lint sync` has not fetched it";
-    unknown.map(|uses| Unchecked { span: uses.scalar.span, kind: UncheckedKind::Action, reason: reason.to_owned() }).collect()
+    unknown
+        .map(|uses| Unchecked { span: uses.scalar.span, kind: UncheckedKind::Action, reason: reason.to_owned() })
+        .collect()
 }

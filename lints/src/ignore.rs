@@ -127,9 +127,7 @@ fn comments(file: &File<'_>) -> Vec<Span> {
 
 impl<'a> Ignore<'a> {
     fn all_in(file: &File<'a>) -> Vec<Self> {
-        let mut entries = Vec::new();
-        file.root().inspect(|root| collect_entries(*root, &mut entries));
-        entries.sort_by_key(|entry| entry.start);
+        let entries = entries_of(file);
         let mut ignores: Vec<Self> = Vec::new();
         for comment in comments(file) {
             // Comments that stand one above the other cover the same.
@@ -161,13 +159,21 @@ impl<'a> Ignore<'a> {
 }
 
 /// The comment's own line, or the next line of code if it stands alone, and all of the entry that starts there.
-fn covered(file: &File<'_>, entries: &[Span], comment: Span) -> Span {
+pub(crate) fn covered(file: &File<'_>, entries: &[Span], comment: Span) -> Span {
     let mut start = file.text[..comment.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
     let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
     start += file.text[start..].split_inclusive('\n').take_while(|line| !is_code(line)).map(str::len).sum::<usize>();
     let line = Span::new(file.id, start..start + file.text[start..].lines().next().map_or(0, str::len));
     let next = entries.get(entries.partition_point(|entry| entry.start < line.start));
     next.filter(|entry| entry.start <= line.end).map_or(line, |entry| line.to(*entry))
+}
+
+/// In the order of their starts.
+pub(crate) fn entries_of(file: &File<'_>) -> Vec<Span> {
+    let mut entries = Vec::new();
+    file.root().inspect(|root| collect_entries(*root, &mut entries));
+    entries.sort_by_key(|entry| entry.start);
+    entries
 }
 
 /// The span of each entry and item, before those inside it.

@@ -10,9 +10,9 @@ use crate::Context;
 /// The reusable workflows and the actions of another commit, by path. An action's path is its folder.
 #[derive(Default)]
 pub struct BaseCallees {
- callees: BTreeMap<String, Callee>,
- /// Empty if none of its jobs runs on one.
- scale_sets: Vec<ScaleSet>,
+    callees: BTreeMap<String, Callee>,
+    /// Empty if none of its jobs runs on one.
+    scale_sets: Vec<ScaleSet>,
 }
 
 pub struct Callee {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use osdc_contract::{Contract, Knowledge};
-use osdc_fleet::{InstanceConfig, Overheads, RunnerConfig};
+use osdc_fleet::{InstanceConfig, Overheads, Price, RunnerConfig};
 use osdc_report::Severity;
 use osdc_syntax::nearest;
 use serde::Deserialize;
@@ -22,6 +22,10 @@ pub struct Config {
     pub per_path_ignores: BTreeMap<String, Vec<String>>,
     /// From `owner/name` to a folder, relative to the repository's root.
     pub with: BTreeMap<String, String>,
+    /// The other repositories of the organisation, as `owner/name`.
+    pub repositories: Vec<String>,
+    /// By instance type.
+    pub prices: BTreeMap<String, Price>,
     pub runners: RunnerConfig,
     pub instances: BTreeMap<String, InstanceConfig>,
     pub overheads: Overheads,
@@ -65,6 +69,9 @@ impl Config {
             if !(share > 0.0 && share <= 1.0) {
                 return Err(format!("`overheads.{key}` must be a share above 0 and at most 1, such as 0.9"));
             }
+        }
+        for name in &config.repositories {
+            name.parse::<osdc_graph::RepoName>().map_err(|cause| format!("under `repositories`: {cause}"))?;
         }
         if config.runners.prefixes.iter().any(String::is_empty) {
             return Err("`runners.prefixes` holds an empty prefix".to_owned());

@@ -9,7 +9,7 @@ use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions};
 use osdc_fleet::scale_sets::ScaleSets;
 use osdc_fleet::{Catalogue, Instances};
 use osdc_flow::{Caches, EventFilter, Mode, Plan, SharedWorkflows, World};
-use osdc_graph::{File, Job, Loader, Origin, Project, RepoName, Role, Sources, Workflow};
+use osdc_graph::{File, Job, Loader, Origin, Project, Remote, RepoName, Role, Sources, Workflow};
 use osdc_report::{Files, SourceFile};
 use osdc_syntax::edit::Editor;
 use osdc_syntax::{Arenas, Span};
@@ -25,8 +25,8 @@ pub struct Setup {
     pub config: Config,
     /// Workflows and actions that are not in the usual folders.
     pub extra_files: Vec<(String, Role)>,
-    /// The repositories that the user has given as folders.
-    pub others: Vec<RepoName>,
+    /// The other repositories that the user has named, and that are at hand.
+    pub others: Vec<Remote>,
     /// As `YYYY-MM-DD`. Without it, every announced last day is taken to have passed.
     pub today: Option<String>,
 }
@@ -44,12 +44,12 @@ pub struct Context<'a> {
     pub focus: &'a [&'a File<'a>],
     /// What the commit that `--base` names offers to its callers.
     pub(crate) base: Option<&'a crate::base::BaseCallees>,
-    pub(crate) others: &'a [RepoName],
+    pub(crate) others: &'a [Remote],
     pub(crate) today: Option<&'a str>,
     pub(crate) digests: &'a Digests,
     pub(crate) caches: &'a Caches,
- /// They are looked for when first asked for.
- pub scale_sets: &'a (dyn Deref<Target = ScaleSets> + Sync),
+    /// They are looked for when first asked for.
+    pub scale_sets: &'a (dyn Deref<Target = ScaleSets> + Sync),
 }
 
 impl<'a> Context<'a> {
@@ -80,7 +80,7 @@ impl<'a> Context<'a> {
             today: setup.today.as_deref(),
             digests: &Digests::default(),
             caches: &Caches::default(),
- scale_sets: &LazyLock::new(|| scale_set_search::find(project, setup)),
+            scale_sets: &LazyLock::new(|| scale_set_search::find(project, setup)),
         })
     }
 
@@ -130,6 +130,15 @@ impl<'a> Context<'a> {
         task(self, &Self::map_workflows(self.all_workflows(), |workflow| Plan::new(&arenas, &world, workflow)))
     }
 
+    /// The same for one workflow.
+    pub fn with_plan<T>(
+        &self,
+        workflow: &'a Workflow<'a>,
+        task: impl for<'p> FnOnce(&Context<'p>, &Plan<'p>) -> T,
+    ) -> T {
+        task(self, &Plan::new(&Arenas::default(), &self.literal_world(), workflow))
+    }
+
     pub fn all_workflows(&self) -> Vec<&'a Workflow<'a>> {
         self.project.read_local_files();
         self.project.local_workflows().collect()
@@ -148,17 +157,17 @@ impl<'a> Context<'a> {
     }
 
     pub fn literal_world(&self) -> World<'a> {
- self.world(Mode::Literal, EventFilter::default())
- }
+        self.world(Mode::Literal, EventFilter::default())
+    }
 
- pub fn world(&self, mode: Mode, filter: EventFilter) -> World<'a> {
+    pub fn world(&self, mode: Mode, filter: EventFilter) -> World<'a> {
         World {
             project: self.project,
             contract: self.contract,
             shared: self.shared,
             catalogue: self.catalogue,
             scale_sets: self.scale_sets,
- caches: self.caches,
+            caches: self.caches,
             mode,
             filter,
         }

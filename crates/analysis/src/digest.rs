@@ -31,8 +31,8 @@ pub struct Digest {
     /// Present for the image workflow.
     pub built_images: Option<BuiltImages>,
     /// Some job runs on a scale set of another fleet than OSDC.
- pub has_scale_set: bool,
- pub limits: Vec<Limit>,
+    pub has_scale_set: bool,
+    pub limits: Vec<Limit>,
     /// What lesser limits have left unchecked, each with the reason.
     pub unchecked: Vec<(Span, &'static str)>,
     /// Then the plan's findings are dropped.
@@ -69,7 +69,7 @@ impl<'a> Context<'a> {
     ) -> (T, Arc<Digest>) {
         let (arenas, world) = (Arenas::default(), self.world(Mode::Intended, EventFilter::default()));
         let mut plan = Plan::new(&arenas, &world, workflow);
- self.presume_pods(&mut plan);
+        self.presume_pods(&mut plan);
         let (result, digest) = (task(self, &plan), Arc::new(Digest::of(self, &plan)));
         self.digests.lock().insert(workflow.file, digest.clone());
         (result, digest)
@@ -101,7 +101,10 @@ impl<'a> Context<'a> {
 
 impl Digest {
     fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Self {
-        let job = |job: &Job<'a>| JobDigest { is_dormant: plan.is_dormant(job), unknown_runner: unknown_runner(plan, job).filter(|_| cx.declared_labels(job).is_empty()) };
+        let job = |job: &Job<'a>| JobDigest {
+            is_dormant: plan.is_dormant(job),
+            unknown_runner: unknown_runner(plan, job).filter(|_| cx.declared_labels(job).is_empty()),
+        };
         let (scripts, mut unread_scripts) = plan.scripts_so_far();
         unread_scripts.extend(plan.unchecked_jobs().into_iter().map(|job| (job, Reason::TooLong)));
         Self {
@@ -113,7 +116,7 @@ impl Digest {
             usages: toolchain::usages(cx, plan),
             claims: Claim::all(cx, plan),
             built_images: BuiltImages::of(cx, plan),
- has_scale_set: plan.runs.iter().any(|run| run.host == Host::ScaleSet),
+            has_scale_set: plan.runs.iter().any(|run| run.host == Host::ScaleSet),
             // Last, since the questions above may reach it.
             limits: plan.limits(),
             unchecked: plan.unchecked(),

@@ -2,14 +2,14 @@
 
 use osdc_fleet::Mapping;
 use osdc_flow::{EventFilter, Mode, Plan};
-use osdc_graph::{Origin, Remote, Role, WORKFLOW_FOLDER, is_yaml};
+use osdc_graph::{Origin, Role, WORKFLOW_FOLDER, is_yaml};
 use osdc_syntax::{Arenas, Span};
 
 use crate::Context;
 
 impl<'a> Context<'a> {
     fn other_origins(&self) -> impl Iterator<Item = Origin> {
-        self.others.iter().map(|repo| Origin::Remote(Remote { repo: repo.clone(), git_ref: "main".to_owned() }))
+        self.others.iter().cloned().map(Origin::Remote)
     }
 
     pub fn each_plan_of_others(&self, mut visit: impl for<'p> FnMut(&Context<'p>, &Plan<'p>)) {

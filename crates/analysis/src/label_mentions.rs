@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use osdc_fleet::{Fleet, is_osdc_name};
-use osdc_graph::{File, Job, Origin, Role, Workflow, normalize};
+use osdc_graph::{File, Job, Origin, Presence, Role, Workflow, normalize};
 use osdc_syntax::Span;
 
 use crate::Context;
 
 /// Those of the files that a label may be kept in.
 const ENDINGS: [&str; 11] = ["py", "sh", "bash", "js", "mjs", "ts", "json", "yml", "yaml", "toml", "txt"];
+
+const CI_FOLDERS: [&str; 2] = [".github", ".ci"];
 
 impl<'a> Context<'a> {
     /// The job, those that it waits for, its workflow's variables and triggers, and each file that any of these uses
@@ -40,13 +42,35 @@ impl<'a> Context<'a> {
 
     fn files_named(&self, origin: &'a Origin, span: Span) -> impl Iterator<Item = &'a File<'a>> {
         let is_in_path = |character: char| character.is_alphanumeric() || "-_./".contains(character);
-        let words = self.text_at(span).split(move |it| !is_in_path(it)).filter(|word| word.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending)));
+        let words = self
+            .text_at(span)
+            .split(move |it| !is_in_path(it))
+            .filter(|word| word.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending)));
         let paths = words.filter_map(|word| normalize(word.trim_start_matches('/')));
         // What is a workflow or an action must be opened as one, and is found through its `uses`.
         let paths = paths.filter(|path| !path.starts_with(osdc_graph::WORKFLOW_FOLDER) && !path.contains("action.y"));
         paths.filter_map(|path| {
             self.project.open(origin, &path, if osdc_graph::is_yaml(&path) { Role::Data } else { Role::Script })
         })
+    }
+
+    /// Each label that the scripts and data files of the CI folders name, whether a job is known to read them or not.
+    pub fn labels_in_ci_files(&self) -> Vec<(String, Span)> {
+        let (mut pending, mut labels) = (CI_FOLDERS.map(String::from).to_vec(), Vec::new());
+        while let Some(folder) = pending.pop() {
+            for (name, presence) in self.project.sources().list(&Origin::Local, &folder) {
+                let path = format!("{folder}/{name}");
+                let may_hold_labels = name.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending));
+                let is_definition = name.starts_with("action.y") || name.ends_with("scale-config.yml");
+                if presence == Presence::Folder && path != osdc_graph::WORKFLOW_FOLDER && name != "node_modules" {
+                    pending.push(path);
+                } else if may_hold_labels && !is_definition {
+                    let file = self.project.open(&Origin::Local, &path, Role::Script);
+                    labels.extend(file.into_iter().flat_map(|it| self.labels_in(Span::new(it.id, 0..it.text.len()))));
+                }
+            }
+        }
+        labels
     }
 
     /// Counted from 1.
@@ -68,8 +92,9 @@ impl<'a> Context<'a> {
     pub fn labels_in(&self, span: Span) -> Vec<(String, Span)> {
         let (text, mut labels) = (self.text_at(span), Vec::new());
         let is_in_label = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
-        let may_be_label = |word: &&str| word.len() > 8 && ["l-", "linux.", "windows."].iter().any(|mark| word.contains(mark));
- let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let may_be_label =
+            |word: &&str| word.len() > 8 && ["l-", "linux.", "windows."].iter().any(|mark| word.contains(mark));
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
         for word in lines.flat_map(|line| line.split(|it| !is_in_label(it))).filter(may_be_label) {
             let start = span.start as usize + (word.as_ptr().addr() - text.as_ptr().addr());
             let label = if is_osdc_name(word) { self.catalogue.usual_label(word) } else { word.to_lowercase() };

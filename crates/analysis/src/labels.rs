@@ -28,7 +28,10 @@ pub struct BadLabel<'p, 'a> {
 
 /// The labels that no runner has, unless another mistake accounts for that.
 pub fn bad_labels<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<BadLabel<'p, 'a>> {
-    let real = plan.runs.iter().filter(|run| !run.scenario.is_assumed() && !run.scenario.is_speculative() && run.host != Host::ScaleSet);
+    let real = plan
+        .runs
+        .iter()
+        .filter(|run| !run.scenario.is_assumed() && !run.scenario.is_speculative() && run.host != Host::ScaleSet);
     let judged = real.filter_map(|run| Some(BadLabel { run, text: run.label(), verdict: judge(cx, run.known_label?) }));
     // Rows and scenarios that have one label from one place, for one job, would give one finding.
     let mut seen = BTreeSet::new();

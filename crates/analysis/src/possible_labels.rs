@@ -65,7 +65,8 @@ impl<'a> Context<'a> {
     pub fn mentioned_labels(&self, workflow: &'a Workflow<'a>, job: &'a Job<'a>) -> Vec<PossibleLabel> {
         let mut labels: Vec<PossibleLabel> = Vec::new();
         for (label, span) in self.sources_of_runner(workflow, job).into_iter().flat_map(|span| self.labels_in(span)) {
-            let is_real = self.catalogue.fleet(&label) == Fleet::Osdc || !matches!(self.catalogue.judge(&label), Verdict::Unknown { .. });
+            let is_real = self.catalogue.fleet(&label) == Fleet::Osdc
+                || !matches!(self.catalogue.judge(&label), Verdict::Unknown { .. });
             if is_real && !self.is_label_of_other_job(span, job) && labels.iter().all(|known| known.label != label) {
                 labels.push(PossibleLabel { label, span, is_declared: false });
             }

@@ -1,12 +1,14 @@
 //! Finds the fleet's definitions and the EC2 catalogue: in this repository, or in the two that hold them.
 
+use crate::Context;
 use osdc_contract::Contract;
 use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions, MODULES_FOLDER, ModuleKind};
 use osdc_fleet::{Catalogue, Fleet};
 use osdc_graph::{Origin, Presence, Project, Remote, Role};
+use osdc_syntax::Span;
 
 fn main_of(repo: &str) -> Option<Remote> {
-    Some(Remote { repo: repo.parse().ok()?, git_ref: "main".to_owned() })
+    repo.parse().ok().map(Remote::main_of)
 }
 
 /// The repositories that define the OSDC runners and list the EC2 ones.
@@ -59,4 +61,22 @@ pub(crate) fn read<'a>(
     let lists = contract.files.ec2_catalogues.iter().filter_map(|path| project.open(&origin, path, Role::Data));
     catalogue.use_scale_configs(lists.filter_map(|file| file.root()));
     (definitions, catalogue)
+}
+
+impl Context<'_> {
+    /// Where a label, or an OSDC name, is defined, if that file is at hand.
+    pub fn definition_of_label(&self, label: &str) -> Option<Span> {
+        let label = &label.to_ascii_lowercase();
+        let name = self.catalogue.split_prefix(label).1;
+        if let Some(runner) = self.definitions.runners.iter().find(|runner| runner.name.text == name) {
+            return Some(runner.name.span);
+        }
+        let origin = origin(self.project, self.contract, Fleet::Ec2);
+        let lists =
+            self.contract.files.ec2_catalogues.iter().filter_map(|it| self.project.open(&origin, it, Role::Data));
+        let mut entries = lists.filter_map(|file| file.root()?.get("runner_types")).flat_map(|types| types.entries());
+        let strip = |label| self.contract.prefixes.strip_ec2(label);
+        let listed = entries.find(|entry| strip(entry.key.text) == strip(label)).map(|entry| entry.key.span);
+        listed.or_else(|| Some(self.scale_sets_with(label).first()?.span))
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use osdc_fleet::scale_sets::{MARKS, ScaleSets};
-use osdc_graph::{MAX_FILE_BYTES, Origin, Presence, Project, Remote, RepoName, Role, is_yaml};
+use osdc_graph::{MAX_FILE_BYTES, Origin, Presence, Project, Remote, Role, is_yaml};
 use osdc_syntax::{Arenas, Span, yaml};
 
 use crate::Setup;
@@ -14,13 +14,11 @@ const MAX_ENTRIES: usize = 6000;
 const OPEN_LEVELS: usize = 2;
 const PASSED_OVER: [&str; 7] = [".git", "node_modules", "target", "testdata", "tests", "third_party", "vendor"];
 
-fn main_of(repo: RepoName) -> Origin {
-    Origin::Remote(Remote { repo, git_ref: "main".to_owned() })
-}
-
 /// The repository and the path of an entry of `runners.scale-sets`.
 pub fn named_file(entry: &str) -> (Origin, &str) {
-    let remote = entry.split_once(':').and_then(|(repo, path)| Some((main_of(repo.parse().ok()?), path)));
+    let remote = entry
+        .split_once(':')
+        .and_then(|(repo, path)| Some((Origin::Remote(Remote::main_of(repo.parse().ok()?)), path)));
     remote.unwrap_or((Origin::Local, entry))
 }
 
@@ -32,8 +30,11 @@ pub(crate) fn find(project: &Project<'_>, setup: &Setup) -> ScaleSets {
         search.read(origin, path);
     }
     let repositories = &setup.config.contract().repositories;
-    let others = setup.others.iter().filter(|repo| ![&repositories.fleet, &repositories.shared].iter().any(|it| *it == repo.as_str()));
-    for origin in [Origin::Local].into_iter().chain(others.cloned().map(main_of)) {
+    let others = setup
+        .others
+        .iter()
+        .filter(|other| ![&repositories.fleet, &repositories.shared].iter().any(|it| *it == other.repo.as_str()));
+    for origin in [Origin::Local].into_iter().chain(others.cloned().map(Origin::Remote)) {
         for path in search.candidates(&origin) {
             if !named.contains(&(origin.clone(), &path)) {
                 search.read(&origin, &path);
@@ -52,7 +53,8 @@ struct Search<'s, 'a> {
 impl Search<'_, '_> {
     fn has_hint(&self, path: &str) -> bool {
         let (hints, path) = (&self.setup.config.contract().runners.scale_sets.folder_hints, path.to_ascii_lowercase());
-        let is_hint = |word: &str| hints.iter().any(|hint| if hint.len() > 3 { word.contains(hint) } else { word == hint });
+        let is_hint =
+            |word: &str| hints.iter().any(|hint| if hint.len() > 3 { word.contains(hint) } else { word == hint });
         path.split(|it: char| !it.is_ascii_alphanumeric()).any(is_hint)
     }
 
@@ -68,14 +70,22 @@ impl Search<'_, '_> {
             let mut entries = self.project.sources().list(origin, &folder);
             entries.sort_by(|a, b| a.0.cmp(&b.0));
             // A copy of the chart itself has values for its own tests.
-            let is_chart = folder.contains("gha-runner-scale-set") && entries.iter().any(|(name, _)| name == "templates");
-            for (name, presence) in entries.into_iter().filter(|(name, _)| !is_chart && !PASSED_OVER.contains(&name.as_str())) {
+            let is_chart =
+                folder.contains("gha-runner-scale-set") && entries.iter().any(|(name, _)| name == "templates");
+            for (name, presence) in
+                entries.into_iter().filter(|(name, _)| !is_chart && !PASSED_OVER.contains(&name.as_str()))
+            {
                 let path = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
-                let is_of_ci = path == osdc_graph::WORKFLOW_FOLDER || path == ".github/actions" || name.starts_with("action.");
+                let is_of_ci =
+                    path == osdc_graph::WORKFLOW_FOLDER || path == ".github/actions" || name.starts_with("action.");
                 match presence {
                     _ if is_of_ci => {}
-                    Presence::Folder if path.matches('/').count() < OPEN_LEVELS || self.has_hint(&path) => pending.push_back(path),
-                    Presence::File if is_yaml(&name) && (name.contains("values") || self.has_hint(&path)) => paths.push(path),
+                    Presence::Folder if path.matches('/').count() < OPEN_LEVELS || self.has_hint(&path) => {
+                        pending.push_back(path)
+                    }
+                    Presence::File if is_yaml(&name) && (name.contains("values") || self.has_hint(&path)) => {
+                        paths.push(path)
+                    }
                     _ => {}
                 }
             }

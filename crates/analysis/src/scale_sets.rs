@@ -1,5 +1,7 @@
 //! What the scale sets at hand say of a label.
 
+use std::collections::BTreeSet;
+
 use osdc_fleet::scale_sets::{GROUP_PREFIX, ScaleSet, Scope};
 use osdc_fleet::{Fleet, Verdict};
 use osdc_flow::{GENERIC_LABELS, Host, Run};
@@ -36,6 +38,18 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// What a job on the label gets, in a few words. A label that no runner has gets nothing, whatever its name says.
+    pub fn machine_of(&self, label: &str) -> Option<String> {
+        let label = &label.to_ascii_lowercase();
+        if self.fleet_of(label) == Fleet::Arc {
+            let kinds: BTreeSet<String> = self.scale_sets_with(label).iter().map(|set| set.describe()).collect();
+            let listed = || Some(self.catalogue.listed_pod(label)?.mode?.as_str().to_owned());
+            return Some(Vec::from_iter(kinds).join(" or ")).filter(|text| !text.is_empty()).or_else(listed);
+        }
+        let may_exist = matches!(self.catalogue.judge(label), Verdict::Exists | Verdict::Unchecked);
+        self.catalogue.hardware(label).filter(|_| may_exist).map(|hardware| hardware.to_string())
+    }
+
     /// The image of the runner's own container, for a run whose steps are there and that has all in that image.
     pub fn runners_image(&self, run: &Run<'a>) -> Option<&'a str> {
         let sets = self.scale_sets_with(run.known_label.filter(|_| run.host == Host::ScaleSet && run.image.is_none())?);
@@ -44,7 +58,8 @@ impl<'a> Context<'a> {
     }
 
     pub fn stray_label(&self, run: &Run<'a>) -> Option<Stray<'a>> {
-        let label = run.known_label.filter(|label| run.host == Host::Other && self.catalogue.may_be_scale_set(label))?;
+        let label =
+            run.known_label.filter(|label| run.host == Host::Other && self.catalogue.may_be_scale_set(label))?;
         if self.catalogue.judge(label) != Verdict::Unchecked {
             return None;
         }
@@ -54,16 +69,18 @@ impl<'a> Context<'a> {
             return Some(Stray::Removed);
         }
         let config = &self.catalogue.config;
-        let listed = config.labels.iter().chain(config.pods.iter().map(|pod| &pod.name)).filter(|it| !it.ends_with('*'));
+        let listed =
+            config.labels.iter().chain(config.pods.iter().map(|pod| &pod.name)).filter(|it| !it.ends_with('*'));
         let defined = serving().flat_map(|set| set.labels().map(|own| (own, Some(set.span))));
         let mut known = defined.chain(listed.map(|own| (own.as_str(), None)));
         if let Some((meant, span)) = known.find(|(own, _)| is_slip(label, &own.to_ascii_lowercase())) {
             return Some(Stray::Slip(meant, span));
         }
         // A runner that is set up by hand has `self-hosted` among its labels, and no scale set has.
-        let is_other_kind = run.labels.iter().any(|it| GENERIC_LABELS.contains(&it.shown().to_ascii_lowercase().as_str()))
-            || label.starts_with(GROUP_PREFIX)
-            || self.contract.runners.scale_sets.vendors.iter().any(|start| label.starts_with(start));
+        let is_other_kind =
+            run.labels.iter().any(|it| GENERIC_LABELS.contains(&it.shown().to_ascii_lowercase().as_str()))
+                || label.starts_with(GROUP_PREFIX)
+                || self.contract.runners.scale_sets.vendors.iter().any(|start| label.starts_with(start));
         let has_own = name.is_some() && serving().any(|set| matches!(set.scope, Scope::Repository(_)));
         (has_own && !is_other_kind && sets.are_all_named(name))
             .then(|| Stray::NotOwn(serving().flat_map(ScaleSet::labels).collect()))

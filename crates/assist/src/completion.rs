@@ -11,7 +11,7 @@ use osdc_syntax::yaml::{self, Entry};
 use osdc_syntax::{Arenas, FileId};
 
 use crate::cursor::{Cursor, word_at};
-use crate::schema;
+use crate::{schema, uses};
 
 const MARKER: &str = "cursor";
 const ENDINGS: [&str; 7] = ["", "\"", "'", "]", "}", "\"]", " }}\""];
@@ -40,7 +40,8 @@ pub struct Completions {
 
 /// `text` is the local file `path` as the editor has it.
 pub fn completions(sources: &dyn Sources, setup: &Setup, path: &str, text: &str, offset: usize) -> Option<Completions> {
-    let word = word_at(text, offset);
+    let of_uses = uses::value_at(text, offset);
+    let word = of_uses.clone().unwrap_or_else(|| word_at(text, offset));
     let (before, after) = (&text[..word.start], &text[word.end..]);
     let line = before.rsplit('\n').next().unwrap_or_default();
     let follows_runs_on = before.trim_end().ends_with("runs-on:");
@@ -68,6 +69,7 @@ pub fn completions(sources: &dyn Sources, setup: &Setup, path: &str, text: &str,
             return Some(Completions { range: start..end, suggestions });
         }
         let suggestions = match cursor.keys.last().copied().unwrap_or_default() {
+            "uses" if of_uses.is_some() => uses::suggestions(cx, cursor.keys.contains(&"steps")),
             "with" | "secrets" if cursor.is_key => unpassed(cx, &cursor, may_be_key)?,
             "needs" => names(cursor.file.jobs().iter().filter(|job| may_need(&cursor, job)).map(|job| job.id.text)),
             key if takes_label(key, line) && !cursor.is_key && !line.ends_with(':') => {
@@ -176,9 +178,10 @@ fn labels<'a>(cx: &Context<'a>, cursor: &Cursor<'a>, follows_expression: bool) -
             usable.map(|(prefix, name)| format!("{prefix}{name}")).chain(ec2).collect()
         }
     };
+    let own = cx.scale_sets.all.iter().flat_map(|set| set.labels()).map(String::from);
     let label = |text: String| {
-        let detail = catalogue.hardware(&text).map(|hardware| hardware.to_string());
+        let detail = catalogue.hardware(&text).map(|it| it.to_string()).or_else(|| cx.machine_of(&text));
         Suggestion { text, kind: SuggestionKind::Label, detail, description: None }
     };
-    texts.into_iter().map(label).collect()
+    own.chain(texts).map(label).collect()
 }

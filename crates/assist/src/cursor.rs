@@ -66,7 +66,12 @@ impl<'a> Cursor<'a> {
 
 /// The label or dotted name around an offset.
 pub(crate) fn word_at(text: &str, offset: usize) -> Range<usize> {
-    let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+    run_at(text, offset, "-_.")
+}
+
+/// The letters, digits and `marks` around an offset.
+pub(crate) fn run_at(text: &str, offset: usize, marks: &str) -> Range<usize> {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || marks.contains(c);
     let (before, after) = text.split_at(text.floor_char_boundary(offset));
     before.trim_end_matches(is_word).len()..text.len() - after.trim_start_matches(is_word).len()
 }

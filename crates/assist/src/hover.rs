@@ -8,6 +8,7 @@ use osdc_syntax::Span;
 
 use crate::cursor::{Cursor, word_at};
 
+const RUNS_ON: &str = "Runs on";
 const MAX_ROWS: usize = 12;
 /// Scenarios shown for one value.
 const MAX_WHENS: usize = 4;
@@ -45,7 +46,7 @@ fn of_label<'a>(cx: &Context<'a>, plans: &[Plan<'a>], cursor: &Cursor<'a>) -> Op
             || piece.trail.hops().iter().any(|hop| hop.kind == HopKind::Mapped && hop.span.contains(cursor.at))
     };
     let reached = labels(cx, plans, cursor, |run| run.label().pieces.iter().any(is_here));
-    let listed = || cx.catalogue.hardware(word).map(|it| format!("{}: {it}", escape::markdown_code(word)));
+    let listed = || machine(cx, word).map(|it| format!("{}: {it}", escape::markdown_code(word)));
     reached.or_else(listed).map(|markdown| Hover { span, markdown })
 }
 
@@ -55,7 +56,7 @@ fn labels<'a>(
     cursor: &Cursor<'a>,
     test: impl Fn(&Run<'a>) -> bool,
 ) -> Option<String> {
-    table(cx, plans, cursor, "Runs on", |plan| {
+    table(cx, plans, cursor, RUNS_ON, |plan| {
         let runs = plan.runs.iter().filter(|run| test(run));
         runs.map(|run| Case { scenario: run.scenario, value: run.label().to_string() }).collect()
     })
@@ -134,21 +135,33 @@ fn table<'a>(
             }
         }
     }
-    let lines = rows.iter().take(MAX_ROWS).map(|(value, whens)| line(cx, value, whens));
+    let lines = rows.iter().take(MAX_ROWS).map(|(value, whens)| line(cx, heading, value, whens));
     let more = (rows.len() > MAX_ROWS).then(|| format!("\nand {} more\n", rows.len() - MAX_ROWS));
     (!rows.is_empty())
         .then(|| format!("| {heading} | When |\n| --- | --- |\n{}", lines.chain(more).collect::<String>()))
 }
 
-fn line(cx: &Context<'_>, value: &str, whens: &[String]) -> String {
+/// Where it is not a job's whole label, an OSDC name may yet get its prefix.
+fn machine(cx: &Context<'_>, text: &str) -> Option<String> {
+    let label = if cx.catalogue.osdc.contains_key(text) { cx.catalogue.usual_label(text) } else { text.to_owned() };
+    cx.machine_of(&label).map(|machine| plain(&machine))
+}
+
+fn line(cx: &Context<'_>, heading: &str, value: &str, whens: &[String]) -> String {
     let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
     let shown = match value.floor_char_boundary(MAX_VALUE_BYTES) {
         0 => "empty".to_owned(),
         end if end < value.len() => escape::markdown_code(&value[..end]) + "…",
         _ => escape::markdown_code(&value),
     };
-    let hardware = cx.catalogue.hardware(&value).map(|it| format!(" ({it})")).unwrap_or_default();
+    let hardware = if heading == RUNS_ON { cx.machine_of(&value).map(|it| plain(&it)) } else { machine(cx, &value) };
+    let hardware = hardware.map(|it| format!(" ({it})")).unwrap_or_default();
     let more = (whens.len() > MAX_WHENS).then(|| format!("{} more", whens.len() - MAX_WHENS));
     let whens: Vec<String> = whens.iter().take(MAX_WHENS).cloned().chain(more).collect();
     format!("| {shown}{hardware} | {} |\n", escape::markdown(&whens.join("; or ").replace('`', "")))
+}
+
+/// A scale set's values are the user's text. A `_` inside a word, as in `x86_64`, is no markup.
+fn plain(machine: &str) -> String {
+    escape::markdown(machine).replace("x86\\_64", "x86_64")
 }

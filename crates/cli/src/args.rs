@@ -22,7 +22,7 @@ Exit status: 0 if nothing is at or above --fail-on, 1 if something is, 2 if the 
 pub const DEFAULT_GIT_URL: &str = "https://github.com/{owner}/{name}";
 pub const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 
-/// Lints GitHub Actions workflows that run on OSDC, PyTorch's Kubernetes-hosted runners.
+/// Lints GitHub Actions workflows that run on OSDC, PyTorch's Kubernetes-hosted runners, or on any other ARC fleet.
 #[derive(Debug, Parser)]
 #[command(name = "osdc-lint", version, after_help = EXAMPLES, max_term_width = 110)]
 pub struct CommandLine {
@@ -54,14 +54,12 @@ pub enum Command {
     Lint(Lint),
     /// Show where each job runs: its label, hardware and image in each scenario
     Plan(Plan),
+    /// Say whether a workflow or a job starts for an event, and quote what decides that
+    Why(Why),
     /// Show how far the migration has come, and what blocks the rest
-    Status {
-        /// A repository [default: the one that you are in]
-        path: Option<PathBuf>,
-        /// How to print it
-        #[arg(long, value_enum, default_value = "table")]
-        format: StatusFormat,
-    },
+    Status(Status),
+    /// List the jobs that run on a label, a pool or a GPU, in all the repositories at hand
+    Usage(Usage),
     /// Move jobs to OSDC by one of the playbooks
     Migrate(Migrate),
     /// Explain a runner label, or list the smallest that meet a need
@@ -128,7 +126,10 @@ pub struct Lint {
     /// Include the fixes that can change which jobs run, or what they may access
     #[arg(long)]
     pub unsafe_fixes: bool,
-    /// Print the fixes as a patch, and change no file
+    /// Write an ignore comment for each finding, so that the repository starts clean
+    #[arg(long, conflicts_with_all = ["fix", "unsafe_fixes"])]
+    pub add_ignores: bool,
+    /// Print the fixes, or the comments of --add-ignores, as a patch, and change no file
     #[arg(long)]
     pub diff: bool,
 }
@@ -172,7 +173,7 @@ pub enum MigrateTo {
 
 #[derive(Debug, Args)]
 #[command(
-    after_help = "Examples:\n  osdc-lint plan pull.yml\n  osdc-lint plan --event push --ref refs/tags/ciflow/trunk/1\n  osdc-lint plan --base origin/main"
+    after_help = "Examples:\n  osdc-lint plan pull.yml\n  osdc-lint plan --event pull_request --ref main --changed README.md\n  osdc-lint plan --ref refs/tags/ciflow/trunk/1\n  osdc-lint plan --base origin/main"
 )]
 pub struct Plan {
     /// A repository, or workflows by path or file name [default: all of the repository that you are in]
@@ -181,18 +182,85 @@ pub struct Plan {
     /// Only this top-level job; repeatable
     #[arg(long, value_name = "ID")]
     pub job: Vec<String>,
-    /// Only what this event starts, such as `push` or `pull_request`
-    #[arg(long, value_name = "NAME")]
-    pub event: Option<String>,
-    /// Only what this ref starts; for a pull request, its base branch
-    #[arg(long = "ref", value_name = "REF")]
-    pub git_ref: Option<String>,
+
     /// Show what has changed since this commit, and the jobs and hardware that this adds
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
     /// How to print it [default: table, or markdown with --base]
     #[arg(long, value_enum)]
     pub format: Option<PlanFormat>,
+    #[command(flatten)]
+    pub event: Event,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "The event")]
+pub struct Event {
+    /// Such as `push` [default: `push` with --ref, and else `pull_request` where one event is needed]
+    #[arg(long = "event", value_name = "NAME")]
+    pub name: Option<String>,
+    /// The branch, or `refs/tags/TAG`; for a pull request, its base branch
+    #[arg(long = "ref", value_name = "REF")]
+    pub git_ref: Option<String>,
+    /// A file that it changes; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub changed: Vec<PathBuf>,
+    /// It changes all that differs since your branch left this commit, committed or not
+    #[arg(long, value_name = "REV")]
+    pub changed_since: Option<String>,
+    /// A label of the pull request; repeatable
+    #[arg(long, value_name = "NAME")]
+    pub label: Vec<String>,
+    /// The pull request comes from a fork
+    #[arg(long)]
+    pub fork: bool,
+    /// The pull request is a draft
+    #[arg(long)]
+    pub draft: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  osdc-lint why pull.yml test --event pull_request --ref main --changed README.md\n  osdc-lint why trunk.yml --ref refs/tags/ciflow/trunk/1"
+)]
+pub struct Why {
+    /// A workflow, by path, file name or name
+    pub workflow: PathBuf,
+    /// A job, by its id or as GitHub shows it, such as `build (3.12) / test`
+    pub job: Option<String>,
+    #[command(flatten)]
+    pub event: Event,
+}
+
+#[derive(Debug, Args)]
+pub struct Status {
+    /// A repository [default: the one that you are in]
+    pub path: Option<PathBuf>,
+    /// One row a repository, also for those of `repositories` in the config and of --with
+    #[arg(long)]
+    pub all: bool,
+    /// How to print it
+    #[arg(long, value_enum, default_value = "table")]
+    pub format: StatusFormat,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  osdc-lint usage mt-l-x86iamx-88-900-h100-4\n  osdc-lint usage g5\n  osdc-lint usage h100"
+)]
+pub struct Usage {
+    /// [default: list every runner, with its number of users]
+    #[arg(value_name = "LABEL|POOL|GPU")]
+    pub subject: Option<String>,
+    /// How to print it
+    #[arg(long, value_enum, default_value = "table")]
+    pub format: UsageFormat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum UsageFormat {
+    Table,
+    Json,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -207,6 +275,7 @@ pub enum PlanFormat {
 pub enum StatusFormat {
     Table,
     Json,
+    Html,
 }
 
 #[derive(Debug, Args)]
@@ -214,7 +283,7 @@ pub enum StatusFormat {
     after_help = "Examples:\n  osdc-lint label mt-l-x86iavx512-8-64\n  osdc-lint label linux.4xlarge\n  osdc-lint label --gpu h100:4"
 )]
 pub struct Label {
-    /// An OSDC, EC2 or GitHub label [default: list the OSDC runners]
+    /// A label of OSDC, EC2, GitHub or a scale set [default: list the OSDC runners and the scale sets]
     #[arg(conflicts_with_all = ["arch", "cpu", "memory", "gpu"])]
     pub label: Option<String>,
     /// `x86_64` or `aarch64`

@@ -42,3 +42,14 @@ pub fn unresolved(repositories: &[String]) -> Option<String> {
     (!names.is_empty())
         .then(|| format!("Not at hand, so not checked: {names}. Run `osdc-lint sync`, or pass --with OWNER/NAME=DIR."))
 }
+
+/// The end of an error about a name that nothing has.
+pub fn hint<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> String {
+    const NAMES_OFFERED: usize = 3;
+    let known: Vec<&str> = known.collect();
+    match osdc_syntax::nearest(name, known.iter().copied()) {
+        Some(near) => format!("; did you mean `{near}`?"),
+        None if known.is_empty() => String::new(),
+        None => format!("; the nearest are `{}`", osdc_syntax::closest(name, known, NAMES_OFFERED).join("`, `")),
+    }
+}

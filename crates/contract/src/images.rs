@@ -206,8 +206,8 @@ impl Contract {
             is_stock: entries.iter().any(|entry| entry.stock),
             runs_as_root: entries.iter().any(|entry| entry.stock || entry.root),
             user: None,
- variables: Vec::new(),
- has_old_libc: entries.iter().find_map(|entry| entry.old_libc) == Some(true),
+            variables: Vec::new(),
+            has_old_libc: entries.iter().find_map(|entry| entry.old_libc) == Some(true),
             working_folder: entries.iter().find_map(|entry| entry.working_folder.clone()),
             programs: entries.iter().flat_map(|it| stated(it)).chain(usual.map(|name| (name.clone(), false))).collect(),
         }

@@ -49,6 +49,7 @@ pub struct Contract {
     pub determinator: Determinator,
     pub mapping: MappingKeys,
     pub script_workflows: ScriptWorkflows,
+    pub changed_files: ChangedFiles,
     pub steps: ModelledSteps,
     pub ci_images: CiImages,
     pub builds: Builds,
@@ -66,7 +67,7 @@ pub struct Contract {
     pub token: TokenUses,
     pub tools: Tools,
     pub pod: Pod,
- pub runners: Runners,
+    pub runners: Runners,
 }
 
 impl Contract {

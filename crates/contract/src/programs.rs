@@ -146,7 +146,7 @@ pub struct Program {
     pub reads_script: bool,
     pub reads: Vec<String>,
     pub reads_endings: Vec<String>,
- pub reads_operands: bool,
+    pub reads_operands: bool,
     pub writes: Option<Writes>,
     pub makes_folder: bool,
     pub removes: bool,

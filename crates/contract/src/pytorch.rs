@@ -92,6 +92,17 @@ pub struct ScriptWorkflows {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ChangedFiles {
+    pub workflow: String,
+    pub output: String,
+    pub everything: String,
+    pub on_push: String,
+    pub never: String,
+    pub filter_actions: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ModelledSteps {
     pub filter_matrix: String,
     pub calculate_image: String,

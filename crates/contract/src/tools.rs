@@ -8,7 +8,7 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Tools {
     pub python_calls: Vec<PythonCall>,
- pub plain_builders: Vec<String>,
+    pub plain_builders: Vec<String>,
     pub pod: Vec<String>,
     pub aws_variables: Vec<String>,
     pub system_variables: Vec<String>,

@@ -162,7 +162,7 @@ impl Fixer<'_> {
         (Vec::new(), Fixed { applied: Vec::new(), dropped })
     }
 
-    fn findings(&self, cx: &Context<'_>) -> Vec<Finding> {
+    pub(crate) fn findings(&self, cx: &Context<'_>) -> Vec<Finding> {
         let mut findings = lint(cx, self.selection, self.targets).findings;
         self.baseline.inspect(|baseline| baseline.remove_from(cx, &mut findings));
         findings

@@ -3,7 +3,9 @@
 mod check;
 mod draft;
 mod fix;
+mod ignores;
 
 pub use check::{Admission, Checker, JobKey, Objection, Proposal};
 pub use draft::Draft;
 pub use fix::{Attempt, Fixed, Fixer};
+pub use ignores::Ignored;

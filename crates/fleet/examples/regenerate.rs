@@ -5,7 +5,7 @@ use std::error::Error;
 use std::process::Command;
 
 use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions, MODULES_FOLDER};
-use osdc_fleet::{Catalogue, Fleet, Instances, LabelFlaw, OsdcName, Runner, RunnerConfig, Verdict};
+use osdc_fleet::{Catalogue, Fleet, Instances, LabelFlaw, OsdcName, Overheads, Runner, RunnerConfig, Verdict};
 use osdc_syntax::{Arenas, FileId, yaml};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
@@ -62,7 +62,12 @@ fn main() -> Outcome<()> {
     let contract = osdc_contract::Contract::built_in();
     let mut catalogue =
         Catalogue::built_in(Instances::new(&BTreeMap::new()), RunnerConfig::default(), contract.prefixes.clone());
-    catalogue.use_definitions(&Definitions::read(files.into_iter()));
+    let definitions = Definitions::read(files.into_iter());
+    catalogue.use_definitions(&definitions);
+    for (name, runner) in &mut catalogue.osdc {
+        let first = definitions.first_node(&contract.prefixes.usual, name, &catalogue.instances, &Overheads::default());
+        runner.node = first.map(|(node, _)| node);
+    }
     catalogue.use_scale_configs(parse(test_infra.read(&contract.files.ec2_catalogues[0])?).into_iter());
     let names = ci_infra.removed_lines("osdc/modules/arc-runners*/defs/*")?.into_iter().filter_map(|(line, day)| {
         let name = line.strip_prefix("  name: ")?.trim();
@@ -81,7 +86,7 @@ fn main() -> Outcome<()> {
         if let Verdict::Unknown { flaw: LabelFlaw::Absent, nearest: Some(nearest) } = catalogue.judge(&label) {
             let prefixes = catalogue.osdc[catalogue.split_prefix(&nearest).1].clusters.keys();
             let clusters = prefixes.map(|prefix| (prefix.clone(), Vec::new())).collect();
-            catalogue.osdc.insert(name.clone(), Runner { hardware: catalogue.hardware(&label), clusters });
+            catalogue.osdc.insert(name.clone(), Runner { hardware: catalogue.hardware(&label), clusters, node: None });
         }
     }
     print!("{}", catalogue.to_table(ci_infra.git(&["show", "--no-patch", "--format=%cs", &ci_infra.commit])?.trim()));

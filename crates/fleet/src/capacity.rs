@@ -153,6 +153,12 @@ impl Fit {
         self.shares().map(|(_, left, asked)| left.max(0) / asked).min().unwrap_or_default()
     }
 
+    /// The GPUs that a full node leaves idle, and all that it has.
+    pub fn idle_gpus(&self) -> (i64, i64) {
+        let all = i64::from(self.instance.hardware.gpu_count());
+        (all - self.jobs() * i64::from(self.gpus_asked), all)
+    }
+
     /// The percentages of CPU and of memory that a full node leaves idle.
     pub fn idle_percent(&self) -> (i64, i64) {
         let idle = |left: i64, asked: i64| {

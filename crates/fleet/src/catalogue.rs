@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::definitions::Definitions;
 use crate::scale_sets::ListedPod;
-use crate::{Fleet, Gpu, Hardware, Instances, OsdcName, Verdict, is_osdc_name, table};
+use crate::{Fleet, Gpu, Hardware, Instances, OsdcName, Price, Prices, Verdict, is_osdc_name, table};
 
 /// Labels that no catalogue lists, from the config.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -41,6 +41,26 @@ pub struct Runner {
     pub hardware: Option<Hardware>,
     /// The clusters that deploy it, by prefix. It names none for a runner that is known only from its use.
     pub clusters: BTreeMap<String, Vec<String>>,
+    /// Only the built-in table states it. From definitions it is worked out when asked for.
+    pub node: Option<RunnerNode>,
+}
+
+/// The kind of node that a runner's job gets, and how many such jobs share one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunnerNode {
+    pub pool: String,
+    pub instance_type: String,
+    pub jobs: u32,
+    pub is_reserved: bool,
+}
+
+impl RunnerNode {
+    /// For an hour of one job on a full node. A reserved node has none, unless the config gives one.
+    pub fn price(&self, prices: Prices<'_>) -> Option<Price> {
+        let name = &self.instance_type;
+        let whole = if self.is_reserved { prices.configured(name) } else { prices.on_demand(name) };
+        whole?.shared_by(self.jobs)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -72,7 +92,7 @@ pub(crate) struct Memos {
     verdict: Memo<Verdict>,
 }
 
-pub(crate) fn is_listed(patterns: &[String], label: &str) -> bool {
+fn is_listed(patterns: &[String], label: &str) -> bool {
     patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
         Some(start) => label.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)),
         None => pattern.eq_ignore_ascii_case(label),
@@ -96,8 +116,11 @@ impl Catalogue {
                 memory_gib: runner.request.map_or(nominal.memory_gib, |it| (it.memory_mib / 1024) as u32),
                 gpu: nominal.gpu.clone().filter(|_| runner.gpus > 0).map(|gpu| Gpu { count: runner.gpus, ..gpu }),
             });
-            let entry =
-                runners.entry(runner.name.text.to_owned()).or_insert(Runner { hardware, clusters: BTreeMap::new() });
+            let entry = runners.entry(runner.name.text.to_owned()).or_insert(Runner {
+                hardware,
+                clusters: BTreeMap::new(),
+                node: None,
+            });
             entry.clusters.entry(cluster.prefix.to_owned()).or_default().push(cluster.id.text.to_owned());
         }
         if !runners.is_empty() {
@@ -138,6 +161,11 @@ impl Catalogue {
     /// An OSDC name under the prefix that most workflows write.
     pub fn usual_label(&self, name: &str) -> String {
         format!("{}{name}", self.prefixes.usual)
+    }
+
+    /// Whether the config says that the label exists.
+    pub fn is_declared(&self, label: &str) -> bool {
+        is_listed(&self.config.labels, label) || self.listed_pod(label).is_some()
     }
 
     /// Present if the config says that jobs on this label run in pods.

@@ -45,7 +45,7 @@ impl Fleet {
             Fleet::GitHub => "github",
             Fleet::Partner => "partner",
             Fleet::Arc => "arc",
- Fleet::Other => "other",
+            Fleet::Other => "other",
         }
     }
 }

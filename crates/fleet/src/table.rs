@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Catalogue, Ec2Runner, Hardware, Instances, OsdcName, Provenance, Runner, RunnerConfig};
+use crate::{Catalogue, Ec2Runner, Hardware, Instances, OsdcName, Provenance, Runner, RunnerConfig, RunnerNode};
 
 const TABLE: &str = include_str!("../data/catalogue.tsv");
 
+const RESERVED: &str = "reserved";
+
 pub(crate) fn read(instances: Instances, config: RunnerConfig, prefixes: osdc_contract::Prefixes) -> Catalogue {
-    let (mut osdc, mut ec2, mut retired, mut date) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new(), "");
+    let (mut osdc, mut ec2, mut retired, mut date) =
+        (BTreeMap::<String, Runner>::new(), BTreeMap::new(), BTreeMap::new(), "");
     let list = |cell: &str| cell.split(',').filter(|item| *item != "-").map(String::from).collect();
     for line in TABLE.lines() {
         match line.split('\t').collect::<Vec<_>>()[..] {
@@ -27,8 +30,18 @@ pub(crate) fn read(instances: Instances, config: RunnerConfig, prefixes: osdc_co
                 let runner = Runner {
                     hardware: OsdcName::parse(name).ok().and_then(|name| sized(name.hardware)),
                     clusters: clusters.map(|(prefix, ids)| (prefix.to_owned(), list(ids))).collect(),
+                    node: None,
                 };
                 osdc.insert(name.to_owned(), runner);
+            }
+            ["node", name, pool, instance_type, jobs, capacity] => {
+                let Some(runner) = osdc.get_mut(name) else { continue };
+                runner.node = Some(RunnerNode {
+                    pool: pool.to_owned(),
+                    instance_type: instance_type.to_owned(),
+                    jobs: jobs.parse().unwrap_or_default(),
+                    is_reserved: capacity == RESERVED,
+                });
             }
             _ => {}
         }
@@ -57,6 +70,11 @@ impl Catalogue {
             let clusters: String =
                 runner.clusters.iter().map(|(prefix, ids)| format!("\t{prefix}={}", cell(ids))).collect();
             text += &format!("osdc\t{name}\t{vcpu}\t{memory}{clusters}\n");
+        }
+        for (name, runner) in &self.osdc {
+            let Some(RunnerNode { pool, instance_type, jobs, is_reserved }) = &runner.node else { continue };
+            let capacity = if *is_reserved { RESERVED } else { "on-demand" };
+            text += &format!("node\t{name}\t{pool}\t{instance_type}\t{jobs}\t{capacity}\n");
         }
         for (label, runner) in &self.ec2 {
             text += &format!("ec2\t{label}\t{}\t{}\n", runner.instance_type, cell(&runner.variants));

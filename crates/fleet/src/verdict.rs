@@ -2,7 +2,6 @@
 
 use osdc_syntax::{lower_case, nearest};
 
-use crate::catalogue::is_listed;
 use crate::{Catalogue, Fleet, OsdcName, first_generation, is_osdc_name};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +42,7 @@ pub enum LabelFlaw {
 impl Catalogue {
     pub(crate) fn find_verdict(&self, label: &str) -> Verdict {
         let label = &*lower_case(label);
-        if is_listed(&self.config.labels, label) || self.listed_pod(label).is_some() {
+        if self.is_declared(label) {
             return Verdict::Exists;
         }
         if let Some(name) = first_generation::name_of(label) {

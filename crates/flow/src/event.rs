@@ -1,10 +1,10 @@
 //! The ways in which a workflow can be started.
 
-use osdc_graph::{GitRef, RefKind, Trigger, Workflow};
+use osdc_graph::{Gate, GateState, GitRef, RefKind, Trigger, Workflow};
 use osdc_syntax::Arena;
 
 use crate::scenario::MAX_OPTIONS;
-use crate::{Hole, Piece, Text};
+use crate::{ACTIVITY, ChangedFile, Hole, Occasion, Piece, Text, Truth};
 
 /// One kind of start: an event, with what its filter tells of the ref.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub struct EventFilter {
     pub git_ref: Option<GitRef>,
     /// Which of its schedules starts the workflow.
     pub cron: Option<String>,
+    /// Without it, a pull request is any, and filters on paths are taken to match.
+    pub occasion: Option<Occasion>,
 }
 
 impl EventFilter {
@@ -29,20 +31,66 @@ impl EventFilter {
         self.name.is_some() || self.git_ref.is_some()
     }
 
-    fn admits(&self, trigger: &Trigger<'_>) -> bool {
-        // A ref alone means a push of it.
-        let name = self.name.as_deref().or(self.git_ref.as_ref().map(|_| "push"));
-        let passes = |git_ref: &GitRef| git_ref.name.starts_with("refs/pull/") || trigger.admits(git_ref);
-        name.is_none_or(|name| trigger.event.is(name)) && self.git_ref.as_ref().is_none_or(passes)
+    /// A ref alone means a push of it.
+    pub fn event_name(&self) -> Option<&str> {
+        self.name.as_deref().or(self.git_ref.as_ref().map(|_| "push"))
+    }
+
+    pub fn is_for_pull_request(&self) -> bool {
+        matches!(self.event_name(), Some("pull_request" | "pull_request_target"))
+    }
+
+    pub fn is_for_tag(&self) -> bool {
+        self.git_ref.as_ref().is_some_and(|git_ref| git_ref.kind == RefKind::Tag)
+    }
+
+    pub fn changes(&self) -> Option<&[ChangedFile]> {
+        self.occasion.as_ref()?.changes.as_deref()
+    }
+
+    /// The trigger's filters that bear on this event.
+    pub fn gates<'a>(&self, trigger: &Trigger<'a>) -> Vec<Gate<'a>> {
+        let git_ref = self.git_ref.as_ref().filter(|git_ref| !git_ref.name.starts_with("refs/pull/"));
+        let mut gates = trigger.ref_gates(git_ref);
+        if self.occasion.is_some() && self.is_for_pull_request() {
+            gates.extend(trigger.activity_gate(ACTIVITY));
+        }
+        // GitHub does not hold a tag against filters on paths.
+        if !self.is_for_tag() {
+            let paths: Option<Vec<&str>> = self.changes().map(|all| all.iter().map(|it| it.path.as_str()).collect());
+            gates.extend(trigger.path_gates(paths.as_deref()));
+        }
+        gates
+    }
+
+    /// Whether the workflow starts, where `Maybe` is for a filter on something that has not been said.
+    pub fn starts(&self, workflow: &Workflow<'_>) -> Truth {
+        workflow.triggers.iter().map(|trigger| self.passes(trigger)).max().unwrap_or(Truth::No)
+    }
+
+    fn passes(&self, trigger: &Trigger<'_>) -> Truth {
+        let Some(name) = self.event_name() else { return Truth::Maybe };
+        if !trigger.event.is(name) {
+            return Truth::No;
+        }
+        let truth = |gate: &Gate<'_>| match gate.state {
+            GateState::Open => Truth::Yes,
+            GateState::Shut => Truth::No,
+            GateState::Unasked => Truth::Maybe,
+        };
+        self.gates(trigger).iter().map(truth).min().unwrap_or(Truth::Yes)
     }
 }
 
 impl<'a> Event<'a> {
     pub(crate) fn all(arena: &Arena<'a>, workflow: &Workflow<'a>, filter: &EventFilter) -> Vec<Self> {
         let mut events = Vec::new();
-        for trigger in workflow.triggers.iter().filter(|trigger| filter.admits(trigger)) {
+        for trigger in workflow.triggers.iter().filter(|trigger| filter.passes(trigger) != Truth::No) {
             let plain = Self { name: trigger.event.text, git_ref: None, from_fork: false };
             match (plain.name, &filter.git_ref) {
+                ("pull_request" | "pull_request_target", _) if let Some(occasion) = &filter.occasion => {
+                    events.push(Self { from_fork: occasion.from_fork, ..plain })
+                }
                 ("pull_request" | "pull_request_target", _) => {
                     events.extend([plain, Self { from_fork: true, ..plain }])
                 }

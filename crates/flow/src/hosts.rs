@@ -45,7 +45,9 @@ impl<'a> World<'a> {
         let starts_like_osdc = || !self.catalogue.split_prefix(&run.label().shown()).0.is_empty();
         let (host, facts) = match run.known_label {
             Some(label) => self.host_of(label),
-            None if run.has_container() && starts_like_osdc() => (Host::Osdc, self.contract.runners.facts(RunnerKind::Osdc)),
+            None if run.has_container() && starts_like_osdc() => {
+                (Host::Osdc, self.contract.runners.facts(RunnerKind::Osdc))
+            }
             None => return run,
         };
         // Without a container, the steps run where the runner has the workspace.

@@ -23,7 +23,8 @@ impl<'a> World<'a> {
 
     pub fn built_from(&self, path: &str) -> Option<ImageFacts> {
         let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-        let around = folder.rsplit_once('/').map_or(folder, |(above, _)| if above.contains('/') { above } else { folder });
+        let around =
+            folder.rsplit_once('/').map_or(folder, |(above, _)| if above.contains('/') { above } else { folder });
         let paths = self.files_near(around).into_iter().filter(|path| path.ends_with("user.sh"));
         let scripts: Vec<&str> = paths.filter_map(|path| self.local_text(&path)).collect();
         dockerfile::read(self.contract, self.local_text(path)?, &scripts)
@@ -41,7 +42,9 @@ impl<'a> World<'a> {
     fn files_near(&self, folder: &str) -> Vec<String> {
         let list = |folder: &str| {
             let entries = self.project.sources().list(&Origin::Local, folder).into_iter();
-            entries.filter_map(|(name, kind)| Some((normalize(&format!("./{folder}/{name}"))?, kind))).collect::<Vec<_>>()
+            entries
+                .filter_map(|(name, kind)| Some((normalize(&format!("./{folder}/{name}"))?, kind)))
+                .collect::<Vec<_>>()
         };
         let (folders, mut files): (Vec<_>, Vec<_>) = list(folder).into_iter().partition(|it| it.1 == Presence::Folder);
         files.extend(folders.iter().flat_map(|(inner, _)| list(inner)));
@@ -64,7 +67,9 @@ impl<'a> World<'a> {
     fn of_ci_image(&self, tag: &str) -> Option<String> {
         let mut paths = self.dockerfiles_in(&self.contract.migration.script_call.default_image_folder);
         if paths.len() > 1 {
-            paths.retain(|path| path.rsplit('/').nth(1).is_some_and(|folder| folder.split('-').all(|word| tag.contains(word))));
+            paths.retain(|path| {
+                path.rsplit('/').nth(1).is_some_and(|folder| folder.split('-').all(|word| tag.contains(word)))
+            });
         }
         paths.pop().filter(|_| paths.is_empty())
     }
@@ -78,7 +83,8 @@ impl<'a> World<'a> {
         };
         let pushes_it = |step: &&Step<'a>| {
             let tags = step.input("tags").and_then(|tags| tags.value.text()).unwrap_or_default();
-            step.is("docker/build-push-action") && tags.split([',', '\n']).any(|tag| spelt_out(tag).eq_ignore_ascii_case(address))
+            step.is("docker/build-push-action")
+                && tags.split([',', '\n']).any(|tag| spelt_out(tag).eq_ignore_ascii_case(address))
         };
         let workflows = self.project.local_workflows_with(|text| text.contains("build-push-action"));
         let mut steps = workflows.flat_map(|workflow| &workflow.jobs).flat_map(|job| &job.steps).filter(pushes_it);

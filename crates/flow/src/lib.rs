@@ -11,6 +11,7 @@ mod images;
 mod job;
 mod launch;
 mod models;
+mod occasion;
 mod plan;
 mod questions;
 mod scenario;
@@ -25,6 +26,7 @@ pub use engine::symbols::REF_SYMBOL;
 pub use engine::{Engine, MAX_CALL_DEPTH, MAX_MATRIX_ROWS, MAX_SCENARIOS, Mode, World};
 pub use event::{Event, EventFilter};
 pub use holder::Holder;
+pub use hosts::Host;
 pub use job::{
     Act, Blank, Caches, Cause, Checkout, Command, Credentials, GitUse, Ground, Location, Locus, Process, StepShell,
     Variable, path_under,
@@ -32,7 +34,7 @@ pub use job::{
 pub use launch::{ContainerOption, Launch};
 pub use models::determinator::{Experiments, is_determinator};
 pub use models::test_matrix::MatrixLoader;
-pub use hosts::Host;
+pub use occasion::{ACTIVITY, ChangedFile, FileStatus, Occasion};
 pub use plan::{Call, GENERIC_LABELS, Image, Limit, Plan, Run};
 pub use questions::Found;
 pub use scenario::{Case, Cases, Scenario};

@@ -31,9 +31,9 @@ pub struct Run<'a> {
     pub known_label: Option<&'a str>,
     pub image: Option<Image<'a>>,
     pub host: Host,
- pub facts: RunnerFacts,
- /// For a label that is not known. A plan starts with none.
- pub probable_facts: RunnerFacts,
+    pub facts: RunnerFacts,
+    /// For a label that is not known. A plan starts with none.
+    pub probable_facts: RunnerFacts,
     /// Its top-level job can never run, and is judged as if it did.
     pub dormant: bool,
 }
@@ -316,7 +316,17 @@ impl<'a> Walk<'a> {
         let dormant = self.dormant;
         let run = |Case { scenario, value: (labels, image) }| {
             let (facts, probable_facts) = Default::default();
- let run = Run { leg, scenario, labels, known_label: None, image, host: Host::Other, facts, probable_facts, dormant };
+            let run = Run {
+                leg,
+                scenario,
+                labels,
+                known_label: None,
+                image,
+                host: Host::Other,
+                facts,
+                probable_facts,
+                dormant,
+            };
             let label = Some(run.label()).filter(|label| label.holes().next().is_none());
             let run = Run { known_label: label.map(|label| self.engine.arena.str(&lower_case(&label.shown()))), ..run };
             self.engine.world.place(run)

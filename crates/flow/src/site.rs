@@ -84,11 +84,22 @@ pub(crate) struct Site<'a> {
     pub parent: Option<&'a StepPath<'a>>,
     /// An earlier step has failed.
     pub after_failure: bool,
+    /// Each earlier job that starts is taken to succeed.
+    pub all_goes_well: bool,
 }
 
 impl<'a> Site<'a> {
     pub fn workflow(frame: &'a Frame<'a>) -> Self {
-        Self { frame, job: None, row: None, step: None, position: 0, parent: None, after_failure: false }
+        Self {
+            frame,
+            job: None,
+            row: None,
+            step: None,
+            position: 0,
+            parent: None,
+            after_failure: false,
+            all_goes_well: false,
+        }
     }
 
     pub fn job(frame: &'a Frame<'a>, job: &'a Job<'a>) -> Self {
@@ -97,6 +108,10 @@ impl<'a> Site<'a> {
 
     pub fn leg(leg: Leg<'a>) -> Self {
         Self { row: Some(leg.row), ..Self::job(leg.frame, leg.job) }
+    }
+
+    pub fn if_all_goes_well(self) -> Self {
+        Self { all_goes_well: true, ..self }
     }
 
     pub fn after_steps(self) -> Self {

@@ -9,7 +9,8 @@ use osdc_syntax::yaml::{self, Node};
 use osdc_syntax::{Arenas, FileId};
 
 const TABLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/actions.tsv");
-const HEADING: &str = "# Generated from each action's `action.yml`: name, major version, day, runtime, inputs and outputs.\n";
+const HEADING: &str =
+    "# Generated from each action's `action.yml`: name, major version, day, runtime, inputs and outputs.\n";
 const MAX_VERSIONS: usize = 6;
 
 fn git(clone: &str, arguments: &[&str]) -> Option<String> {
@@ -19,12 +20,14 @@ fn git(clone: &str, arguments: &[&str]) -> Option<String> {
 
 /// By major version, its refs from the oldest release to the one that floats.
 fn versions(clone: &str) -> BTreeMap<u32, Vec<String>> {
-    let listed = git(clone, &["for-each-ref", "--format=%(refname)", "refs/tags", "refs/heads", "refs/remotes"]).unwrap_or_default();
+    let listed = git(clone, &["for-each-ref", "--format=%(refname)", "refs/tags", "refs/heads", "refs/remotes"])
+        .unwrap_or_default();
     let mut refs = BTreeSet::new();
     for name in listed.lines() {
         let version = name.rsplit('/').next().and_then(|last| last.strip_prefix('v'));
         let numbers: Option<Vec<u32>> = version.and_then(|it| it.split('.').map(|part| part.parse().ok()).collect());
-        let numbers = numbers.filter(|numbers| !name.contains("/releases/") && (name.starts_with("refs/tags/") || numbers.len() == 1));
+        let numbers = numbers
+            .filter(|numbers| !name.contains("/releases/") && (name.starts_with("refs/tags/") || numbers.len() == 1));
         refs.extend(numbers.map(|numbers| (numbers[0], numbers.len() == 1, numbers, name.to_owned())));
     }
     let mut by_major = BTreeMap::<u32, Vec<String>>::new();
@@ -45,18 +48,22 @@ fn runtime(root: Node<'_>) -> &str {
 /// The last ref says what is required. An input of the first counts too, since older pins still have it.
 fn row(clone: &str, folder: &str, refs: &[String]) -> Option<String> {
     let text_at = |git_ref: &String| {
-        ["action.yml", "action.yaml"].iter().find_map(|name| git(clone, &["show", &format!("{git_ref}:{folder}{name}")]))
+        ["action.yml", "action.yaml"]
+            .iter()
+            .find_map(|name| git(clone, &["show", &format!("{git_ref}:{folder}{name}")]))
     };
     let (last, first) = (text_at(refs.last()?)?, text_at(refs.first()?).unwrap_or_default());
     let arenas = Arenas::default();
     let parse = |text| yaml::parse(&arenas.get(), FileId(0), text, osdc_graph::IGNORE_MARKER).ok()?.root;
     let (last, first) = (parse(&last)?, parse(&first));
     let list = |key| {
-        let entries = [Some(last), first].into_iter().flatten().filter_map(|root| root.get(key)).flat_map(Node::entries);
+        let entries =
+            [Some(last), first].into_iter().flatten().filter_map(|root| root.get(key)).flat_map(Node::entries);
         let mut names = BTreeMap::new();
         for entry in entries {
             let is_current = last.get(key).is_some_and(|list| list.get(entry.key.text).is_some());
-            let is_required = entry.value.get("required").and_then(Node::bool) == Some(true) && entry.value.get("default").is_none();
+            let is_required =
+                entry.value.get("required").and_then(Node::bool) == Some(true) && entry.value.get("default").is_none();
             names.entry(entry.key.text).or_insert(if key == "inputs" && is_current && is_required { "!" } else { "" });
         }
         let cell: Vec<String> = names.into_iter().map(|(name, mark)| format!("{name}{mark}")).collect();
@@ -74,7 +81,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut table = HEADING.to_owned();
     for action in listed.chain(arguments.map(|name| name.to_ascii_lowercase())).collect::<BTreeSet<_>>() {
         let parts: Vec<&str> = action.splitn(3, '/').collect();
-        let (clone, folder) = (format!("{clones}/{}", parts[..2].join("/")), parts.get(2).map(|it| format!("{it}/")).unwrap_or_default());
+        let (clone, folder) =
+            (format!("{clones}/{}", parts[..2].join("/")), parts.get(2).map(|it| format!("{it}/")).unwrap_or_default());
         git(&clone, &["rev-parse", "HEAD"]).ok_or(format!("there is no clone at `{clone}`"))?;
         // The actions that a repository keeps for its own CI are used from its default branch.
         let versions: Vec<(String, Vec<String>)> = match folder.starts_with(".github/") {

@@ -49,7 +49,9 @@ impl<'a> Project<'a> {
         }
         match self.published(uses).map(|action| action.runtime) {
             Some(Runtime::Dockerfile) => return Some(StepContainer::Built),
-            Some(Runtime::Image { has_entry_point }) => return Some(StepContainer::Pulled { has_entry_point: has_entry_point || is_passed }),
+            Some(Runtime::Image { has_entry_point }) => {
+                return Some(StepContainer::Pulled { has_entry_point: has_entry_point || is_passed });
+            }
             _ => {}
         }
         let runs = self.file(uses.file()?).root()?.get("runs")?;

@@ -35,7 +35,7 @@ pub(crate) fn example(pattern: &str) -> String {
 }
 
 /// Tracks the set of name prefixes that the pattern so far can match, so time stays quadratic.
-fn matches(pattern: &str, name: &str) -> bool {
+pub(crate) fn matches(pattern: &str, name: &str) -> bool {
     // Most patterns are a plain start and then a star or nothing, and most names start otherwise.
     let (start, rest) =
         pattern.split_at(pattern.bytes().position(|it| b"*[\\?+".contains(&it)).unwrap_or(pattern.len()));

@@ -16,7 +16,9 @@ pub enum Runtime {
     Composite,
     /// Its image is built from a Dockerfile when the job starts.
     Dockerfile,
-    Image { has_entry_point: bool },
+    Image {
+        has_entry_point: bool,
+    },
     Other,
 }
 

@@ -53,8 +53,21 @@ pub struct Remote {
 }
 
 impl Remote {
+    pub fn main_of(repo: RepoName) -> Self {
+        Self { repo, git_ref: "main".to_owned() }
+    }
+
+    /// The default branch, whatever its name is.
+    pub fn head_of(repo: RepoName) -> Self {
+        Self { repo, git_ref: "HEAD".to_owned() }
+    }
+
+    pub fn is_head(&self) -> bool {
+        self.git_ref == "HEAD"
+    }
+
     pub fn is_default_branch(&self) -> bool {
-        matches!(self.git_ref.as_str(), "main" | "master")
+        self.is_head() || matches!(self.git_ref.as_str(), "main" | "master")
     }
 }
 

@@ -25,7 +25,7 @@ impl RefKind {
         }
     }
 
-    fn filter_keys(self) -> [&'static str; 2] {
+    pub(crate) fn filter_keys(self) -> [&'static str; 2] {
         match self {
             RefKind::Branch => ["branches", "branches-ignore"],
             RefKind::Tag => ["tags", "tags-ignore"],

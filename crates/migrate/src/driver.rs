@@ -199,6 +199,43 @@ fn learn(
     has_learnt
 }
 
+/// What the playbook says of each job before its edits are checked. The check may hold back more.
+pub(crate) fn forecast<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<'_>) -> Result<Report, String> {
+    let mut works = works(cx, plans, request, &Lessons::default())?;
+    companions::groups(&mut works);
+    Ok(Report::new(works.iter().map(describe)))
+}
+
+fn works<'a>(
+    cx: &Context<'a>,
+    plans: &[Plan<'a>],
+    request: &Request<'_>,
+    lessons: &Lessons,
+) -> Result<Vec<Work<'a>>, String> {
+    let mut works = match request.playbook {
+        Playbook::DialUp | Playbook::OptIn => dial_up::works(cx, request)?,
+        Playbook::OsdcOnly => osdc_only::works(cx, plans, request)?,
+        Playbook::Container => container::works(cx, plans, request, lessons),
+    };
+    // Under the last playbook the jobs are on OSDC already.
+    let unserved = unserved_owner(cx).filter(|_| request.playbook != Playbook::OsdcOnly);
+    for work in works.iter_mut().filter(|work| work.stop.is_none()) {
+        let of_fleet = || unserved.clone().filter(|_| !work.edits.is_empty());
+        work.stop = lessons.held.get(&work.key()).cloned().or_else(of_fleet).map(Stop::Hold);
+    }
+    Ok(works)
+}
+
+/// Why the fleet at hand would take no job of this repository.
+fn unserved_owner(cx: &Context<'_>) -> Option<String> {
+    if cx.catalogue.osdc.keys().any(|name| cx.catalogue.is_declared(&format!("{}{name}", cx.usual_prefix()))) {
+        return None;
+    }
+    let served = cx.served_instead(cx.definitions.deployments().map(|(cluster, _)| cluster))?.join("` and `");
+    let owner = cx.project.name.as_ref()?.owner();
+    Some(format!("the fleet serves `{served}`, and not `{owner}`; if it does, list its labels under `runners.labels`"))
+}
+
 fn attempt<'a>(
     cx: &Context<'a>,
     plans: &[Plan<'a>],
@@ -206,14 +243,7 @@ fn attempt<'a>(
     checker: Checker<'_>,
     lessons: &Lessons,
 ) -> Result<Attempt, String> {
-    let mut works = match request.playbook {
-        Playbook::DialUp | Playbook::OptIn => dial_up::works(cx, request)?,
-        Playbook::OsdcOnly => osdc_only::works(cx, plans, request)?,
-        Playbook::Container => container::works(cx, plans, request, lessons),
-    };
-    for work in works.iter_mut().filter(|work| work.stop.is_none()) {
-        work.stop = lessons.held.get(&work.key()).cloned().map(Stop::Hold);
-    }
+    let mut works = works(cx, plans, request, lessons)?;
     let mut groups = companions::groups(&mut works);
     let mut report = Report::new(works.iter().map(describe));
     let side_effects = match request.playbook {

@@ -15,4 +15,4 @@ mod work;
 pub use driver::{Playbook, Request, migrate};
 pub use labels::LabelSource;
 pub use report::{JobReport, Outcome, Report};
-pub use verdict::{Verdict, verdicts};
+pub use verdict::{Verdict, Verdicts, forecasts, playbook_for, verdicts};

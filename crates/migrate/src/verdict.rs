@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use osdc_analysis::{Context, Setup};
 use osdc_edit::JobKey;
 use osdc_fleet::Fleet;
-use osdc_flow::{Era, Leg, Run};
-use osdc_graph::Sources;
+use osdc_flow::{Era, Leg, Plan, Run};
+use osdc_graph::{Job, Sources};
 
 use crate::sites::{ec2_name, no_runner_like};
 use crate::{JobReport, LabelSource, Outcome, Playbook, Report, Request, driver};
@@ -19,42 +19,67 @@ pub struct Verdict {
     pub moves: BTreeSet<(Playbook, String)>,
 }
 
+pub type Verdicts = BTreeMap<JobKey, Verdict>;
+
+fn request(playbook: Playbook, labels: &LabelSource) -> Request<'static> {
+    Request { playbook, wanted: &|_| true, jobs: &[], labels: labels.clone(), comment: false }
+}
+
 /// Runs the playbooks on the whole repository, and keeps only their reports.
-pub fn verdicts(sources: &dyn Sources, setup: &Setup, labels: &LabelSource) -> BTreeMap<JobKey, Verdict> {
+pub fn verdicts(sources: &dyn Sources, setup: &Setup, labels: &LabelSource) -> Verdicts {
     Context::with(sources, setup, |cx| {
-        let run = |playbook| {
-            let request = Request { playbook, wanted: &|_| true, jobs: &[], labels: labels.clone(), comment: false };
-            driver::run(sources, setup, &request, cx).map(|(_, report)| report)
-        };
+        let run = |playbook| driver::run(sources, setup, &request(playbook, labels), cx).map(|(_, report)| report);
         let (container, dial_up) = (run(Playbook::Container), run(Playbook::DialUp));
-        cx.with_plans(|cx, plans| {
-            let mut verdicts: BTreeMap<JobKey, Verdict> = BTreeMap::new();
-            for run in plans.iter().flat_map(|plan| &plan.runs) {
-                let is_ec2 = |label: &&str| cx.catalogue.fleet(label) == Fleet::Ec2 || ec2_name(cx, label).is_some();
-                let Some(label) = run.known_label.filter(is_ec2) else { continue };
-                let verdict = verdicts.entry(JobKey::at(cx, run.leg.top().job.id.span)).or_default();
-                let has_lanes = |leg: Leg<'_>| {
-                    leg.frame.workflow.interface.as_ref().is_some_and(|it| it.has_input(&cx.names().lane))
-                };
-                let (playbook, report) = match cx.shared.era == Some(Era::DialUp) && run.leg.upward().any(has_lanes) {
-                    true => (Playbook::DialUp, &dial_up),
-                    false => (Playbook::Container, &container),
-                };
-                match report.as_ref().map(|report| deciding(cx, run, report)) {
-                    _ if ec2_name(cx, label).is_none() => drop(verdict.reasons.insert(no_runner_like(label))),
-                    Ok(Some(job)) => {
-                        verdict.reasons.extend(job.reasons.iter().cloned());
-                        verdict
-                            .moves
-                            .extend((job.outcome != Outcome::Skipped).then(|| (playbook, job.key.path.clone())));
-                    }
-                    Ok(None) => drop(verdict.reasons.insert("no playbook is for this job".to_owned())),
-                    Err(reason) => drop(verdict.reasons.insert(reason.clone())),
-                }
-            }
-            verdicts
-        })
+        cx.with_plans(|cx, plans| by_job(cx, plans, &container, &dial_up))
     })
+}
+
+/// The same without the check on the edits, which takes most of the time and may hold back more jobs.
+pub fn forecasts<'a>(cx: &Context<'a>, plans: &[Plan<'a>], labels: &LabelSource) -> Verdicts {
+    let report = |playbook| driver::forecast(cx, plans, &request(playbook, labels));
+    by_job(cx, plans, &report(Playbook::Container), &report(Playbook::DialUp))
+}
+
+fn by_job<'a>(
+    cx: &Context<'a>,
+    plans: &[Plan<'a>],
+    container: &Result<Report, String>,
+    dial_up: &Result<Report, String>,
+) -> Verdicts {
+    let mut verdicts = Verdicts::new();
+    for run in plans.iter().flat_map(|plan| &plan.runs) {
+        let is_ec2 = |label: &&str| cx.catalogue.fleet(label) == Fleet::Ec2 || ec2_name(cx, label).is_some();
+        let Some(label) = run.known_label.filter(is_ec2) else { continue };
+        let verdict = verdicts.entry(JobKey::at(cx, run.leg.top().job.id.span)).or_default();
+        let playbook = playbook_of(cx, run);
+        let report = if playbook == Playbook::DialUp { dial_up } else { container };
+        match report.as_ref().map(|report| deciding(cx, run, report)) {
+            _ if ec2_name(cx, label).is_none() => drop(verdict.reasons.insert(no_runner_like(label))),
+            Ok(Some(job)) => {
+                verdict.reasons.extend(job.reasons.iter().cloned());
+                verdict.moves.extend((job.outcome != Outcome::Skipped).then(|| (playbook, job.key.path.clone())));
+            }
+            Ok(None) => drop(verdict.reasons.insert("no playbook is for this job".to_owned())),
+            Err(reason) => drop(verdict.reasons.insert(reason.clone())),
+        }
+    }
+    verdicts
+}
+
+fn playbook_of(cx: &Context<'_>, run: &Run<'_>) -> Playbook {
+    let has_lanes =
+        |leg: Leg<'_>| leg.frame.workflow.interface.as_ref().is_some_and(|it| it.has_input(&cx.names().lane));
+    let is_dial_up = cx.shared.era == Some(Era::DialUp) && run.leg.upward().any(has_lanes);
+    if is_dial_up { Playbook::DialUp } else { Playbook::Container }
+}
+
+/// The playbook for a top-level job that is still on a machine which OSDC replaces.
+pub fn playbook_for<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &Job<'a>) -> Option<Playbook> {
+    let runs = plan.runs_of_job(job);
+    let on_ec2 = runs.iter().find(|run| run.known_label.is_some_and(|label| ec2_name(cx, label).is_some()))?;
+    let playbook = playbook_of(cx, on_ec2);
+    let has_moved = playbook == Playbook::DialUp && runs.iter().any(|run| cx.is_on_osdc(run));
+    (!has_moved).then_some(playbook)
 }
 
 /// The innermost job on the way to a run that the playbook has something to say about.

@@ -52,6 +52,12 @@ pub fn markdown(text: &str) -> String {
     line(text).chars().map(escape).collect()
 }
 
+/// Text between the tags of a page, or in a quoted attribute.
+pub fn html(text: &str) -> String {
+    let escape = |c: char| if "&<>\"'".contains(c) { format!("&#{};", c as u32) } else { c.to_string() };
+    line(text).chars().map(escape).collect()
+}
+
 /// Text for a quoted Mermaid label.
 pub fn mermaid(text: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || " .,-_/()".contains(c);

@@ -55,7 +55,8 @@ fn shell_of(instruction: &Instruction<'_>) -> Option<String> {
 fn install(contract: &Contract, summary: &Summary, facts: &mut ImageFacts) {
     // Whatever writes files that it does not name may unpack or build a program.
     let mut writers = summary.effects(Verb::MayProvide.of(Kind::Path)).iter();
-    let may_unpack = writers.any(|effect| !matches!(effect.subject, Subject::Paths(Some(osdc_contract::Writes::Named))));
+    let may_unpack =
+        writers.any(|effect| !matches!(effect.subject, Subject::Paths(Some(osdc_contract::Writes::Named))));
     if may_unpack || !summary.children.is_empty() {
         return facts.may_gain(|_| true);
     }
@@ -64,11 +65,15 @@ fn install(contract: &Contract, summary: &Summary, facts: &mut ImageFacts) {
             (Subject::Programs(Installs::Packages), Some(invocation)) => {
                 let words = summary.texts(invocation);
                 let arguments = words.get(1..).unwrap_or_default();
-                let packages: Vec<&str> = contract.operands(&invocation.program, arguments).skip(1).map(|at| &*arguments[at]).collect();
+                let packages: Vec<&str> =
+                    contract.operands(&invocation.program, arguments).skip(1).map(|at| &*arguments[at]).collect();
                 let is_open = arguments.iter().any(|word| word.contains(UNKNOWN));
-                facts.may_gain(|program| is_open || packages.iter().any(|package| contract.may_bring(package, program)));
+                facts
+                    .may_gain(|program| is_open || packages.iter().any(|package| contract.may_bring(package, program)));
             }
-            (Subject::Programs(Installs::Language), _) => facts.may_gain(|program| !contract.programs.has(program, |it| it.system_only)),
+            (Subject::Programs(Installs::Language), _) => {
+                facts.may_gain(|program| !contract.programs.has(program, |it| it.system_only))
+            }
             _ => facts.may_gain(|_| true),
         }
     }
@@ -84,7 +89,9 @@ fn apply(instruction: &Instruction<'_>, commands: &[String], facts: &mut ImageFa
         }
         Instruction::Env(env) => {
             let words = || env.arguments.value.split_whitespace();
-            let names = words().filter_map(|word| Some(word.split_once('=')?.0)).chain(words().take(1).filter(|it| !it.contains('=')));
+            let names = words()
+                .filter_map(|word| Some(word.split_once('=')?.0))
+                .chain(words().take(1).filter(|it| !it.contains('=')));
             facts.variables.extend(names.map(str::to_owned));
             if facts.variables.iter().any(|name| name == "PATH" || name == "BASH_ENV") {
                 facts.may_gain(|_| true);
@@ -138,7 +145,9 @@ mod tests {
 
     #[test]
     fn only_the_stages_under_the_last_one_count() {
-        let facts = read("FROM alpine AS base\nRUN adduser -u 1200 app\nUSER app\nFROM debian AS other\nUSER root\nFROM base\n");
+        let facts = read(
+            "FROM alpine AS base\nRUN adduser -u 1200 app\nUSER app\nFROM debian AS other\nUSER root\nFROM base\n",
+        );
         assert_eq!((facts.family, facts.user.and_then(|user| user.uid)), (Some(Family::Alpine), Some(1200)));
     }
 }

@@ -57,9 +57,9 @@ pub enum PathRole {
     Interpreted,
     Folder,
     File,
- /// A file that is only printed or measured, which is mostly one that the job has made. It may be a pattern.
- Data,
- /// An operand, which is a file if it has one of the endings of this record.
+    /// A file that is only printed or measured, which is mostly one that the job has made. It may be a pattern.
+    Data,
+    /// An operand, which is a file if it has one of the endings of this record.
     Operand(UsageId),
 }
 

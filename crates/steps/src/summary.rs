@@ -51,8 +51,8 @@ pub struct Invocation {
     pub is_followed: bool,
     /// The variables that records look at, where the script has changed them.
     pub settings: Box<[(CompactString, TermId)]>,
- /// For a program whose code is read: the variables that the script has set, and not exported.
- pub unexported: Box<[CompactString]>,
+    /// For a program whose code is read: the variables that the script has set, and not exported.
+    pub unexported: Box<[CompactString]>,
 }
 
 /// A file that the script runs in a process of its own, and whose output it does not need. It has its own summary.

@@ -1,8 +1,13 @@
 //! What a label is, and which labels meet a need.
 
+use std::collections::BTreeSet;
+
 use osdc_analysis::Context;
-use osdc_fleet::{Catalogue, Fleet, LabelFlaw, OsdcName, Provenance, Verdict, Wanted};
-use osdc_report::escape;
+use osdc_contract::RunnerFact;
+use osdc_fleet::scale_sets::ScaleSet;
+use osdc_fleet::{Fit, Fleet, LabelFlaw, OsdcName, Prices, Provenance, Verdict, Wanted};
+use osdc_report::{escape, plural};
+use osdc_syntax::nearest;
 
 use crate::columns;
 
@@ -21,11 +26,17 @@ fn source(provenance: &Provenance, definitions: String) -> String {
 
 pub fn explain(cx: &Context<'_>, label: &str) -> Answer {
     let (catalogue, label) = (cx.catalogue, &label.to_ascii_lowercase());
+    if cx.fleet_of(label) == Fleet::Arc {
+        return Answer { text: scale_sets(cx, label), found: true };
+    }
     let (prefix, name) = catalogue.split_prefix(label);
     let (verdict, fleet) = (catalogue.judge(label), catalogue.fleet(label));
     let mut rows = vec![("fleet", fleet.as_str().to_owned())];
-    rows.extend(trouble(cx, &verdict).map(|text| ("status", text)));
+    let like = nearest(label, own_labels(cx, catalogue.may_be_scale_set(label)));
+    let like = like.map(|like| format!("; the nearest is {like}")).unwrap_or_default();
+    rows.extend(trouble(cx, &verdict).map(|text| ("status", text + &like)));
     rows.extend(catalogue.hardware(label).map(|hardware| ("hardware", hardware.to_string())));
+    rows.extend(price(cx, label).map(|text| ("an hour", text)));
     if fleet == Fleet::Osdc {
         rows.extend(osdc_rows(cx, prefix, name));
     } else {
@@ -48,6 +59,64 @@ pub fn explain(cx: &Context<'_>, label: &str) -> Answer {
     Answer {
         text,
         found: is_bare_name || verdict == Verdict::Exists || verdict == Verdict::Unchecked && fleet != Fleet::Other,
+    }
+}
+
+fn own_labels<'a>(cx: &Context<'a>, is_wanted: bool) -> impl Iterator<Item = &'a str> {
+    let sets = if is_wanted { cx.scale_sets.all.as_slice() } else { &[] };
+    sets.iter().flat_map(ScaleSet::labels)
+}
+
+/// Each scale set that has the label, or else what the config says of it.
+fn scale_sets(cx: &Context<'_>, label: &str) -> String {
+    let describe = |set: &ScaleSet| {
+        let container = if set.facts.has(RunnerFact::NeedsContainer) { "required" } else { "not required" };
+        let rows = [
+            ("fleet", Some(Fleet::Arc.as_str().to_owned())),
+            ("mode", set.kind.map(|kind| kind.as_str().to_owned())),
+            ("container", set.facts.has(RunnerFact::Hooks).then(|| container.to_owned())),
+            ("serves", set.scope.name().map(String::from)),
+            ("group", set.group.clone()),
+            ("image", set.image.clone()),
+            ("arch", set.arch.map(|arch| arch.to_string())),
+            ("asks for", Some(set.resources.join(", ")).filter(|text| !text.is_empty())),
+            ("source", Some(cx.place_of(set.span))),
+        ];
+        let stated = rows.into_iter().filter_map(|(key, value)| Some(vec![key.to_owned(), value?]));
+        columns::lines(2, &stated.collect::<Vec<_>>())
+    };
+    let mut blocks: Vec<String> = cx.scale_sets_with(label).into_iter().map(describe).collect();
+    if blocks.is_empty() {
+        let mode = cx.machine_of(label).unwrap_or("not stated".to_owned());
+        let rows = [["fleet", Fleet::Arc.as_str()], ["mode", &mode], ["source", "`runners.pods` in the config"]];
+        blocks.push(columns::lines(2, &rows.map(|row| row.map(String::from).to_vec())));
+    }
+    format!("{}\n{}", escape::line(label), blocks.join("\n"))
+}
+
+fn price(cx: &Context<'_>, label: &str) -> Option<String> {
+    let basis = |instance_type: &str| match cx.prices().configured(instance_type) {
+        Some(_) => "at the config's rate".to_owned(),
+        None => format!("at the on-demand rate of {}", Prices::date()),
+    };
+    let Some((node, _)) = cx.first_node(label) else {
+        let runner = cx.catalogue.ec2.get(cx.contract.prefixes.strip_ec2(label))?;
+        return Some(format!("{}, {}", cx.price_of(label)?, basis(&runner.instance_type)));
+    };
+    let instance_type = &node.instance_type;
+    let share = if node.jobs == 1 { "alone".to_owned() } else { format!("as one of {} jobs", node.jobs) };
+    match node.price(cx.prices()) {
+        Some(price) => Some(format!("{price}, {share} on a {instance_type} {}", basis(instance_type))),
+        None => node.is_reserved.then(|| format!("no price, since its {instance_type} is reserved")),
+    }
+}
+
+/// What a node that is full of one runner's jobs leaves idle.
+pub(crate) fn idle(fit: &Fit) -> String {
+    let (cpu, memory) = fit.idle_percent();
+    match fit.idle_gpus() {
+        (_, 0) => format!("{cpu}% of CPU and {memory}% of memory"),
+        (idle, all) => format!("{cpu}% of CPU, {memory}% of memory and {idle} of {}", plural(all as usize, "GPU")),
     }
 }
 
@@ -127,22 +196,23 @@ fn nodes(cx: &Context<'_>, prefix: &str, name: &str) -> String {
         text += &format!("\n  {}\n", escape::line(&heading));
         let rows =
             definitions.candidates(cluster, runner).into_iter().filter(|_| obstacle.is_none()).map(|candidate| {
-                let (jobs, detail) = match candidate.fit(runner, instances, overheads, cluster.node_costs()) {
+                let fit = candidate.fit(runner, instances, overheads, cluster.node_costs());
+                let usable = fit.as_ref().filter(|_| !candidate.is_blocked_by_numa(runner, instances));
+                let price = match usable.and_then(|fit| candidate.node(fit).price(cx.prices())) {
+                    Some(price) => format!("{price} for an hour of a job"),
+                    None if candidate.entry.is_reserved() => "reserved".to_owned(),
+                    None => String::new(),
+                };
+                let (jobs, detail) = match fit {
                     None => ("unchecked".to_owned(), "unknown instance type".to_owned()),
                     Some(_) if candidate.is_blocked_by_numa(runner, instances) => {
                         ("0 jobs".to_owned(), "single-numa-node".to_owned())
                     }
                     Some(fit) if fit.jobs() == 0 => ("0 jobs".to_owned(), fit.to_string()),
-                    Some(fit) => {
-                        let (cpu, memory) = fit.idle_percent();
-                        (
-                            osdc_report::plural(fit.jobs() as usize, "job"),
-                            format!("{cpu}% of CPU and {memory}% of memory idle"),
-                        )
-                    }
+                    Some(fit) => (plural(fit.jobs() as usize, "job"), format!("{} idle", idle(&fit))),
                 };
                 let weight = candidate.entry.weight.map(|weight| format!("weight {weight}")).unwrap_or_default();
-                vec![candidate.entry.instance_type.text.to_owned(), weight, jobs, detail]
+                vec![candidate.entry.instance_type.text.to_owned(), weight, jobs, detail, price]
             });
         text += &columns::lines(4, &rows.collect::<Vec<_>>());
     }
@@ -150,7 +220,8 @@ fn nodes(cx: &Context<'_>, prefix: &str, name: &str) -> String {
 }
 
 /// The smallest labels that meet a need, or all labels if there is none.
-pub fn list(catalogue: &Catalogue, wanted: Option<&Wanted>) -> Answer {
+pub fn list(cx: &Context<'_>, wanted: Option<&Wanted>) -> Answer {
+    let catalogue = cx.catalogue;
     let names =
         wanted.map_or_else(|| catalogue.osdc.keys().map(String::as_str).collect(), |wanted| catalogue.smallest(wanted));
     let row = |name: &&str| {
@@ -172,6 +243,11 @@ pub fn list(catalogue: &Catalogue, wanted: Option<&Wanted>) -> Answer {
             text += &format!("These {count} are equal in size, so the choice is yours.\n")
         }
         _ => {}
+    }
+    let own: BTreeSet<&str> = own_labels(cx, wanted.is_none()).collect();
+    if !own.is_empty() {
+        let row = |label: &str| vec![label.to_owned(), cx.machine_of(label).unwrap_or_default()];
+        text += &format!("\nScale sets:\n{}", columns::lines(0, &own.into_iter().map(row).collect::<Vec<_>>()));
     }
     Answer { text, found: !names.is_empty() }
 }

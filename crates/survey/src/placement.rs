@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use osdc_analysis::Context;
-use osdc_fleet::{Fleet, Hardware};
-use osdc_flow::{EventFilter, Hole, Leg, Mode, Plan, Run};
+use osdc_fleet::{Fleet, Hardware, Price};
+use osdc_flow::{EventFilter, Hole, Leg, Mode, Plan, Run, Scenario, Truth};
 use osdc_graph::{File, Job, Target};
 use serde_json::{Value, json};
+
+use crate::totals::{Starts, Totals};
 
 const VERSION: u32 = 1;
 
@@ -35,12 +37,16 @@ pub struct Survey {
 pub(crate) struct SurveyedWorkflow {
     pub path: String,
     pub jobs: Vec<SurveyedJob>,
+    /// Present if the plan is for one event.
+    pub starts: Option<Starts>,
 }
 
 pub(crate) struct SurveyedJob {
     pub id: String,
     pub needs: Vec<String>,
     pub dormant: bool,
+    /// Only a run can tell whether the event that was asked for starts it.
+    pub is_undecided: bool,
     pub placements: Vec<Placement>,
 }
 
@@ -55,6 +61,11 @@ pub(crate) struct Placement {
     pub unresolved: Option<&'static str>,
     pub fleet: Option<Fleet>,
     pub hardware: Option<Hardware>,
+    /// What the values of its scale set say.
+    pub scale_set: Option<String>,
+    pub price: Option<Price>,
+    /// The events that lead here.
+    pub triggers: BTreeSet<String>,
     pub image: Option<String>,
     /// Any one of these. Empty for every run.
     pub scenarios: Vec<String>,
@@ -92,10 +103,10 @@ impl Survey {
         let jobs =
             self.jobs().flat_map(|(path, job)| job.placements.iter().map(move |placement| placement.json(path, job)));
         let workflows: Value = self.workflows.iter().map(|workflow| workflow.path.as_str()).collect();
-        osdc_report::escape::json(format!(
-            "{:#}\n",
-            json!({ "version": VERSION, "workflows": workflows, "jobs": jobs.collect::<Value>() })
-        ))
+        let totals = Totals::of(self).map(|totals| totals.json());
+        let all =
+            json!({ "version": VERSION, "workflows": workflows, "jobs": jobs.collect::<Value>(), "totals": totals });
+        osdc_report::escape::json(format!("{all:#}\n"))
     }
 }
 
@@ -110,11 +121,15 @@ impl Placement {
             "job": job.id,
             "needs": job.needs,
             "can_run": !job.dormant,
+            "undecided": job.is_undecided,
             "chain": self.chain.iter().map(|(workflow, job)| json!({ "workflow": workflow, "job": job })).collect::<Value>(),
             "label": self.unresolved.is_none().then_some(&self.label),
             "unresolved": self.unresolved,
             "fleet": self.fleet.map(Fleet::as_str),
             "hardware": hardware,
+            "scale_set": self.scale_set,
+            "price": self.price,
+            "triggers": self.triggers,
             "image": self.image,
             "scenarios": self.scenarios,
             "matrix": self.rows,
@@ -147,15 +162,21 @@ pub(crate) fn workflow<'a>(cx: &Context<'a>, plan: &Plan<'a>, query: &Query<'_>)
     if !is_started || !(query.wants)(file) {
         return None;
     }
-    let asked = plan.workflow.jobs.iter().filter(|job| query.asks_for(job));
-    let jobs = asked.map(|job| SurveyedJob {
+    let verdict = |job: &'a Job<'a>| query.filter.is_set().then(|| plan.starts(plan.root(), job, Scenario::default()));
+    let asked: Vec<_> =
+        plan.workflow.jobs.iter().filter(|job| query.asks_for(job)).map(|it| (it, verdict(it))).collect();
+    let jobs = asked.iter().map(|&(job, verdict)| SurveyedJob {
+        is_undecided: verdict == Some(Truth::Maybe),
         id: job.id.text.to_owned(),
         needs: job.needs.iter().map(|need| need.name.text.to_owned()).collect(),
         dormant: plan.is_dormant(job),
         placements: placements(cx, plan, job),
     });
     let jobs: Vec<SurveyedJob> = jobs.filter(|job| !job.placements.is_empty()).collect();
-    (query.jobs.is_empty() || !jobs.is_empty()).then(|| SurveyedWorkflow { path: file.path.clone(), jobs })
+    let verdicts: Vec<_> = asked.iter().filter_map(|&(job, verdict)| Some((job, verdict?))).collect();
+    let starts = query.filter.is_set().then(|| Starts::of(cx, plan, &verdicts));
+    let has_asked_job = query.jobs.is_empty() || !jobs.is_empty() || !verdicts.is_empty();
+    has_asked_job.then(|| SurveyedWorkflow { path: file.path.clone(), jobs, starts })
 }
 
 fn chain<'a>(cx: &Context<'a>, leg: Leg<'a>) -> Vec<(String, String)> {
@@ -172,7 +193,7 @@ fn chain<'a>(cx: &Context<'a>, leg: Leg<'a>) -> Vec<(String, String)> {
     links
 }
 
-fn placements<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &Job<'a>) -> Vec<Placement> {
+pub(crate) fn placements<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &Job<'a>) -> Vec<Placement> {
     let mut groups: Vec<(Placement, Vec<&Run<'a>>)> = Vec::new();
     for run in plan.runs_of_job(job) {
         let (label, image, chain) =
@@ -218,9 +239,18 @@ fn describe<'a>(cx: &Context<'a>, plan: &Plan<'a>, placement: Placement, runs: &
         rows.extend(row.into_iter().next().map(|case| case.value).filter(|row| !rows.contains(row)));
     }
     let block = runs[0].leg.upward().find_map(|leg| leg.frame.workflow.permissions_of(leg.job));
+    let events = scenarios.iter().flat_map(|scenario| plan.ask(*scenario, |engine| engine.event()));
+    let fleet = unresolved.is_none().then(|| cx.fleet_of(&placement.label));
     Placement {
         unresolved,
-        fleet: unresolved.is_none().then(|| cx.catalogue.fleet(&placement.label)),
+        fleet,
+        scale_set: fleet.filter(|fleet| *fleet == Fleet::Arc).and_then(|_| cx.machine_of(&placement.label)),
+        price: runs[0].known_label.and_then(|label| cx.price_of(label)),
+        triggers: events
+            .filter_map(|case| case.value)
+            .filter(|it| !it.is_call())
+            .map(|it| it.name.to_owned())
+            .collect(),
         hardware: cx.catalogue.hardware(&placement.label),
         scenarios: scenarios
             .iter()

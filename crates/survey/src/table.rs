@@ -3,12 +3,14 @@
 use osdc_report::escape;
 
 use crate::placement::Placement;
+use crate::totals::Totals;
 use crate::{Survey, columns};
 
 impl Placement {
     fn machine(&self) -> String {
         let fleet = self.fleet.map(|fleet| fleet.as_str()).or(self.unresolved).unwrap_or_default();
-        self.hardware.as_ref().map_or(fleet.to_owned(), |hardware| format!("{fleet}: {hardware}"))
+        let machine = self.scale_set.clone().or(self.hardware.as_ref().map(ToString::to_string));
+        machine.map_or(fleet.to_owned(), |machine| format!("{fleet}: {machine}"))
     }
 
     fn count(&self) -> String {
@@ -22,15 +24,22 @@ impl Survey {
         for workflow in &self.workflows {
             text += &format!("{}{}\n", if text.is_empty() { "" } else { "\n" }, escape::line(&workflow.path));
             for job in &workflow.jobs {
-                text += &format!("  {}{}\n", escape::line(&job.id), if job.dormant { " (never runs)" } else { "" });
+                let remark = match (job.dormant, job.is_undecided) {
+                    (true, _) => " (never runs)",
+                    (_, true) => " (only a run can decide)",
+                    _ => "",
+                };
+                text += &format!("  {}{remark}\n", escape::line(&job.id));
                 let mut placements: Vec<&Placement> = job.placements.iter().collect();
                 while let Some(first) = placements.first().copied() {
                     let alike = placements.extract_if(.., |it| it.chain == first.chain && it.image == first.image);
                     text += &group(first, alike);
                 }
             }
+            let skipped = workflow.starts.iter().flat_map(|starts| &starts.skipped);
+            text.extend(skipped.map(|id| format!("  {} (skipped)\n", escape::line(id))));
         }
-        text
+        text + &Totals::of(self).map(|totals| format!("\n{}", totals.table())).unwrap_or_default()
     }
 
     pub fn markdown(&self) -> String {
@@ -41,7 +50,11 @@ impl Survey {
                 escape::markdown_code(&workflow.path)
             );
             for (job, it) in workflow.jobs.iter().flat_map(|job| job.placements.iter().map(move |it| (job, it))) {
-                let when = if job.dormant { "never".to_owned() } else { it.scenarios.join("; or ").replace('`', "") };
+                let when = match it.scenarios.join("; or ").replace('`', "") {
+                    _ if job.dormant => "never".to_owned(),
+                    when if when.is_empty() && job.is_undecided => "only a run can decide".to_owned(),
+                    when => when,
+                };
                 let cells = [
                     format!("{} {}", escape::markdown_code(&job.id), escape::markdown(&it.route())),
                     format!("{} {}", escape::markdown_code(&it.label), it.count()),
@@ -53,7 +66,7 @@ impl Survey {
             }
             text.push('\n');
         }
-        text
+        text + &Totals::of(self).map(|totals| totals.markdown()).unwrap_or_default()
     }
 }
 

@@ -514,6 +514,18 @@ impl<'e, 'a> Editor<'e, 'a> {
         self.edit(comment, range, String::new(), meaning)
     }
 
+    /// Puts a comment on a line of its own above that of `offset`, at the same depth.
+    pub fn comment_above(&self, offset: u32, comment: &str) -> Option<Edit> {
+        let start = self.line_start(offset as usize);
+        let indent = self.text[start..].len() - self.text[start..].trim_start_matches(' ').len();
+        let first = Span::new(self.file, start + indent..start + indent);
+        let is_in_text = self.nodes_around(first).last().and_then(Node::scalar).is_some_and(|scalar| {
+            scalar.span.start < first.start || matches!(scalar.style, Style::Literal | Style::Folded)
+        });
+        let text = format!("{}{comment}{}", " ".repeat(indent), self.newline());
+        (!is_in_text).then(|| Edit { span: Span::new(self.file, start..start), text, meaning: Meaning::Comment })
+    }
+
     /// Puts another comment in the place of one.
     pub fn replace_comment(&self, comment: Span, text: &str) -> Option<Edit> {
         let old = self.text.get(comment.range())?.trim_end();

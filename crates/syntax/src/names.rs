@@ -40,6 +40,17 @@ pub fn mistyped<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -
     candidates.into_iter().find(|other| name.len() > 3 && strsim::osa_distance(&plain(name), &plain(other)) <= 1)
 }
 
+/// The few candidates that are most like `name`, however unlike they are. Those that hold it come first.
+pub fn closest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>, count: usize) -> Vec<&'c str> {
+    let name = name.to_lowercase();
+    let rank = |candidate: &'c str| {
+        let lower = candidate.to_lowercase();
+        (!lower.contains(&name), strsim::osa_distance(&name, &lower), candidate)
+    };
+    let ranked: std::collections::BTreeSet<_> = candidates.into_iter().map(rank).collect();
+    ranked.into_iter().take(count).map(|(.., candidate)| candidate).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::nearest;

@@ -41,7 +41,7 @@ fn with_outcome<T>(rule: &Rule, case: &Case, task: impl FnOnce(&Context<'_>, Out
     let setup = Setup {
         name: case.repo.parse().ok(),
         config,
-        others: others.into_iter().collect(),
+        others: others.into_iter().map(osdc_graph::Remote::main_of).collect(),
         today: Some(TODAY.to_owned()),
         ..Setup::default()
     };

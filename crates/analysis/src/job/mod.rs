@@ -68,12 +68,20 @@ pub fn jobs<'p, 'a>(
 }
 
 /// The jobs whose runner has this fact in some row or scenario, or probably has it.
-pub fn pods<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>, fact: RunnerFact) -> impl Iterator<Item = JobRuns<'p, 'a>> {
+pub fn pods<'p, 'a>(
+    cx: &'p Context<'a>,
+    plan: &'p Plan<'a>,
+    fact: RunnerFact,
+) -> impl Iterator<Item = JobRuns<'p, 'a>> {
     jobs(cx, plan, move |run| (run.has(fact) || run.probably_has(fact)) && !is_in_wrong_lane(cx, run))
 }
 
 /// The runs whose runner surely has this fact.
-pub fn pod_runs<'p, 'a>(cx: &'p Context<'a>, plan: &'p Plan<'a>, fact: RunnerFact) -> impl Iterator<Item = &'p Run<'a>> {
+pub fn pod_runs<'p, 'a>(
+    cx: &'p Context<'a>,
+    plan: &'p Plan<'a>,
+    fact: RunnerFact,
+) -> impl Iterator<Item = &'p Run<'a>> {
     pods(cx, plan, fact).flat_map(|pod| pod.runs).filter(move |run| run.has(fact))
 }
 
@@ -155,8 +163,11 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         let acts = self.needing(need);
         let mut faults = self.faults(acts.iter().copied(), |engine, run, act| engine.unmet(run.leg, act, need));
         let contract = self.cx.contract;
-        let runs_code = |act: &Act<'a>| act.command.is_some() && act.usage(contract).is_some_and(|it| it.record.code_needs.contains(&need));
-        let doubts = self.faults(acts.into_iter().filter(runs_code), |engine, run, act| engine.may_be_unmet(run.leg, act, need));
+        let runs_code = |act: &Act<'a>| {
+            act.command.is_some() && act.usage(contract).is_some_and(|it| it.record.code_needs.contains(&need))
+        };
+        let doubts =
+            self.faults(acts.into_iter().filter(runs_code), |engine, run, act| engine.may_be_unmet(run.leg, act, need));
         faults.extend(doubts.into_iter().map(|fault| Fault { is_sure: false, ..fault }));
         faults
     }
@@ -222,7 +233,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         let (first, mut cleared) = (faults.len(), Vec::<&Run<'a>>::new());
         for run in self.runs.iter().filter(|run| act.is_of(run)) {
             let is_alike = |other: &&Run<'a>| {
-                other.scenario.is_same(run.scenario) && image(other) == image(run) && (other.facts, other.probable_facts) == (run.facts, run.probable_facts)
+                other.scenario.is_same(run.scenario)
+                    && image(other) == image(run)
+                    && (other.facts, other.probable_facts) == (run.facts, run.probable_facts)
             };
             let is_reported = faults[first..].iter().any(|it| it.is_sure && source(it.run) == source(run));
             if is_reported || cleared.iter().any(is_alike) {

@@ -44,14 +44,15 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         });
         let is_ours = |act: Act<'a>| is_own(act.step) || act.command.is_some_and(Command::is_passed_in);
         let is_judged = local.is_some() || self.has_only_artifacts();
- let commands = is_judged.then(|| self.effects(Verb::Needs, Kind::Path, is_ours)).into_iter().flatten();
+        let commands = is_judged.then(|| self.effects(Verb::Needs, Kind::Path, is_ours)).into_iter().flatten();
         let (all_steps, found) = (self.steps(), RefCell::new(Vec::new()));
         let faults = self.attempts(steps.chain(commands), |engine, run, act, reach| {
             if reach != Truth::Yes && engine.takes(run.leg, act) != Truth::Yes {
                 return None;
             }
             let (kind, path) = self.needed(engine, run, act)?;
-            let missing = Search { job: self, steps: all_steps, local, is_judged, run, act, reach }.missing(engine, kind, path)?;
+            let missing = Search { job: self, steps: all_steps, local, is_judged, run, act, reach }
+                .missing(engine, kind, path)?;
             // An unseen caller's repository is the one that is checked out.
             engine.event().filter(|event| !event.is_call())?;
             found.borrow_mut().push(missing);
@@ -64,7 +65,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
     /// Whether its files come from downloads whose contents are known, so that the repository's own do not matter.
     fn has_only_artifacts(&self) -> bool {
         let steps = self.steps();
-        !steps.iter().any(|path| path.is_checkout) && steps.iter().any(|path| self.cx.downloaded_files(self.leg(), path).is_some())
+        !steps.iter().any(|path| path.is_checkout)
+            && steps.iter().any(|path| self.cx.downloaded_files(self.leg(), path).is_some())
     }
 
     /// Where the `working-directory` of a step that runs a script is written.
@@ -120,9 +122,9 @@ struct Search<'s, 'p, 'a> {
     job: &'s JobRuns<'p, 'a>,
     steps: &'a [&'a StepPath<'a>],
     local: Option<&'s Tree<'a>>,
- /// All the files that the job starts from are known.
- is_judged: bool,
- run: &'s Run<'a>,
+    /// All the files that the job starts from are known.
+    is_judged: bool,
+    run: &'s Run<'a>,
     act: Act<'a>,
     reach: Truth,
 }
@@ -137,7 +139,8 @@ impl<'a> Search<'_, '_, 'a> {
         if let Some(pattern) = path.in_workspace().filter(|it| is_data && it.contains('*')) {
             return self.unmatched(engine, &pattern);
         }
-        let whole = path.in_workspace().filter(|it| !it.is_empty() && !it.contains(['*', '?', '[', '{', '$', ' ', '\n']))?;
+        let whole =
+            path.in_workspace().filter(|it| !it.is_empty() && !it.contains(['*', '?', '[', '{', '$', ' ', '\n']))?;
         if let Location::Repository { origin, path, .. } = engine.locate(leg, self.act.step, path)
             && cx.project.sources().presence(origin, &path) != osdc_graph::Presence::Missing
         {
@@ -149,9 +152,9 @@ impl<'a> Search<'_, '_, 'a> {
                 let start = if near.is_some() { &whole } else { whole.split('/').next()? };
                 let gap = Gap { start: start.to_owned(), near, ..Gap::default() };
                 if !self.is_judged {
- return None;
- }
- (whole.clone(), None, gap)
+                    return None;
+                }
+                (whole.clone(), None, gap)
             }
             Ground::Checkout { origin, path, step } => {
                 let gap = match cx.tree(origin) {
@@ -190,7 +193,7 @@ impl<'a> Search<'_, '_, 'a> {
         let is_misspelt_action = kind == PathKind::Action && gap.near.is_some();
         let most = match is_source {
             _ if is_data => Made::No,
- _ if is_misspelt_action => Made::Perhaps,
+            _ if is_misspelt_action => Made::Perhaps,
             true if is_ci_file(&path) => Made::Perhaps,
             true => Made::Conceivably,
             false if checkout.is_none() && gap.near.is_some() => Made::Conceivably,
@@ -207,14 +210,25 @@ impl<'a> Search<'_, '_, 'a> {
         let (cx, leg) = (self.job.cx, self.run.leg);
         let is_plain = |text: &str| !text.contains(['?', '[', '{', '+', '$', ' ', '\n', '\\']) && !text.contains("**");
         let start = whole.rsplit_once('/').map_or("", |(folder, _)| folder);
-        if !is_plain(whole) || start.contains('*') || self.reach != Truth::Yes || engine.may_be_given(leg, self.act, Need::NullGlob) {
+        if !is_plain(whole)
+            || start.contains('*')
+            || self.reach != Truth::Yes
+            || engine.may_be_given(leg, self.act, Need::NullGlob)
+        {
             return None;
         }
         let Ground::Checkout { origin, path, step } = engine.ground(leg, self.act.step, whole)? else { return None };
         cx.tree(origin)?.dead(&path).filter(|dead| !matches!(dead, Dead::Undecided))?;
         let wanted = Wanted { cx, leg, path: whole, start: start.split('/').next()?, checkout: Some(step) };
         let made = Some(wanted.made_before(engine, self.act, Made::No)).filter(|made| *made == Made::No)?;
-        Some(MissingPath { kind: PathKind::File, path, checkout: Some((origin, step)), near: None, made, setting: None })
+        Some(MissingPath {
+            kind: PathKind::File,
+            path,
+            checkout: Some((origin, step)),
+            near: None,
+            made,
+            setting: None,
+        })
     }
 
     /// A file in the folder of the running action, which builds leave alone.

@@ -18,7 +18,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let names: Vec<&str> = act.command?.unexported().collect();
             let name = engine.python_reads(run.leg, act, &names)?;
             let tools = &self.cx.contract.tools;
-            let is_ambient = tools.ambient_variables.iter().chain(&tools.system_variables).any(|it| name.starts_with(it.as_str()));
+            let is_ambient =
+                tools.ambient_variables.iter().chain(&tools.system_variables).any(|it| name.starts_with(it.as_str()));
             let may_be_exported = is_ambient
                 || engine.variable_of(run.leg, act, name).is_set != Truth::No
                 || steps.iter().take(act.step.position).any(|it| it.topics.has(Verb::MayProvide.of(Kind::Variable)))

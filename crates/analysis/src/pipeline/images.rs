@@ -123,7 +123,8 @@ impl<'a> Context<'a> {
         if name.contains([':', '@', '<']) || folder.rsplit('/').next()? != self.project.name.as_ref()?.name() {
             return None;
         }
-        let file = self.project.open(&Origin::Local, &self.contract.builds.image_workflow, osdc_graph::Role::Workflow)?;
+        let file =
+            self.project.open(&Origin::Local, &self.contract.builds.image_workflow, osdc_graph::Role::Workflow)?;
         let digest = self.digest(file.workflow().filter(|it| it.file != plan.workflow.file)?);
         digest.built_images.as_ref()?.names().any(|built| built == name).then_some(name)
     }

@@ -188,10 +188,12 @@ fn rivalry(cx: &Context<'_>, own: &Claim, other: &Claim) -> Option<Rivalry> {
     let trigger = |claim: &Claim| cx.project.file(claim.workflow).workflow()?.trigger(&claim.event);
     let (a, b) = (trigger(own)?, trigger(other)?);
     let is_shared = match own.git_ref {
-        Some(_) => own.some_ref().into_iter().chain(other.some_ref()).chain(a.examples()).chain(b.examples()).any(|pushed| {
-            let group = own.group_on(&pushed);
-            a.admits(&pushed) && b.admits(&pushed) && group.is_some() && group == other.group_on(&pushed)
-        }),
+        Some(_) => {
+            own.some_ref().into_iter().chain(other.some_ref()).chain(a.examples()).chain(b.examples()).any(|pushed| {
+                let group = own.group_on(&pushed);
+                a.admits(&pushed) && b.admits(&pushed) && group.is_some() && group == other.group_on(&pushed)
+            })
+        }
         None => own.group.to_lowercase() == other.group.to_lowercase() && start_together(a, b),
     };
     let is_filtered = |trigger| ["paths", "paths-ignore"].into_iter().any(|key| list(trigger, key).is_some());

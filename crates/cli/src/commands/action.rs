@@ -9,11 +9,11 @@ use clap::ValueEnum;
 use osdc_analysis::Context;
 use osdc_flow::EventFilter;
 use osdc_report::{Format, Look, escape};
-use osdc_survey::{Changes, Query, Snapshot};
+use osdc_survey::{Query, Snapshot, Survey};
 
-use super::action_base::{self, variable};
+use super::action_event::variable;
 use super::lint::Linter;
-use super::{plan, sync};
+use super::{action_base, action_event, plan, sync};
 use crate::args::{DEFAULT_GIT_URL, DEFAULT_TIMEOUT_SECONDS, Global, Threshold};
 use crate::repository::Repository;
 use crate::{Exit, output};
@@ -72,7 +72,7 @@ pub fn run(global: &Global) -> Result<Exit> {
 
     let mut text =
         format!("## osdc-lint\n\n{}\n\n", totals.lines().map(escape::markdown).collect::<Vec<_>>().join("\n\n"));
-    text.extend(base.map(|base| plan_changes(&repository, &base)).transpose()?);
+    text.extend(base.map(|base| plans(&repository, &base)).transpose()?);
     let kept = text[..text.floor_char_boundary(MAX_SUMMARY_BYTES)].rfind('\n').map_or(0, |end| end + 1);
     append("GITHUB_STEP_SUMMARY", &text[..kept])?;
     Ok(if fail_on.as_deref() == Some("never") { Exit::Clean } else { exit })
@@ -95,7 +95,8 @@ fn write_sarif(sarif: &str) -> Result<()> {
     append("GITHUB_OUTPUT", &format!("sarif-file={}\n", path.display()))
 }
 
-fn plan_changes(repository: &Repository, base: &str) -> Result<String> {
+/// What the change does to the plan, and for a pull request, what its own files start.
+fn plans(repository: &Repository, base: &str) -> Result<String> {
     let query = Query {
         wants: &|file| repository.wants(file),
         with_reusable: false,
@@ -103,6 +104,9 @@ fn plan_changes(repository: &Repository, base: &str) -> Result<String> {
         filter: EventFilter::default(),
     };
     Context::with(&repository.disk, &repository.setup, |cx| {
-        Ok(Changes::between(plan::snapshot_at(cx, repository, base, &query)?, Snapshot::new(cx, &query)).markdown())
+        let changes = plan::changes_since(cx, repository, base, &query, Snapshot::new(cx, &query))?.markdown();
+        let Some(filter) = action_event::pull_request(repository.root(), base)? else { return Ok(changes) };
+        let starts = Survey::new(cx, &Query { filter, ..query }).summary();
+        Ok(format!("{changes}\n### What a push to this pull request starts\n\n{starts}"))
     })
 }

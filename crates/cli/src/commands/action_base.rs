@@ -4,18 +4,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use serde_json::Value;
 
+use super::action_event::{payload, variable};
 use crate::git::Git;
-
-pub(super) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
 
 /// What the event may be compared with, the best first. An event that brings no change has nothing.
 fn bases_of_event() -> Vec<String> {
-    let payload = variable("GITHUB_EVENT_PATH").and_then(|path| std::fs::read(path).ok());
-    let payload: Value = payload.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    let payload = payload();
     let text = |pointer: &str| payload.pointer(pointer)?.as_str().map(String::from);
     if variable("GITHUB_EVENT_NAME").as_deref() != Some("push") {
         return text("/pull_request/base/sha").or(text("/merge_group/base_sha")).into_iter().collect();

@@ -16,7 +16,7 @@ pub fn run(arguments: Label, global: &Global) -> Result<Exit> {
     let wanted = Wanted { arch, cpu: None, vcpu: cpu.unwrap_or(0), memory_gib: memory.unwrap_or(0), gpu };
     let answer = Context::with(&repository.disk, &repository.setup, |cx| match &label {
         Some(name) => label::explain(cx, name),
-        None => label::list(cx.catalogue, has_need.then_some(&wanted)),
+        None => label::list(cx, has_need.then_some(&wanted)),
     });
     output::results(&answer.text, None)?;
     Ok(if answer.found { Exit::Clean } else { Exit::Findings })

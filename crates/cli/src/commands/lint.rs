@@ -1,5 +1,6 @@
 //! `lint`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Error, Result, bail};
@@ -22,10 +23,23 @@ pub struct Linter<'l> {
     callees: Option<BaseCallees>,
 }
 
+/// What `--fix` or `--add-ignores` has made, before it is written.
+#[derive(Default)]
+struct Edited {
+    rewrites: Vec<Rewrite>,
+    dropped: BTreeMap<Attempt, String>,
+    /// The verb for a preview, and for the real thing.
+    tenses: [&'static str; 2],
+    /// Such as `2 findings`.
+    what: String,
+}
+
 pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
     let is_lintrunner = arguments.format == Some(LintFormat::Lintrunner);
-    if is_lintrunner && (arguments.fix || arguments.diff) {
-        bail!("--format lintrunner hands its fixes to `lintrunner -a`, so it takes neither --fix nor --diff");
+    if is_lintrunner && (arguments.fix || arguments.diff || arguments.add_ignores) {
+        bail!(
+            "--format lintrunner hands its fixes to `lintrunner -a`, so it takes none of --fix, --diff and --add-ignores"
+        );
     }
     let is_hook = arguments.with_callers || is_lintrunner;
     let paths = expand_lists(&arguments.paths)?;
@@ -44,24 +58,24 @@ pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
         return output::results(&linter.for_lintrunner(up_to), file).map(|()| Exit::Clean);
     };
     let (targets, look) = (&repository.targets, output::look(global.color, file));
-    let (rewrites, fixed) =
-        if arguments.fix || arguments.diff { linter.fix(targets, up_to) } else { Default::default() };
-    let changed = format!("{} in {}", plural(fixed.applied.len(), "finding"), plural(rewrites.len(), "file"));
-    for (Attempt { place, title, .. }, reason) in &fixed.dropped {
-        let job = place.job.as_ref().map(|job| format!(", job `{job}`")).unwrap_or_default();
-        output::status(&escape::line(&format!("Dropped the fix \"{title}\" in {}{job}: {reason}.", place.path)));
-    }
+    let Edited { rewrites, dropped, tenses: [would, done], what } = match arguments.add_ignores {
+        true => linter.add_ignores(),
+        false if arguments.fix || arguments.diff => linter.apply_fixes(up_to),
+        false => Edited::default(),
+    };
+    let changed = format!("{what} in {}", plural(rewrites.len(), "file"));
     if arguments.diff {
         output::results(&rewrites.iter().map(|it| it.diff(look.color)).collect::<String>(), file)?;
-        output::status(&format!("Would fix {changed}."));
-    } else if arguments.fix {
+        output::status(&format!("{would} {changed}."));
+    } else if arguments.fix || arguments.add_ignores {
         save::save(&repository.disk.local, &rewrites)?;
-        output::status(&format!("Fixed {changed}."));
+        output::status(&format!("{done} {changed}."));
     }
+
     Context::with(&repository.disk, &repository.setup, |cx| {
         let mut outcome = linter.lint(cx, targets);
         for finding in &mut outcome.findings {
-            if Attempt::of(cx, finding).is_some_and(|it| fixed.dropped.contains_key(&it)) {
+            if Attempt::of(cx, finding).is_some_and(|it| dropped.contains_key(&it)) {
                 finding.fix = None;
             }
         }
@@ -110,8 +124,8 @@ impl<'l> Linter<'l> {
             let sources = sources::at_revision(&repository.disk, revision)?;
             anyhow::Ok(Context::with(&sources, &repository.setup, |cx| {
                 let findings = osdc_lints::lint(cx, &selection, &Targets::all()).findings;
- callees = Some(BaseCallees::of(cx));
- Baseline::of(cx, &findings)
+                callees = Some(BaseCallees::of(cx));
+                Baseline::of(cx, &findings)
             }))
         };
         let baseline = base.map(at_base).transpose()?;
@@ -153,11 +167,34 @@ impl<'l> Linter<'l> {
         }
     }
 
-    fn fix(&self, targets: &Targets, up_to: Safety) -> (Vec<Rewrite>, Fixed) {
-        let (setup, mut draft) = (&self.repository.setup, Draft::new(&self.repository.disk));
-        let fixed = Fixer { setup, selection: &self.selection, targets, baseline: self.baseline.as_ref(), up_to }
-            .fix(&mut draft);
+    fn fixer(&self, up_to: Safety) -> Fixer<'_> {
+        let Repository { setup, targets, .. } = self.repository;
+        Fixer { setup, selection: &self.selection, targets, baseline: self.baseline.as_ref(), up_to }
+    }
+
+    fn fix(&self, up_to: Safety) -> (Vec<Rewrite>, Fixed) {
+        let mut draft = Draft::new(&self.repository.disk);
+        let fixed = self.fixer(up_to).fix(&mut draft);
         (draft.rewrites(), fixed)
+    }
+
+    fn apply_fixes(&self, up_to: Safety) -> Edited {
+        let (rewrites, Fixed { applied, dropped }) = self.fix(up_to);
+        for (Attempt { place, title, .. }, reason) in &dropped {
+            let job = place.job.as_ref().map(|job| format!(", job `{job}`")).unwrap_or_default();
+            output::status(&escape::line(&format!("Dropped the fix \"{title}\" in {}{job}: {reason}.", place.path)));
+        }
+        Edited { rewrites, dropped, tenses: ["Would fix", "Fixed"], what: plural(applied.len(), "finding") }
+    }
+
+    fn add_ignores(&self) -> Edited {
+        let mut draft = Draft::new(&self.repository.disk);
+        let ignored = self.fixer(Safety::Safe).add_ignores(&mut draft);
+        for reason in &ignored.refusals {
+            output::status(&escape::line(&format!("Left out an ignore comment: {reason}.")));
+        }
+        let what = plural(ignored.comments, "ignore comment");
+        Edited { rewrites: draft.rewrites(), tenses: ["Would add", "Added"], what, ..Edited::default() }
     }
 
     /// lintrunner fails on any message at all, so it gets only what is at or above the threshold.
@@ -168,7 +205,7 @@ impl<'l> Linter<'l> {
             let mut outcome = self.lint(cx, targets);
             outcome.findings.retain(|finding| finding.severity >= self.threshold);
             let has_fix = outcome.findings.iter().any(|finding| finding.fix.is_some());
-            let rewrites = if has_fix { self.fix(targets, up_to).0 } else { Vec::new() };
+            let rewrites = if has_fix { self.fix(up_to).0 } else { Vec::new() };
             with_report(cx, &outcome, |report| report.for_lintrunner(repository.root(), &rewrites))
         })
     }
@@ -202,14 +239,14 @@ pub fn summary(report: &Report<'_>) -> String {
     let found =
         if report.findings.is_empty() { "No findings".to_owned() } else { format!("Found {}", report.totals()) };
     let mut text = format!("{found} in {} and {}.", plural(summary.files, "file"), plural(summary.jobs, "job"));
-    let counts =
-        [UncheckedKind::Runner, UncheckedKind::Script, UncheckedKind::Action, UncheckedKind::Limit].map(|kind| (kind, summary.count(kind)));
+    let counts = [UncheckedKind::Runner, UncheckedKind::Script, UncheckedKind::Action, UncheckedKind::Limit]
+        .map(|kind| (kind, summary.count(kind)));
     for (kind, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
         text += &match kind {
             UncheckedKind::Runner => format!(" The runner of {} could not be worked out.", plural(count, "job")),
             UncheckedKind::Script => format!(" {} could not be read.", plural(count, "script")),
             UncheckedKind::Action => format!(" The inputs of {} are not known.", plural(count, "action")),
- UncheckedKind::Limit => format!(" A limit left {} unchecked.", plural(count, "place")),
+            UncheckedKind::Limit => format!(" A limit left {} unchecked.", plural(count, "place")),
         };
     }
     let fixable =

@@ -2,14 +2,20 @@
 
 mod action;
 mod action_base;
+mod action_event;
+mod event;
+mod gaps;
 mod label;
 mod lint;
-mod migrate;
+pub mod migrate;
+mod organisation;
 mod plan;
 mod rules;
 mod status;
-mod sync;
+pub mod sync;
 mod upgrade;
+mod usage;
+mod why;
 
 use anyhow::{Result, bail};
 
@@ -24,7 +30,9 @@ pub fn run(arguments: CommandLine) -> Result<Exit> {
     match command.unwrap_or(Command::Lint(lint)) {
         Command::Lint(arguments) => lint::run(&arguments, &global),
         Command::Plan(arguments) => plan::run(&arguments, &global),
-        Command::Status { path, format } => status::run(path, format, &global),
+        Command::Why(arguments) => why::run(&arguments, &global),
+        Command::Status(arguments) => status::run(&arguments, &global),
+        Command::Usage(arguments) => usage::run(&arguments, &global),
         Command::Migrate(arguments) => migrate::run(&arguments, &global),
         Command::Label(arguments) => label::run(arguments, &global),
         Command::Sync(arguments) => sync::run(&arguments, &global),
@@ -50,6 +58,6 @@ pub fn run(arguments: CommandLine) -> Result<Exit> {
 /// Fails on the first `--job` that is not one of the `known` ids.
 fn check_jobs<'j, Ids: Iterator<Item = &'j str>>(asked: &[String], known: impl Fn() -> Ids) -> Result<()> {
     let Some(id) = asked.iter().find(|id| !known().any(|known| known.eq_ignore_ascii_case(id))) else { return Ok(()) };
-    let hint = osdc_syntax::nearest(id, known()).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+    let hint = crate::output::hint(id, known());
     bail!("--job: there is no job `{id}`{hint}")
 }

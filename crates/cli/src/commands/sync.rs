@@ -9,7 +9,7 @@ use osdc_graph::{Origin, Remote, Target, WORKFLOW_FOLDER};
 use osdc_report::{escape, plural};
 
 use crate::args::{Global, Sync};
-use crate::repository::Repository;
+use crate::repository::{Repository, members};
 use crate::{Exit, output};
 
 pub fn run(arguments: &Sync, global: &Global) -> Result<Exit> {
@@ -29,7 +29,7 @@ const AT_ONCE: usize = 12;
 /// How much of the check depends on a ref.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Importance {
-    /// Only the inputs and outputs of a published action, which a mirror often lacks.
+    /// Only the inputs and outputs of a published action, which a mirror often lacks, or a callee of another repository.
     Optional,
     Required,
 }
@@ -44,17 +44,18 @@ pub fn fetch_all(repository: &Repository, url_pattern: &str, timeout: Duration) 
     let (mut tried, mut failed) = (BTreeSet::new(), Vec::new());
     // What is fetched may name further repositories, so this goes round until nothing is new.
     let refs = loop {
-        let refs = used(repository);
+        let refs = wanted(repository);
         let wave: Vec<&Remote> = refs.keys().filter(|remote| !tried.contains(*remote)).collect();
         if wave.is_empty() {
             break refs;
         }
+        let total = tried.len() + wave.len();
         for batch in wave.chunks(AT_ONCE) {
             std::thread::scope(|scope| {
                 let running: Vec<_> = batch.iter().map(|remote| (*remote, scope.spawn(|| fetch(remote)))).collect();
                 for (remote, thread) in running {
                     tried.insert(remote.clone());
-                    output::status(&escape::line(&format!("[{}] fetching {remote}", tried.len())));
+                    output::status(&escape::line(&format!("[{}/{total}] fetching {remote}", tried.len())));
                     let outcome = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
                     failed.extend(outcome.is_err().then(|| remote.clone()));
                     output::status(&escape::line(&match outcome {
@@ -72,10 +73,23 @@ pub fn fetch_all(repository: &Repository, url_pattern: &str, timeout: Duration) 
             plural(tried.len(), "ref")
         );
     }
-    let lacking = format!(" {} could not be fetched.", plural(failed.len(), "published action"));
+    let lacking = format!(" {} could not be fetched.", plural(failed.len(), "optional ref"));
     let lacking = if failed.is_empty() { "" } else { &lacking };
     output::status(&format!("Synced {}.{lacking}", plural(tried.len() - failed.len(), "ref")));
     Ok(())
+}
+
+/// What this repository uses, the others of its organisation, and what those cannot be planned without.
+fn wanted(repository: &Repository) -> BTreeMap<Remote, Importance> {
+    let mut refs = used(repository);
+    for head in members::listed(&repository.setup.config, &repository.disk, repository.setup.name.as_ref()) {
+        let member = repository.open_member(&head.repo).ok();
+        for (remote, _) in member.iter().flat_map(used).filter(|(_, importance)| *importance == Importance::Required) {
+            refs.entry(remote).or_insert(Importance::Optional);
+        }
+        refs.insert(head, Importance::Required);
+    }
+    refs
 }
 
 /// Every ref that linting would read from the cache.

@@ -1,5 +1,6 @@
 //! Runs the `git` program.
 
+mod changes;
 pub mod files;
 
 use std::fs::File;

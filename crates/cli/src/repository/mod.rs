@@ -1,17 +1,18 @@
 //! Finds the repository, its name and its config, and which of its files were asked for.
 
+pub mod members;
 mod name;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow, bail};
-use osdc_analysis::{Config, Setup, Targets};
+use osdc_analysis::{Config, Context, Setup, Targets};
 use osdc_graph::{File, MAX_FILE_BYTES, Presence, Role, WORKFLOW_FOLDER};
 
 use crate::args::Global;
-use crate::git;
 use crate::sources::{Disk, Folder};
+use crate::{git, output};
 
 pub struct Repository {
     pub disk: Disk,
@@ -32,7 +33,7 @@ impl Repository {
             (None, None) => name::detect(&root),
         };
         let disk = Disk::new(local, other_repositories(&root, &config, global)?);
-        let others = disk.others.keys().filter(|other| Some(*other) != name.as_ref()).cloned().collect();
+        let others = members::at_hand(&config, &disk, name.as_ref());
         let today = crate::sources::day_at(std::time::SystemTime::now());
         let mut repository = Self {
             disk,
@@ -46,14 +47,37 @@ impl Repository {
         Ok(repository)
     }
 
-    /// Like [`Self::open`], but a workflow may also be given by its file name alone.
+    /// Like [`Self::open`], but a workflow may also be given by its file name alone, or by its `name`.
     pub fn open_workflows(workflows: &[PathBuf], global: &Global) -> Result<Self> {
         let folder = root_of(&absolute(Path::new("."))?).join(WORKFLOW_FOLDER);
         let locate = |given: &PathBuf| {
-            let mut places = [given.clone(), folder.join(given), folder.join(given).with_extension("yml")].into_iter();
-            places.find(|place| place.exists()).unwrap_or(given.clone())
+            let with_ending = |ending| folder.join(format!("{}.{ending}", given.display()));
+            let places = [given.clone(), folder.join(given), with_ending("yml"), with_ending("yaml")];
+            let same_stem = ["yml", "yaml"].map(|ending| folder.join(given).with_extension(ending));
+            let found = places.into_iter().chain(same_stem).find(|place| place.symlink_metadata().is_ok());
+            found.map_or_else(|| Self::open(&[], global)?.workflow_named(&given.to_string_lossy()), Ok)
         };
-        Self::open(&workflows.iter().map(locate).collect::<Vec<_>>(), global)
+        Self::open(&workflows.iter().map(locate).collect::<Result<Vec<_>>>()?, global)
+    }
+
+    fn workflow_named(&self, name: &str) -> Result<PathBuf> {
+        Context::with(&self.disk, &self.setup, |cx| {
+            let workflows = cx.all_workflows();
+            let named = workflows.iter().filter(|it| it.name().is_some_and(|own| own.eq_ignore_ascii_case(name)));
+            let files: Vec<&File<'_>> = named.map(|it| cx.project.file(it.file)).collect();
+            match files[..] {
+                [only] => Ok(self.root().join(&only.path)),
+                [] => {
+                    let known = workflows.iter().map(|it| cx.project.file(it.file).name());
+                    let last = name.rsplit('/').next().unwrap_or_default();
+                    bail!("there is no workflow `{name}`{}", output::hint(last, known))
+                }
+                _ => {
+                    let names: Vec<&str> = files.iter().map(|file| file.name()).collect();
+                    bail!("several workflows are named `{name}`; choose one of `{}`", names.join("`, `"))
+                }
+            }
+        })
     }
 
     pub fn root(&self) -> &Path {

@@ -1,71 +1,33 @@
 //! The answers to an editor's requests. Where there is nothing to say, the answer is null.
 
 use gen_lsp_types::{
-    CodeAction, CodeActionKind, CodeActionParams, CompletionItem, CompletionItemKind, CompletionItemTextEdit, Contents,
-    Documentation, Hover, Location, MarkupContent, MarkupKind, TextDocumentPositionParams, TextEdit, WorkspaceEdit,
+    CompletionItem, CompletionItemKind, CompletionItemTextEdit, Contents, Documentation, Hover, InlayHintParams,
+    Location, MarkupContent, MarkupKind, TextDocumentPositionParams, TextEdit,
 };
-use osdc_analysis::{Context, Targets};
-use osdc_assist::{Suggestion, SuggestionKind};
-use osdc_edit::{Checker, Draft, Fixer};
+use osdc_analysis::Context;
+use osdc_assist::{Hint, Suggestion, SuggestionKind};
 use osdc_graph::{File, Origin};
-use osdc_lints::Selection;
-use osdc_report::Safety;
+use serde_json::{Value, json};
 
 use super::convert;
-use super::session::{Buffer, QuickFix, Session};
+use super::session::Session;
 use crate::repository::Repository;
 
-fn action(buffer: &Buffer, title: String, kind: CodeActionKind, edits: Vec<TextEdit>) -> CodeAction {
-    let edit = WorkspaceEdit { changes: Some([(buffer.uri.clone(), edits)].into()), ..WorkspaceEdit::default() };
-    CodeAction { title, kind: Some(kind), edit: Some(edit), ..CodeAction::default() }
-}
-
-pub fn code_actions(session: &Session<'_>, params: &CodeActionParams) -> Option<Vec<CodeAction>> {
-    let (buffer, asked) = (session.buffer(&params.text_document.uri)?, params.range);
-    let is_asked =
-        |kinds: &[CodeActionKind]| params.context.only.as_ref().map(|only| only.iter().any(|it| kinds.contains(it)));
-    let on_lines = buffer
-        .findings
-        .iter()
-        .filter(|(it, _)| it.range.start.line <= asked.end.line && asked.start.line <= it.range.end.line);
-    let quick_fixes =
-        on_lines.filter(|_| is_asked(&[CodeActionKind::QuickFix]) != Some(false)).filter_map(|(diagnostic, fix)| {
-            let fix = fix.as_ref().filter(|fix| passes_check(session, buffer, fix))?;
-            let warning = if fix.safety == Safety::Safe { "" } else { " (unsafe)" };
-            let title = format!("osdc-lint: {}{warning}", fix.title);
-            Some(CodeAction {
-                diagnostics: Some(vec![diagnostic.clone()]),
-                is_preferred: Some(fix.safety == Safety::Safe),
-                ..action(buffer, title, CodeActionKind::QuickFix, fix.edits.clone())
-            })
-        });
-    // This takes several rounds of linting, and editors ask for actions whenever the cursor moves.
-    let wants_all = is_asked(&[CodeActionKind::Source, CodeActionKind::SourceFixAll]) == Some(true);
-    Some(quick_fixes.chain(wants_all.then(|| fix_all(session, buffer)).flatten()).collect())
-}
-
-/// The check takes far longer than a keystroke may, so it waits until the fix is asked for.
-fn passes_check(session: &Session<'_>, buffer: &Buffer, fix: &QuickFix) -> bool {
-    let check = session.with_repository(buffer, |Repository { setup, .. }, sources| {
-        let (selection, targets) = (Selection::new(&setup.config).ok()?, Targets(vec![buffer.path.clone()]));
-        Context::with(sources, setup, |cx| {
-            let findings = osdc_lints::lint(cx, &selection, &targets).findings;
-            let finding = findings.iter().find(|it| (it.rule, it.primary.span.start) == fix.finding)?;
-            Some(Checker { setup }.objection(cx, finding).is_none())
+pub fn inlay_hints(session: &Session<'_>, params: &InlayHintParams) -> Option<Vec<Value>> {
+    let buffer = session.buffer(&params.text_document.uri)?;
+    session.with_repository(buffer, |repository, sources| {
+        Context::with(sources, &repository.setup, |cx| {
+            let file = cx.project.find(&Origin::Local, &buffer.path)?;
+            let (hints, files) = (osdc_assist::hints(cx, file), cx.files());
+            let place = |Hint { span, text }| {
+                let after_colon = span.end as usize + usize::from(file.text[span.end as usize..].starts_with(':'));
+                let position = convert::range(files.get(file.id), after_colon..after_colon).end;
+                let is_asked = (params.range.start.line..=params.range.end.line).contains(&position.line);
+                is_asked.then(|| json!({ "position": position, "label": text, "paddingLeft": true }))
+            };
+            Some(hints.into_iter().filter_map(place).collect())
         })
-    });
-    check == Some(true)
-}
-
-fn fix_all(session: &Session<'_>, buffer: &Buffer) -> Option<CodeAction> {
-    let rewrite = session.with_repository(buffer, |Repository { setup, .. }, sources| {
-        let (selection, mut draft) = (Selection::new(&setup.config).ok()?, Draft::new(sources));
-        let targets = &Targets(vec![buffer.path.clone()]);
-        Fixer { setup, selection: &selection, targets, baseline: None, up_to: Safety::Safe }.fix(&mut draft);
-        draft.rewrites().pop()
-    })?;
-    let edit = TextEdit::new(convert::range(&buffer.source(), 0..buffer.text.len()), rewrite.after);
-    Some(action(buffer, "osdc-lint: apply all safe fixes".to_owned(), CodeActionKind::SourceFixAll, vec![edit]))
+    })
 }
 
 fn at_position<T>(
@@ -92,7 +54,10 @@ pub fn hover(session: &Session<'_>, params: &TextDocumentPositionParams) -> Opti
 
 pub fn definition(session: &Session<'_>, params: &TextDocumentPositionParams) -> Option<Location> {
     at_position(session, params, |repository, cx, file, offset| {
-        session.location(repository, cx, &cx.files(), osdc_assist::definition(cx, file, offset)?)
+        // Finding it may read a file, which is not among the files before then.
+        let span = osdc_assist::definition(cx, file, offset)?;
+        cx.file_at(span);
+        session.location(repository, cx, &cx.files(), span)
     })
 }
 

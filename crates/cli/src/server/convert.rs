@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use gen_lsp_types::{Position, Range, Uri};
-use osdc_report::{Point, SourceFile};
+use gen_lsp_types::{Position, Range, TextEdit, Uri};
+use osdc_report::{Files, Point, Rewrite, SourceFile};
+use osdc_syntax::Span;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
@@ -28,6 +29,20 @@ pub fn range(file: &SourceFile<'_>, bytes: std::ops::Range<usize>) -> Range {
         Position::new(point.line - 1, point.column - 1)
     };
     Range::new(position(bytes.start), position(bytes.end))
+}
+
+pub fn range_of(files: &Files<'_>, span: Span) -> Range {
+    range(files.get(span.file), span.range())
+}
+
+/// Leaves alone the lines at the start and at the end that stay, and so the user's place among them.
+pub fn text_edit(Rewrite { path, before, after }: &Rewrite) -> TextEdit {
+    let lines = |text| str::split_inclusive(text, '\n');
+    let alike = |(old, new): (&str, &str)| (old == new).then_some(old.len());
+    let start: usize = lines(before).zip(lines(after)).map_while(alike).sum();
+    let kept: usize = lines(&before[start..]).rev().zip(lines(&after[start..]).rev()).map_while(alike).sum();
+    let replaced = range(&SourceFile::new(path, None, before), start..before.len() - kept);
+    TextEdit::new(replaced, after[start..after.len() - kept].to_owned())
 }
 
 pub fn offset(file: &SourceFile<'_>, position: Position) -> u32 {

@@ -1,13 +1,18 @@
 //! The language server: its loop, and which function answers each message.
 
+mod abilities;
+mod actions;
 mod answers;
 mod convert;
+mod diagnostic;
+mod migration;
+mod notices;
 mod session;
 mod wire;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{self, Receiver};
 
 use anyhow::{Result, anyhow};
 use gen_lsp_types::{
@@ -20,11 +25,13 @@ use serde_json::{Value, from_value, json};
 
 use crate::args::Global;
 use crate::{Exit, output};
+use abilities::Abilities;
+use notices::{Level, notice};
 use session::Session;
 use wire::Incoming;
 
 /// The files that findings can depend on.
-const WATCHED: [&str; 4] = ["**/.github/**", "**/action.{yml,yaml}", "**/osdc/**/*.yaml", "**/*.{sh,bash}"];
+const WATCHED: [&str; 4] = ["**/.github/**", "**/*.{yml,yaml}", "**/*.{sh,bash,py}", "**/*Dockerfile*"];
 const CHANGE: &str = "textDocument/didChange";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,22 +42,27 @@ enum Stage {
 }
 
 pub fn run(global: &Global) -> Result<Exit> {
-    let (mut session, mut stage, mut can_watch) = (Session::new(global), Stage::Uninitialized, false);
-    let inbox = wire::listen();
+    let (mut session, mut stage) = (Session::new(global), Stage::Uninitialized);
+    let (sender, inbox) = mpsc::channel();
+    wire::listen(sender.clone());
     while let Some(incoming) = next_message(&mut session, &inbox)? {
         let message = match incoming {
-            Ok(message) => message,
-            Err(undecodable) => {
+            Incoming::Message(message) => message,
+            Incoming::Undecodable(undecodable) => {
                 wire::refuse(undecodable)?;
                 continue;
             }
+            Incoming::Synced(outcome) => {
+                after_sync(&mut session, outcome)?;
+                continue;
+            }
+            Incoming::Closed => break,
         };
         match (message, stage) {
             (Message::Notification(it), Stage::ShutDown) if it.method == "exit" => return Ok(Exit::Clean),
             (Message::Notification(it), _) if it.method == "exit" => return Ok(Exit::Findings),
             (Message::Request(it), Stage::Uninitialized) if it.method == "initialize" => {
-                can_watch =
-                    it.params["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true;
+                session.abilities = Abilities::of(&it.params["capabilities"]);
                 stage = Stage::Running;
                 wire::send(Response::new_ok(it.id, description()))?;
             }
@@ -66,9 +78,10 @@ pub fn run(global: &Global) -> Result<Exit> {
             }
             (Message::Request(it), Stage::Running) => wire::send(answer(&session, it))?,
             (Message::Notification(it), Stage::Running) if it.method == "initialized" => {
-                std::mem::take(&mut can_watch).then(watch_request).map_or(Ok(()), wire::send)?;
+                std::mem::take(&mut session.abilities.watches_files).then(watch_request).map_or(Ok(()), wire::send)?;
             }
             (Message::Notification(it), Stage::Running) => note(&mut session, it).unwrap_or_else(complain),
+            (Message::Response(it), Stage::Running) => session.offers.take(&it, global, &sender),
             (Message::Notification(_) | Message::Response(_), _) => {}
         }
     }
@@ -80,7 +93,8 @@ fn next_message(session: &mut Session<'_>, inbox: &Receiver<Incoming>) -> Result
     let mut waiting = None;
     while session.has_work() {
         waiting = waiting.or_else(|| inbox.try_recv().ok());
-        let is_keystroke = matches!(&waiting, Some(Ok(Message::Notification(it))) if it.method == CHANGE);
+        let is_keystroke =
+            matches!(&waiting, Some(Incoming::Message(Message::Notification(it))) if it.method == CHANGE);
         if is_keystroke {
             break;
         }
@@ -88,6 +102,19 @@ fn next_message(session: &mut Session<'_>, inbox: &Receiver<Incoming>) -> Result
         news.into_iter().try_for_each(wire::send)?;
     }
     Ok(waiting.or_else(|| inbox.recv().ok()))
+}
+
+/// Even one that failed may have fetched something.
+fn after_sync(session: &mut Session<'_>, outcome: Result<(), String>) -> Result<()> {
+    session.mark_stale();
+    wire::send(match outcome {
+        Ok(()) => notice(Level::Info, "synced."),
+        Err(cause) => notice(Level::Error, &format!("{cause}. The server's log has the causes.")),
+    })?;
+    if session.abilities.refreshes_hints {
+        wire::send(Request::new("hints".to_owned().into(), "workspace/inlayHint/refresh".to_owned(), ()))?;
+    }
+    Ok(())
 }
 
 /// An editor tells of files that change on disk only if it is asked to.
@@ -110,10 +137,15 @@ fn description() -> Value {
         "serverInfo": { "name": "osdc-lint", "version": env!("CARGO_PKG_VERSION") },
         "capabilities": {
             "textDocumentSync": { "openClose": true, "change": 1, "save": true },
-            "codeActionProvider": { "codeActionKinds": ["quickfix", "source.fixAll"] },
+            "codeActionProvider": {
+                "codeActionKinds": ["quickfix", "refactor.rewrite", "source.fixAll"],
+                "resolveProvider": true,
+            },
+            "executeCommandProvider": { "commands": [migration::TELL] },
+            "inlayHintProvider": true,
             "hoverProvider": true,
             "definitionProvider": true,
-            "completionProvider": { "triggerCharacters": ["."] },
+            "completionProvider": { "triggerCharacters": [".", "/"] },
         },
     })
 }
@@ -152,7 +184,10 @@ fn note(session: &mut Session<'_>, Notification { method, params }: Notification
 
 fn answer(session: &Session<'_>, request: Request) -> Response {
     match request.method.as_str() {
-        "textDocument/codeAction" => respond(request, |params| answers::code_actions(session, &params)),
+        "textDocument/codeAction" => respond(request, |params| actions::code_actions(session, &params)),
+        "codeAction/resolve" => try_to_respond(request, |action| migration::resolve(session, action)),
+        "workspace/executeCommand" => try_to_respond(request, tell),
+        "textDocument/inlayHint" => respond(request, |params| answers::inlay_hints(session, &params)),
         "textDocument/hover" => respond(request, |params| answers::hover(session, &params)),
         "textDocument/definition" => respond(request, |params| answers::definition(session, &params)),
         "textDocument/completion" => respond(request, |params| answers::completion(session, &params)),
@@ -161,9 +196,21 @@ fn answer(session: &Session<'_>, request: Request) -> Response {
     }
 }
 
+fn tell(params: Value) -> Result<()> {
+    let text = params["arguments"][0].as_str().filter(|_| params["command"] == migration::TELL);
+    Ok(wire::send(notice(Level::Info, text.ok_or_else(|| anyhow!("there is no such command"))?))?)
+}
+
 fn respond<Params: DeserializeOwned, T: Serialize>(request: Request, task: impl FnOnce(Params) -> T) -> Response {
+    try_to_respond(request, |params| Ok(task(params)))
+}
+
+fn try_to_respond<Params: DeserializeOwned, T: Serialize>(
+    request: Request,
+    task: impl FnOnce(Params) -> Result<T>,
+) -> Response {
     let params = from_value(request.params).map_err(|error| (ErrorCode::InvalidParams, error.to_string()));
-    let run = |params| survive(|| Ok(task(params))).map_err(|error| (ErrorCode::InternalError, error.to_string()));
+    let run = |params| survive(|| task(params)).map_err(|error| (ErrorCode::RequestFailed, error.to_string()));
     match params.and_then(run) {
         Ok(result) => Response::new_ok(request.id, result),
         Err((code, message)) => Response::new_err(request.id, code as i32, message),

@@ -4,19 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
-use gen_lsp_types::{
-    Code, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Message, PublishDiagnosticsParams,
-    Range, TextEdit, Uri,
-};
-use lsp_server::Notification;
+use gen_lsp_types::{Diagnostic, Location, PublishDiagnosticsParams, Range, Uri};
+use lsp_server::{Message, Notification};
 use osdc_analysis::{Context, Targets};
-use osdc_graph::{Origin, Overlay, Role};
+use osdc_graph::{Origin, Overlay, Project, Role};
 use osdc_lints::Selection;
-use osdc_report::{Files, Finding, Label, Safety, Severity, SourceFile};
+use osdc_report::{Files, Finding, SourceFile};
 use osdc_syntax::Span;
-use serde_json::json;
 
+use super::abilities::Abilities;
 use super::convert;
+use super::diagnostic::diagnostic;
+use super::notices::{Level, Offers, notice};
 use crate::args::Global;
 use crate::repository::{self, Repository};
 
@@ -27,7 +26,7 @@ pub struct Buffer {
     pub path: String,
     version: i32,
     pub text: String,
-    pub findings: Vec<(Diagnostic, Option<QuickFix>)>,
+    pub findings: Vec<Diagnostic>,
     /// The files that its findings were worked out from, by their paths.
     sources: BTreeSet<String>,
     state: Freshness,
@@ -45,24 +44,20 @@ enum Freshness {
 /// What linting one buffer gives.
 #[derive(Default)]
 struct Linted {
-    findings: Vec<(Diagnostic, Option<QuickFix>)>,
+    findings: Vec<Diagnostic>,
     sources: BTreeSet<String>,
-}
-
-pub struct QuickFix {
-    /// The rule and the offset of what it mends.
-    pub finding: (&'static str, u32),
-    pub title: String,
-    pub safety: Safety,
-    pub edits: Vec<TextEdit>,
+    /// The repositories that are not at hand, if the user has yet to hear of them.
+    absent: Vec<String>,
 }
 
 pub struct Session<'g> {
-    global: &'g Global,
+    pub global: &'g Global,
+    pub abilities: Abilities,
+    pub offers: Offers,
     buffers: Vec<Buffer>,
     /// Why a repository cannot be linted, which is said once rather than at each keystroke.
     failures: BTreeMap<PathBuf, String>,
-    outbox: Vec<Notification>,
+    outbox: Vec<Message>,
 }
 
 impl Buffer {
@@ -75,16 +70,17 @@ impl Buffer {
         convert::path(&self.uri) == convert::path(uri)
     }
 
-    fn publication(&self) -> Notification {
-        let diagnostics = self.findings.iter().map(|(diagnostic, _)| diagnostic.clone()).collect();
+    fn publication(&self) -> Message {
+        let diagnostics = self.findings.clone();
         let params = PublishDiagnosticsParams { uri: self.uri.clone(), version: Some(self.version), diagnostics };
-        Notification::new("textDocument/publishDiagnostics".to_owned(), params)
+        Notification::new("textDocument/publishDiagnostics".to_owned(), params).into()
     }
 }
 
 impl<'g> Session<'g> {
     pub fn new(global: &'g Global) -> Self {
-        Self { global, buffers: Vec::new(), failures: BTreeMap::new(), outbox: Vec::new() }
+        let (abilities, offers, buffers, failures, outbox) = Default::default();
+        Self { global, abilities, offers, buffers, failures, outbox }
     }
 
     pub fn buffer(&self, uri: &Uri) -> Option<&Buffer> {
@@ -138,7 +134,7 @@ impl<'g> Session<'g> {
     }
 
     /// Lints the buffer that needs it most, and gives what the editor must be told.
-    pub fn refresh_one(&mut self) -> Vec<Notification> {
+    pub fn refresh_one(&mut self) -> Vec<Message> {
         let first = self.buffers.iter().enumerate().min_by_key(|(_, buffer)| buffer.state);
         if let Some((index, _)) = first.filter(|(_, buffer)| buffer.state != Freshness::Current) {
             self.refresh(index);
@@ -149,19 +145,21 @@ impl<'g> Session<'g> {
     fn refresh(&mut self, index: usize) {
         let state = std::mem::replace(&mut self.buffers[index].state, Freshness::Current);
         let (root, outcome) = (self.buffers[index].root.clone(), self.lint(&self.buffers[index]));
-        let failure = outcome.as_ref().err().map(|error| format!("osdc-lint: {error:#}"));
+        let failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
         if let Some(message) = failure.as_ref().filter(|message| self.failures.get(&root) != Some(message)) {
-            let params = json!({ "type": 1, "message": message });
-            self.outbox.push(Notification::new("window/showMessage".to_owned(), params));
+            self.outbox.push(notice(Level::Error, message));
         }
-        self.failures.insert(root, failure.unwrap_or_default());
-        let Linted { findings, sources } = outcome.unwrap_or_default();
+        self.failures.insert(root.clone(), failure.unwrap_or_default());
+        let Linted { findings, sources, absent } = outcome.unwrap_or_default();
         if state == Freshness::Edited {
             self.outdate_neighbours(index, &sources);
         }
         let buffer = &mut self.buffers[index];
         (buffer.findings, buffer.sources) = (findings, sources);
         self.outbox.push(buffer.publication());
+        if !absent.is_empty() {
+            self.outbox.push(self.offers.make(root, &absent, self.abilities.has_buttons));
+        }
     }
 
     /// Lends `task` the repository of a buffer, with the unsaved text in place of the files.
@@ -187,17 +185,19 @@ impl<'g> Session<'g> {
         self.with_root(&buffer.root, |repository, sources| {
             let selection = Selection::new(&repository.setup.config).map_err(Error::msg)?;
             Ok(Context::with(sources, &repository.setup, |cx| {
-                let findings = osdc_lints::lint(cx, &selection, &Targets(vec![buffer.path.clone()])).findings;
+                let outcome = osdc_lints::lint(cx, &selection, &Targets(vec![buffer.path.clone()]));
                 let files = cx.files();
                 let describe = |finding: &Finding| {
                     let locate = |span| self.location(repository, cx, &files, span);
-                    (diagnostic(&files, finding, locate), quick_fix(&files, finding))
+                    diagnostic(&files, finding, &repository.disk.cache, locate)
                 };
-                let own = findings.iter().filter(|finding| cx.file_at(finding.primary.span).path == buffer.path);
-                Linted {
-                    findings: own.map(describe).collect(),
-                    sources: cx.project.parsed_paths().map(String::from).collect(),
-                }
+                let own =
+                    outcome.findings.iter().filter(|finding| cx.file_at(finding.primary.span).path == buffer.path);
+                let (findings, sources) =
+                    (own.map(describe).collect(), cx.project.parsed_paths().map(String::from).collect());
+                let is_news = !outcome.summary.unresolved_repositories.is_empty() && !self.offers.has(&buffer.root);
+                let absent = is_news.then(|| Project::unavailable(cx.project.local_files())).unwrap_or_default();
+                Linted { findings, sources, absent: absent.iter().map(ToString::to_string).collect() }
             }))
         })
     }
@@ -207,6 +207,13 @@ impl<'g> Session<'g> {
     }
 
     /// An open file keeps the URI that the editor knows it by.
+    pub fn uri_of(&self, repository: &Repository, origin: &Origin, path: &str) -> Option<Uri> {
+        match self.buffer_at(repository.root(), path).filter(|_| *origin == Origin::Local) {
+            Some(buffer) => Some(buffer.uri.clone()),
+            None => Some(convert::uri(&repository.disk.place(origin, path)?)),
+        }
+    }
+
     pub fn location(
         &self,
         repository: &Repository,
@@ -215,46 +222,9 @@ impl<'g> Session<'g> {
         span: Span,
     ) -> Option<Location> {
         let file = cx.file_at(span);
-        let uri = match self.buffer_at(repository.root(), &file.path).filter(|_| file.origin == Origin::Local) {
-            Some(buffer) => buffer.uri.clone(),
-            None => convert::uri(&repository.disk.place(&file.origin, &file.path)?),
-        };
-        Some(Location { uri, range: range_of(files, span) })
+        Some(Location {
+            uri: self.uri_of(repository, &file.origin, &file.path)?,
+            range: convert::range_of(files, span),
+        })
     }
-}
-
-fn range_of(files: &Files<'_>, span: Span) -> Range {
-    convert::range(files.get(span.file), span.range())
-}
-
-fn diagnostic(files: &Files<'_>, finding: &Finding, locate: impl Fn(Span) -> Option<Location>) -> Diagnostic {
-    let related = |label: &Label| {
-        Some(DiagnosticRelatedInformation { location: locate(label.span)?, message: label.text.clone() })
-    };
-    Diagnostic {
-        range: range_of(files, finding.primary.span),
-        severity: Some(match finding.severity {
-            Severity::Error => DiagnosticSeverity::Error,
-            Severity::Warning => DiagnosticSeverity::Warning,
-            Severity::Note => DiagnosticSeverity::Information,
-        }),
-        code: Some(Code::String(finding.rule.to_owned())),
-        code_description: None,
-        source: Some("osdc-lint".to_owned()),
-        message: Message::String(format!("{}{}", finding.message, finding.details())),
-        tags: None,
-        related_information: Some(finding.related.iter().filter_map(related).collect()),
-        data: None,
-    }
-}
-
-fn quick_fix(files: &Files<'_>, finding: &Finding) -> Option<QuickFix> {
-    let fix = finding.fix.as_ref()?;
-    let edits = fix.edits.iter().map(|edit| TextEdit::new(range_of(files, edit.span), edit.text.clone()));
-    Some(QuickFix {
-        finding: (finding.rule, finding.primary.span.start),
-        title: fix.title.clone(),
-        safety: fix.safety,
-        edits: edits.collect(),
-    })
 }

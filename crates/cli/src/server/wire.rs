@@ -1,7 +1,7 @@
 //! The protocol's frames. One that cannot be decoded gets an error, and the next is read.
 
 use std::io::{self, BufRead, Read, Write};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::Sender;
 
 use lsp_server::{ErrorCode, Message};
 use serde_json::{Value, json};
@@ -15,17 +15,22 @@ pub struct Undecodable {
     cause: String,
 }
 
-pub type Incoming = Result<Message, Undecodable>;
+pub enum Incoming {
+    Message(Message),
+    Undecodable(Undecodable),
+    /// A `sync` that the user agreed to has ended, with its error if it failed.
+    Synced(Result<(), String>),
+    Closed,
+}
 
 /// Reads standard input on a thread of its own, so that an editor is never kept waiting to write.
-pub fn listen() -> Receiver<Incoming> {
-    let (sender, receiver) = mpsc::channel();
+pub fn listen(sender: Sender<Incoming>) {
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
-        let mut messages = std::iter::from_fn(|| next_body(&mut input)).filter_map(|body| decode(&body));
-        messages.try_for_each(|message| sender.send(message).ok())
+        let messages = std::iter::from_fn(|| next_body(&mut input)).filter_map(|body| decode(&body));
+        let all = messages.map(|it| it.map_or_else(Incoming::Undecodable, Incoming::Message));
+        all.chain([Incoming::Closed]).try_for_each(|incoming| sender.send(incoming).ok())
     });
-    receiver
 }
 
 /// Empty for a frame that gives no length. Absent at the end of the input.
@@ -46,7 +51,7 @@ fn next_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
     input.take(length).read_to_end(&mut body).ok().filter(|count| *count as u64 == length).map(|_| body)
 }
 
-/// Absent for a response, since none that we ask for has anything to tell.
+/// Absent for a response that cannot be decoded, since a response gets no answer.
 fn decode(body: &[u8]) -> Option<Result<Message, Undecodable>> {
     let value: Value = match serde_json::from_slice(body) {
         Ok(value) => value,
@@ -57,7 +62,7 @@ fn decode(body: &[u8]) -> Option<Result<Message, Undecodable>> {
     };
     let has = |key| value.get(key).is_some();
     if !has("method") && (has("result") || has("error")) {
-        return None;
+        return serde_json::from_value(value).ok().map(|response| Ok(Message::Response(response)));
     }
     let id = value.get("id").filter(|id| id.is_number() || id.is_string()).cloned().unwrap_or_default();
     let message = match has("id") {

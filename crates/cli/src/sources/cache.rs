@@ -36,6 +36,17 @@ action.yaml
 Dockerfile
 dockerfile
 ";
+/// What it takes besides to plan a repository's own workflows: what their jobs run and read, and its scale sets.
+const NEEDED_TO_PLAN: &str = "\
+/.github/
+/.ci/
+*.sh
+*.bash
+*values*.yaml
+*values*.yml
+helmrelease.yaml
+";
+
 /// A run that started before the last `sync` may still be reading an older copy.
 const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -72,6 +83,11 @@ impl Cache {
         self.opened.lock().ok()?.entry(remote.clone()).or_insert_with(open).clone()
     }
 
+    /// Where the language server puts the pages of the rules.
+    pub fn folder_of_pages(&self) -> Option<PathBuf> {
+        Some(self.root.as_ref()?.join("rules"))
+    }
+
     /// The file that names a copy bears the time of its commit.
     pub fn time_of(&self, remote: &Remote) -> Option<SystemTime> {
         self.slot(remote)?.join(POINTER).metadata().ok()?.modified().ok()
@@ -97,7 +113,7 @@ impl Cache {
         fs::create_dir_all(&slot).with_context(|| format!("cannot create `{}`", slot.display()))?;
         let scratch = tempfile::tempdir_in(&slot)?;
         let git = Git { folder: scratch.path(), deadline: Some(Instant::now() + timeout), is_scratch: true };
-        let outcome = check_out(&git, url, &remote.git_ref).and_then(|commit| install(&slot, &git, commit));
+        let outcome = check_out(&git, url, remote).and_then(|commit| install(&slot, &git, commit));
         if outcome.is_err() && is_seen_to_lack(&git, &remote.git_ref) {
             fs::write(slot.join(ABSENT), "")?;
         }
@@ -163,10 +179,11 @@ fn is_commit(text: &str) -> bool {
     text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn check_out(git: &Git<'_>, url: &str, git_ref: &str) -> Result<String> {
+fn check_out(git: &Git<'_>, url: &str, remote: &Remote) -> Result<String> {
+    let (git_ref, more) = (&remote.git_ref, if remote.is_head() { NEEDED_TO_PLAN } else { "" });
     git.run(&["init", "--quiet", "--template="], b"")?;
     git.run(&["remote", "add", "--", "origin", url], b"")?;
-    git.run(&["sparse-checkout", "set", "--no-cone", "--stdin"], NEEDED.as_bytes())?;
+    git.run(&["sparse-checkout", "set", "--no-cone", "--stdin"], [NEEDED, more].concat().as_bytes())?;
     git.run(&["fetch", "--quiet", "--depth=1", "--no-tags", "--filter=blob:none", "--", "origin", git_ref], b"")?;
     git.run(&["-c", "core.hooksPath=no-hooks", "-c", "core.autocrlf=false", "checkout", "--quiet", "FETCH_HEAD"], b"")?;
     add_links(git)?;

@@ -40,6 +40,8 @@ pub struct Disk {
     pub others: BTreeMap<RepoName, Folder>,
     pub cache: Cache,
     pub submodules: Submodules,
+    /// `local` is a copy in the cache, which holds only a part of the files.
+    pub is_copy: bool,
     days: Memo<Option<String>>,
 }
 
@@ -50,6 +52,7 @@ impl Disk {
             others,
             cache: Cache::from_environment(),
             submodules: Submodules::default(),
+            is_copy: false,
             days: Memo::default(),
         }
     }
@@ -97,7 +100,7 @@ impl Sources for Disk {
     /// The cache holds only a repository's CI files.
     fn is_sparse(&self, origin: &Origin) -> bool {
         match origin {
-            Origin::Local => sparse::is_sparse(self.local.root()),
+            Origin::Local => self.is_copy || sparse::is_sparse(self.local.root()),
             Origin::Remote(remote) => self.others.get(&remote.repo).is_none_or(|it| sparse::is_sparse(it.root())),
         }
     }

@@ -4,9 +4,11 @@ use osdc_syntax::yaml::{Node, Scalar};
 
 use super::ModuleKind;
 use super::fields::{Reader, field};
+use crate::scale_sets::Scope;
 
-const RUNNER_SETTINGS: [&str; 6] = [
+const RUNNER_SETTINGS: [&str; 7] = [
     "github_config_url",
+    "additional_orgs",
     "github_secret_name",
     "runner_name_prefix",
     "runner_group",
@@ -87,6 +89,14 @@ impl<'a> Cluster<'a> {
     /// A key of its `arc-runners` block.
     pub fn setting(&self, key: &str) -> Option<&'a Scalar<'a>> {
         field(self.settings?, key)?.scalar()
+    }
+
+    /// Whose jobs its runners take. Without an address that can be read, that may be anyone's.
+    pub fn scopes(&self) -> Vec<Scope> {
+        let others = self.settings.and_then(|it| field(it, "additional_orgs")).map(Node::items).unwrap_or_default();
+        let holders = [self.settings].into_iter().chain(others.iter().copied().map(Some));
+        let address = |holder: Option<Node<'a>>| field(holder?, "github_config_url")?.text();
+        holders.map(|holder| address(holder).map_or(Scope::Any, Scope::of)).collect()
     }
 
     /// The reservations that it gives to a pool module, which replace those in the module's own files.

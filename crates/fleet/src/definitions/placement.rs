@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Cluster, Definitions, ModuleKind, Pool, PoolEntry, RunnerDef};
-use crate::{Fit, Instances, NodeCosts, Overheads};
+use crate::{Fit, Instances, NodeCosts, Overheads, RunnerNode};
 
 /// Every job's small runner pod goes to this fleet.
 pub const RUNNER_POD_FLEET: &str = "c7i-runner";
@@ -25,6 +25,15 @@ impl Candidate<'_, '_> {
         costs: NodeCosts,
     ) -> Option<Fit> {
         overheads.fit(runner, self.entry, instances.get(self.entry.instance_type.text)?, costs)
+    }
+
+    pub fn node(&self, fit: &Fit) -> RunnerNode {
+        RunnerNode {
+            pool: self.pool.fleet.to_owned(),
+            instance_type: self.entry.instance_type.text.to_owned(),
+            jobs: fit.jobs().try_into().unwrap_or(u32::MAX),
+            is_reserved: self.entry.is_reserved(),
+        }
     }
 
     /// Under `single-numa-node` a pod gets at most one socket's GPUs, which is half of them.
@@ -97,6 +106,36 @@ impl<'a> Definitions<'a> {
             entries.filter(|it| it.entry.release == runner.release || it.pool.is_old_form).collect();
         candidates.sort_by_key(|candidate| Reverse(candidate.entry.weight));
         candidates
+    }
+
+    /// The node that Karpenter tries first for the runner of this name, in the first cluster that can give it one.
+    /// The clusters with `prefix` come before the others.
+    pub fn first_node(
+        &self,
+        prefix: &str,
+        name: &str,
+        instances: &Instances,
+        overheads: &Overheads,
+    ) -> Option<(RunnerNode, Fit)> {
+        let mut offers: Vec<_> = self.deployments().filter(|(_, runner)| runner.name.text == name).collect();
+        offers.sort_by_key(|(cluster, _)| cluster.prefix != prefix);
+        for (cluster, runner) in offers {
+            if self.obstacle(cluster, runner, instances, overheads).is_some() {
+                continue;
+            }
+            for candidate in self.candidates(cluster, runner) {
+                let is_excluded = candidate.pool.excluded_regions.contains(&cluster.region);
+                if is_excluded || candidate.is_blocked_by_numa(runner, instances) {
+                    continue;
+                }
+                // A node of an unknown type may well be the one that is taken.
+                let fit = candidate.fit(runner, instances, overheads, cluster.node_costs())?;
+                if fit.jobs() > 0 {
+                    return Some((candidate.node(&fit), fit));
+                }
+            }
+        }
+        None
     }
 
     /// The excluded fleet that caps the runner at 0 in this cluster. The generator goes by instance type, not fleet.

@@ -105,6 +105,14 @@ impl Scope {
         }
     }
 
+    /// The owner or the repository, if it is one of those.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Scope::Repository(name) | Scope::Owner(name) => Some(name),
+            Scope::Any => None,
+        }
+    }
+
     /// `repository` is `owner/name`.
     pub fn serves(&self, repository: &str) -> bool {
         match self {
@@ -130,7 +138,8 @@ impl ScaleSet {
 
     /// Such as `kubernetes, aarch64, 4 CPU`.
     pub fn describe(&self) -> String {
-        let start = self.kind.map(|kind| kind.as_str().to_owned()).into_iter().chain(self.arch.map(|it| it.to_string()));
+        let start =
+            self.kind.map(|kind| kind.as_str().to_owned()).into_iter().chain(self.arch.map(|it| it.to_string()));
         start.chain(self.resources.iter().cloned()).collect::<Vec<_>>().join(", ")
     }
 }

@@ -34,11 +34,15 @@ impl Release {
         let setting = |key| at(root, &["spec", key]);
         let name = match (root.get("kind").and_then(known), setting("releaseName"), setting("targetNamespace")) {
             (Some("HelmRelease"), Some(own), _) => known(own).map(str::to_owned),
-            (Some("HelmRelease"), None, Some(space)) => known(space).zip(name).map(|(space, name)| format!("{space}-{name}")),
+            (Some("HelmRelease"), None, Some(space)) => {
+                known(space).zip(name).map(|(space, name)| format!("{space}-{name}"))
+            }
             (Some("HelmRelease" | "Application" | "AutoscalingRunnerSet"), ..) => name.map(str::to_owned),
             _ => None,
         };
-        let is_secret = |source: &Node<'_>| source.get("targetPath").and_then(known).is_some_and(|it| it.starts_with("githubConfig"));
+        let is_secret = |source: &Node<'_>| {
+            source.get("targetPath").and_then(known).is_some_and(|it| it.starts_with("githubConfig"))
+        };
         let sources = setting("valuesFrom").map(Node::items).unwrap_or_default();
         Self { name, has_more_values: !sources.iter().all(is_secret) }
     }
@@ -53,7 +57,8 @@ impl Release {
 impl ScaleSets {
     /// `parse` reads values that stand in a string. Their spans are not used.
     pub fn read<'a>(&mut self, root: Node<'a>, runners: &Runners, parse: &dyn Fn(&'a str) -> Option<Node<'a>>) {
-        self.has_gaps |= root.get("kind").and_then(known).is_some_and(|it| matches!(it, "RunnerDeployment" | "RunnerSet"));
+        self.has_gaps |=
+            root.get("kind").and_then(known).is_some_and(|it| matches!(it, "RunnerDeployment" | "RunnerSet"));
         let mut pending = vec![(root, Release::of(root), 0, None)];
         while let Some((node, release, depth, holder)) = pending.pop() {
             if let Some(url) = node.entry(URL) {
@@ -86,7 +91,8 @@ fn scale_set(values: Node<'_>, release: &Release, runners: &Runners, head: osdc_
         Some(name) => known(name).map(str::to_owned),
         None => release.name.as_ref().filter(|_| !release.has_more_values).map(|name| name.replace('_', "-")),
     };
-    let labels = values.get("scaleSetLabels").or(values.get("runnerScaleSetLabels")).map(Node::items).unwrap_or_default();
+    let labels =
+        values.get("scaleSetLabels").or(values.get("runnerScaleSetLabels")).map(Node::items).unwrap_or_default();
     let pod = Pod { spec: at(values, &["template", "spec"]) };
     let image = match pod.runner() {
         Some(runner) => runner.get("image").and_then(known),
@@ -135,7 +141,9 @@ fn facts(values: Node<'_>, pod: Pod<'_>, kind: Option<RunnerKind>, runners: &Run
     let needs_container = match pod.variable("ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER") {
         Some(own) => own.get("value").and_then(known).is_some_and(|it| it == "1" || it.eq_ignore_ascii_case("true")),
         // It is the chart that asks for one, and only in its own modes.
-        None => facts.has(RunnerFact::NeedsContainer) && at(values, &["containerMode", "type"]).and_then(known).is_some(),
+        None => {
+            facts.has(RunnerFact::NeedsContainer) && at(values, &["containerMode", "type"]).and_then(known).is_some()
+        }
     };
     // A template for the job's pod can hand it a daemon too.
     let may_have_docker = pod.may_have_docker() || pod.variable("ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE").is_some();
@@ -165,7 +173,8 @@ impl<'a> Pod<'a> {
     fn may_have_docker(self) -> bool {
         let mut has_sign = self.variable("DOCKER_HOST").is_some();
         let signs = ["dind", "dockerd", "docker.sock", "podman", "sysbox"];
-        self.spec.inspect(|spec| spec.each_scalar(&mut |it| has_sign |= signs.iter().any(|sign| it.text.contains(sign))));
+        self.spec
+            .inspect(|spec| spec.each_scalar(&mut |it| has_sign |= signs.iter().any(|sign| it.text.contains(sign))));
         has_sign
     }
 
@@ -179,7 +188,9 @@ impl<'a> Pod<'a> {
     }
 
     fn resources(self) -> Vec<String> {
-        let amount = |key| ["limits", "requests"].iter().find_map(|bound| known(at(self.runner()?, &["resources", bound, key])?));
+        let amount = |key| {
+            ["limits", "requests"].iter().find_map(|bound| known(at(self.runner()?, &["resources", bound, key])?))
+        };
         let units = [("cpu", "CPU"), ("memory", "of memory"), ("nvidia.com/gpu", "GPU")];
         units.into_iter().filter_map(|(key, unit)| Some(format!("{} {unit}", amount(key)?))).collect()
     }

@@ -196,6 +196,10 @@ impl<'a> Scope<'a> for At<'_, 'a> {
     fn status(&mut self, status: Status) -> Truth {
         match (status, self.site.job, self.site.step) {
             (Status::Always, ..) => Truth::Yes,
+            (Status::Success, Some(job), None) if self.site.all_goes_well => {
+                self.engine.needs_start(self.site.frame, job)
+            }
+            (Status::Failure | Status::Cancelled, ..) if self.site.all_goes_well => Truth::No,
             (Status::Success, Some(job), None) => self.engine.needs_run(self.site.frame, job),
             (Status::Success, ..) => (!self.site.after_failure).into(),
             (Status::Failure | Status::Cancelled, _, None) => Truth::Maybe,

@@ -44,7 +44,7 @@ const FIELDS: [(&str, Field); 14] = [
     ("event.pull_request.head.repo.owner.login", Field::HeadOwner),
 ];
 
-fn is(path: &[Name<'_>], dotted: &str) -> bool {
+pub(super) fn is(path: &[Name<'_>], dotted: &str) -> bool {
     let length = path.iter().map(|name| name.text.len() + 1).sum::<usize>();
     length == dotted.len() + 1 && path.iter().zip(dotted.split('.')).all(|(name, wanted)| name.is(wanted))
 }
@@ -59,6 +59,9 @@ impl<'a> Engine<'a> {
     }
 
     pub(crate) fn github(&mut self, path: &'a [Name<'a>]) -> Value<'a> {
+        if let Some(value) = self.of_pull_request(path) {
+            return value;
+        }
         let is_any = |names: &[&str]| names.iter().any(|dotted| is(path, dotted));
         let field = match (FIELDS.iter().find(|field| is(path, field.0)), path) {
             (Some(field), _) => field.1,

@@ -102,6 +102,9 @@ impl<'a> Engine<'a> {
         let waits = site.job.is_some_and(|reader| reader.condition.is_none_or(|it| !it.checks_status));
         match self.need(site, job) {
             Ok(need) if !waits && self.is_skipped(site, need) => Value::empty(),
+            Ok(need) if site.all_goes_well && !waits && self.starts(site.frame, need) != Truth::Yes => {
+                Value::some_text(&self.arena, Hole::Other)
+            }
             Ok(need) => self.job_output(site.frame, need, name),
             Err(value) => value,
         }
@@ -110,6 +113,9 @@ impl<'a> Engine<'a> {
     pub(super) fn needed_result(&mut self, site: Site<'a>, job: &str) -> Value<'a> {
         match self.need(site, job) {
             Ok(need) if self.is_skipped(site, need) => Value::computed(&self.arena, "skipped"),
+            Ok(need) if site.all_goes_well && self.starts(site.frame, need) == Truth::Yes => {
+                Value::computed(&self.arena, "success")
+            }
             Ok(_) => Value::some_text(&self.arena, Hole::Filled),
             Err(value) => value,
         }
@@ -159,6 +165,7 @@ impl<'a> Engine<'a> {
                 return self.determinator_output(leg, interface, output.key.text);
             }
             Some(_) if let Some(matrix) = self.wheel_matrix(leg, output.key.text) => return matrix,
+            Some(_) if let Some(paths) = self.changed_paths(leg, output.key.text) => paths,
             Some((callee, _)) => match (self.frame_of(leg, callee), output.value.get("value")) {
                 (Some(frame), Some(value)) => self.evaluate(Site::workflow(frame), value),
                 _ => Value::unknown(Hole::Other),

@@ -11,6 +11,8 @@ mod inputs;
 mod jobs;
 mod matrix;
 mod operands;
+mod pull_request;
+mod starts;
 mod steps;
 pub(crate) mod symbols;
 
@@ -85,6 +87,10 @@ enum Key {
         job: usize,
     },
     Ancestors {
+        frame: u32,
+        job: usize,
+    },
+    Start {
         frame: u32,
         job: usize,
     },

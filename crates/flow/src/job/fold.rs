@@ -50,7 +50,6 @@ pub(crate) fn topics_of(world: &World<'_>, step: &Step<'_>, facts: ActionFacts<'
     let may_provide = |kind, holds: bool| holds.then_some(Verb::MayProvide.of(kind));
     let writes_to_github = facts.has(|it| !it.token.is_empty()) || step.is(&world.contract.token.script_action);
     let all = [
-        
         known.and_then(|it| it.gives).map(|need| Verb::Provides.of(Kind::Facility(need))),
         writes_to_github.then_some(Verb::Needs.of(Kind::Scope)),
         may_provide(Kind::Program, is_unseen && adds_programs),
@@ -64,7 +63,7 @@ pub(crate) fn topics_of(world: &World<'_>, step: &Step<'_>, facts: ActionFacts<'
         may_provide(Kind::Facility(Need::OwnRemote), is_unseen && holds_secret(step)),
     ];
     let needs = facts.iter().filter_map(|it| it.needs).map(|need| Verb::Needs.of(Kind::Facility(need)));
- all.into_iter().flatten().chain(needs).fold(Topics::default(), Topics::with)
+    all.into_iter().flatten().chain(needs).fold(Topics::default(), Topics::with)
 }
 
 fn holds_secret(step: &Step<'_>) -> bool {

@@ -75,7 +75,7 @@ impl<'a> Engine<'a> {
         };
         if usage.record.code_needs.contains(&need) {
             let found = self.python_need(leg, act, need, Certainty::Sure).filter(|found| found.is_sure)?;
- return Some((found.what, &usage.record.unless_set));
+            return Some((found.what, &usage.record.unless_set));
         }
         let (record, has_options) = (usage.record, !usage.record.with.is_empty() || !usage.record.without.is_empty());
         let arguments = if has_options { self.arguments(leg, act) } else { Vec::new() };
@@ -190,7 +190,11 @@ impl<'a> Engine<'a> {
             |it: &Act<'a>| it.step.position == act.step.position || it.command.is_none_or(|it| it.program() != "eval");
         let mut by_shell = by_shell.into_iter().filter(|it| it.process().is_some() && lasts(it));
         let signs_in = by_shell.any(|it| self.reaches(leg, it) != Truth::No);
-        if has_keys || signs_in || self.image_sets(leg, &self.world.contract.tools.aws_variables) || self.other_language_names(leg, act, &self.world.contract.tools.aws_folder) {
+        if has_keys
+            || signs_in
+            || self.image_sets(leg, &self.world.contract.tools.aws_variables)
+            || self.other_language_names(leg, act, &self.world.contract.tools.aws_folder)
+        {
             return Credentials::Perhaps;
         }
         found

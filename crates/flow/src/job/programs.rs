@@ -31,11 +31,13 @@ impl<'a> Engine<'a> {
             Installs::Nothing => false,
             Installs::Packages => {
                 let packages = self.operands(leg, act);
-                packages.iter().skip(1).any(|name| name.known().is_none_or(|name| self.world.contract.may_bring(&name, program)))
+                packages
+                    .iter()
+                    .skip(1)
+                    .any(|name| name.known().is_none_or(|name| self.world.contract.may_bring(&name, program)))
             }
             Installs::Language => !programs.has(program, |it| it.system_only),
             Installs::Anything => true,
         }
     }
-
-    }
+}

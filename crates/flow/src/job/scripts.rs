@@ -24,7 +24,7 @@ const MAX_PROCESS_DEPTH: usize = 64;
 pub struct Caches {
     library: Library,
     pub(crate) images: Memo<Arc<ImageFacts>>,
- pub(super) python: super::python::Known,
+    pub(super) python: super::python::Known,
     origins: boxcar::Vec<Origin>,
 }
 

@@ -284,7 +284,9 @@ impl<'a> Engine<'a> {
             return false;
         }
         let image = self.image(Leg { frame: site.frame, job, row });
-        image.map(|image| world.image(image.shown)).is_some_and(|it| it.is_stock && it.variables.iter().all(|own| own != name))
+        image
+            .map(|image| world.image(image.shown))
+            .is_some_and(|it| it.is_stock && it.variables.iter().all(|own| own != name))
     }
 }
 

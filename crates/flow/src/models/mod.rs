@@ -1,7 +1,9 @@
 //! All that the engine knows about PyTorch's scripts. They are modelled, never run.
 
+mod changed_files;
 pub(crate) mod determinator;
 pub(crate) mod mapper;
+mod paths_filter;
 pub(crate) mod test_matrix;
 mod wheels;
 
@@ -29,6 +31,9 @@ impl<'a> Engine<'a> {
             }
             _ if name.eq_ignore_ascii_case(&names.image) && step.is(&steps.calculate_image) => {
                 Some(self.calculated_image(site, path))
+            }
+            _ if contract.changed_files.filter_actions.iter().any(|action| step.is(action)) => {
+                self.paths_filter_output(site, path, name)
             }
             _ => step.run.map(|_| self.script_output(site, path, name)),
         }

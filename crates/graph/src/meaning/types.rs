@@ -20,7 +20,7 @@ impl<'a> File<'a> {
                     flaws.extend(scope.missing_argument(arguments));
                 }
                 ExprKind::Call(Function::FromJson, [text]) => flaws.extend(scope.broken_json(text)),
- _ => flaws.extend(scope.dereference(expr)),
+                _ => flaws.extend(scope.dereference(expr)),
             });
             if flaws.len() > MAX_FINDINGS {
                 break;
@@ -96,7 +96,11 @@ impl<'a> Scope<'a> {
         let ExprKind::String(text) = argument.kind else { return None };
         let error = serde_json::from_str::<serde_json::Value>(text).err().filter(serde_json::Error::is_eof)?;
         let span = self.expression.scalar.at(argument.range).span();
-        let flaw = Flaw::new(Harm::Sure("the job fails when GitHub evaluates it"), span, "`fromJSON()` is given JSON that is cut short".to_owned());
+        let flaw = Flaw::new(
+            Harm::Sure("the job fails when GitHub evaluates it"),
+            span,
+            "`fromJSON()` is given JSON that is cut short".to_owned(),
+        );
         Some(flaw.help(error.to_string()))
     }
 

@@ -87,7 +87,7 @@ fn unmatchable<'a>(pattern: &'a Scalar<'a>, kind: Constraint) -> Option<Flaw<'a>
                 Some(flaw().help("paths start at the repository's root"))
             }
             _ if !text.trim().is_empty() && text.trim_matches(' ') != text => Some(instead(text.trim())),
- _ if inside.is_empty() && !text.is_empty() || inside.ends_with('/') && !inside.ends_with("**/") => {
+            _ if inside.is_empty() && !text.is_empty() || inside.ends_with('/') && !inside.ends_with("**/") => {
                 Some(instead(&format!("{inside}**")))
             }
             _ => (inside != text).then(|| instead(inside)),

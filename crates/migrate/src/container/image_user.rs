@@ -6,7 +6,8 @@ use osdc_contract::ImageUser;
 /// Nothing if that is root, or is seen to have the runner's uid.
 pub(super) fn remark(cx: &Context<'_>, folder: &str) -> Option<String> {
     let (wanted, world) = (cx.contract.migration.runner_uid, cx.literal_world());
-    let ImageUser { name: user, uid } = world.dockerfiles_in(folder).iter().find_map(|path| world.built_from(path)?.user)?;
+    let ImageUser { name: user, uid } =
+        world.dockerfiles_in(folder).iter().find_map(|path| world.built_from(path)?.user)?;
     let start =
         format!("`{folder}` builds images that run as `{user}`; the workspace of a pod belongs to uid {wanted}");
     match uid {
@@ -15,4 +16,3 @@ pub(super) fn remark(cx: &Context<'_>, folder: &str) -> Option<String> {
         None => Some(format!("{start}, so check that `{user}` has that uid")),
     }
 }
-

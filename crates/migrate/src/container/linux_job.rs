@@ -24,7 +24,9 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, uses: &Uses<'a>, scene: &Scene<'_
     differences::review(work, scene)?;
     let image = job.input(&cx.names().image).and_then(|entry| entry.value.scalar());
     if uses.is(first) && image.is_none() {
-        work.gaps.push(format!("the default image of `{first}` is too old for a pod, so check that the script works in that of `{osdc}`"));
+        work.gaps.push(format!(
+            "the default image of `{first}` is too old for a pod, so check that the script works in that of `{osdc}`"
+        ));
     }
     if let Some(git_ref) = uses.git_ref().filter(|git_ref| *git_ref != call.git_ref && !uses.is(osdc)) {
         return hold(format!("`{}` may have no `{osdc}` at `{git_ref}`", cx.contract.repositories.shared));

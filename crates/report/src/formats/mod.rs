@@ -63,8 +63,8 @@ pub enum UncheckedKind {
     /// Shell that could not be followed.
     Script,
     /// An action whose inputs and outputs are not known, at its first use.
- Action,
- /// Whatever else a limit has left out.
+    Action,
+    /// Whatever else a limit has left out.
     Limit,
 }
 
@@ -74,7 +74,7 @@ impl UncheckedKind {
             UncheckedKind::Runner => "runner",
             UncheckedKind::Script => "script",
             UncheckedKind::Action => "action",
- UncheckedKind::Limit => "limit",
+            UncheckedKind::Limit => "limit",
         }
     }
 }

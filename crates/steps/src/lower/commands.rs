@@ -31,8 +31,8 @@ pub(super) struct Line {
     is_elevated: bool,
     /// The programs on the `PATH` that it needs.
     programs: SmallVec<[CompactString; 2]>,
- /// The records of a wrapper that runs it as Python.
- code: SmallVec<[UsageId; 4]>,
+    /// The records of a wrapper that runs it as Python.
+    code: SmallVec<[UsageId; 4]>,
 }
 
 pub(super) type Texts = SmallVec<[CompactString; 8]>;
@@ -85,9 +85,9 @@ impl Lowering<'_> {
                 self.follow_value(text, id, context);
             }
             _ => self.dispatch(line, context),
- }
- self.close_input(context, outer);
- self.restore(saved);
+        }
+        self.close_input(context, outer);
+        self.restore(saved);
     }
 
     fn line(&mut self, command: &SimpleCommand, context: Circumstances) -> Line {
@@ -105,7 +105,9 @@ impl Lowering<'_> {
             full_range,
             may_be_function: true,
             is_launched: false,
-            is_elevated: false, programs, code: SmallVec::new(),
+            is_elevated: false,
+            programs,
+            code: SmallVec::new(),
         }
     }
 
@@ -229,14 +231,19 @@ impl Lowering<'_> {
                 line.programs.retain(|own| own != program);
                 return crate::with_stack(|| self.run_program(path, line, context));
             }
-            line.code = reading.usages.iter().copied().filter(|id| !contract.programs.usage(*id).record.code_needs.is_empty()).collect();
- return self.unwrap(program, wrapped, line, &texts, context);
+            line.code = reading
+                .usages
+                .iter()
+                .copied()
+                .filter(|id| !contract.programs.usage(*id).record.code_needs.is_empty())
+                .collect();
+            return self.unwrap(program, wrapped, line, &texts, context);
         }
         // A module that no record is about is Python of the job's own.
- if reading.usages.is_empty() {
- reading.usages.extend_from_slice(&line.code);
- }
- let is_printing = matches!(path, "echo" | "printf");
+        if reading.usages.is_empty() {
+            reading.usages.extend_from_slice(&line.code);
+        }
+        let is_printing = matches!(path, "echo" | "printf");
         let is_notable = !is_printing || line.is_elevated || texts.iter().any(|text| text.contains(UNKNOWN));
         let id = is_notable.then(|| self.record(&line, program, reading, context));
         let arguments = &line.words[1..];
@@ -332,7 +339,7 @@ impl Lowering<'_> {
             is_elevated: line.is_elevated,
             is_followed: false,
             settings: Box::default(),
- unexported: Box::default(),
+            unexported: Box::default(),
         };
         self.summary.invocations.push(invocation);
         if line.words.iter().any(|word| self.summary.terms.is_open(*word)) {

@@ -174,7 +174,10 @@ impl<'l> Lowering<'l> {
     fn note_unexported(&mut self, id: InvocationId) -> bool {
         let is_kept_back = |name: &CompactString, value: TermId| {
             let flag = self.slots.find(&Slot::IsExported(name.clone())).map(|slot| self.get(slot));
-            let is_set = matches!(self.summary.terms.get(value), Term::Constant(..) | Term::Join(_) | Term::Unknown | Term::Expression(_));
+            let is_set = matches!(
+                self.summary.terms.get(value),
+                Term::Constant(..) | Term::Join(_) | Term::Unknown | Term::Expression(_)
+            );
             is_set && flag.is_none_or(|flag| flag == TermId::INITIAL) && !name.contains(char::is_lowercase)
         };
         let names = self.slots.ids().filter_map(|slot| match self.slots.slot(slot) {
@@ -212,7 +215,9 @@ impl<'l> Lowering<'l> {
             }
         }
         if self.has_fact(id, |it| it.reads_operands) && self.summary.invocation(id).is_fatal == GuardId::ALWAYS {
-            let is_file = |text: &str| !text.starts_with(['-', '/']) && text.rsplit('/').next().is_some_and(|name| name.contains('.'));
+            let is_file = |text: &str| {
+                !text.starts_with(['-', '/']) && text.rsplit('/').next().is_some_and(|name| name.contains('.'))
+            };
             for (word, _) in arguments.iter().zip(texts).filter(|(_, text)| is_file(text)) {
                 self.effect(Verb::Needs, Subject::Path(PathRole::Data, *word), Some(id));
             }

@@ -34,7 +34,7 @@ impl Lowering<'_> {
         let count = forgotten.len();
         for id in self.state.differences(before) {
             let is_value = matches!(self.slots.slot(id), Slot::Variable(_) | Slot::File(..))
- || *self.slots.slot(id) == Slot::Unread(input)
+                || *self.slots.slot(id) == Slot::Unread(input)
                 || matches!(id, SlotId::ARGUMENTS | SlotId::FOLDER);
             let is_written = matches!(self.slots.slot(id), Slot::Export(_) | Slot::Output(_)) || id == SlotId::CAPTURED;
             let has_changed = !self.summary.terms.are_same(self.get(id), before.get(&self.slots, id));

@@ -278,8 +278,8 @@ impl Lowering<'_> {
             Statement::Function(name, body) => self.define(name, body),
             Statement::Redirected(inner, redirects) => {
                 let own = self.redirected(redirects, context);
- self.statement(inner, own);
- self.close_input(own, context);
+                self.statement(inner, own);
+                self.close_input(own, context);
             }
             Statement::Background(inner) => {
                 let context = Circumstances { is_fatal: false, obeys_errexit: false, ..context };

@@ -63,7 +63,9 @@ impl Lowering<'_> {
 
     /// Closes the input that a redirect has opened, if it has opened one.
     pub(super) fn close_input(&mut self, inner: Circumstances, outer: Circumstances) {
-        if inner.input != outer.input && let Some(slot) = self.slots.find(&Slot::Unread(inner.input)) {
+        if inner.input != outer.input
+            && let Some(slot) = self.slots.find(&Slot::Unread(inner.input))
+        {
             self.state.set(slot, TermId::INITIAL);
         }
     }

@@ -198,7 +198,7 @@ impl Lowering<'_> {
             Slot::Variable(name) => self.summary.terms.add(Term::Inherited(name.clone())),
             Slot::IsExported(_) | Slot::Hidden(..) => TermId::INITIAL,
             Slot::File(..) => TermId::UNKNOWN,
- Slot::Unread(input) => *input,
+            Slot::Unread(input) => *input,
             _ => TermId::UNSET,
         };
         let id = SlotId(self.slots.all.len() as u32);

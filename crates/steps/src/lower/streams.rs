@@ -66,7 +66,6 @@ impl Lowering<'_> {
                 Redirect::Input(_) => context.input = self.contents(text),
                 Redirect::Other(_) => self.forget_file(text),
             }
-            
         }
         context
     }
@@ -76,8 +75,8 @@ impl Lowering<'_> {
         let (mut input, mut statuses) = (context.input, Vec::with_capacity(stages.len()));
         for (index, stage) in stages.iter().enumerate() {
             let run = |this: &mut Self, context| this.statement(stage, context);
-            
- let own = Circumstances { input, ..context };
+
+            let own = Circumstances { input, ..context };
             match stages.get(index + 1) {
                 None => self.subshell(own, run),
                 Some(next) => {

@@ -52,4 +52,3 @@ pub(super) fn way_out(statement: &Stmt, depth: usize) -> Flow {
     let flows: Vec<Flow> = inner.into_iter().map(|it| way_out(it, depth + 1)).collect();
     [Flow::MayExit, Flow::MayReturn].into_iter().find(|it| flows.contains(it)).unwrap_or(Flow::GoesOn)
 }
-

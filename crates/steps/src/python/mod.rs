@@ -80,13 +80,19 @@ mod tests {
     #[test]
     fn a_command_is_sure_only_if_its_failure_is_raised() {
         let runs = |source| sure(source).into_iter().find(|it| matches!(it, Action::Runs(_)));
-        assert_eq!(runs("import subprocess\nsubprocess.run(['docker', 'run', x], check=True)"), Some(Action::Runs("'docker' 'run' \"$unknown\"".to_owned())));
+        assert_eq!(
+            runs("import subprocess\nsubprocess.run(['docker', 'run', x], check=True)"),
+            Some(Action::Runs("'docker' 'run' \"$unknown\"".to_owned()))
+        );
         assert_eq!(runs("import subprocess\nsubprocess.run(['docker', 'ps'])"), None);
     }
 
     #[test]
     fn nothing_is_sure_behind_a_branch_or_after_a_way_out() {
         assert_eq!(sure("import a\nif x:\n  a.b()\ny = x and a.c()\nf = lambda: a.d()"), []);
-        assert_eq!(sure("import a\ndef quit_early():\n  if x:\n    exit(0)\nquit_early()\na.b()"), [call("__name__.quit_early")]);
+        assert_eq!(
+            sure("import a\ndef quit_early():\n  if x:\n    exit(0)\nquit_early()\na.b()"),
+            [call("__name__.quit_early")]
+        );
     }
 }

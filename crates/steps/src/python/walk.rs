@@ -79,13 +79,18 @@ impl<'t> Walk<'t> {
     fn call(&mut self, call: &ExprCall, name: String) {
         let keywords = || call.arguments.keywords.iter();
         if let Some(function) = name.strip_prefix("subprocess.").or((name == "os.system").then_some("")) {
-            let is_checked = keywords().any(|it| it.arg.as_ref().is_some_and(|arg| arg == "check") && it.value.as_boolean_literal_expr().is_some_and(|it| it.value));
+            let is_checked = keywords().any(|it| {
+                it.arg.as_ref().is_some_and(|arg| arg == "check")
+                    && it.value.as_boolean_literal_expr().is_some_and(|it| it.value)
+            });
             if let Some(shell) = call.arguments.args.first().and_then(shell_of) {
                 let is_sure = !self.is_in_doubt && (is_checked || function.starts_with("check_"));
                 self.deeds.push(Deed { action: Action::Runs(shell), is_sure, is_of_main: self.is_of_main });
             }
         }
-        if matches!(name.as_str(), "os.environ.setdefault" | "os.environ.update" | "os.putenv") || name.starts_with("dotenv.") {
+        if matches!(name.as_str(), "os.environ.setdefault" | "os.environ.update" | "os.putenv")
+            || name.starts_with("dotenv.")
+        {
             self.note(Action::Exports);
         }
         let (may_exit, has_more) = (self.exiting.contains(&name), keywords().any(|it| it.arg.is_none()));
@@ -101,7 +106,8 @@ impl<'t> Visitor<'t> for Walk<'t> {
             Stmt::Import(import) => {
                 for alias in &import.names {
                     let first = alias.name.split('.').next().unwrap_or_default();
-                    let (own, meaning) = alias.asname.as_ref().map_or((first, first), |own| (own.as_str(), alias.name.as_str()));
+                    let (own, meaning) =
+                        alias.asname.as_ref().map_or((first, first), |own| (own.as_str(), alias.name.as_str()));
                     self.bind(own, meaning.to_owned());
                     self.note(Action::Imports(alias.name.to_string()));
                 }
@@ -137,7 +143,9 @@ impl<'t> Visitor<'t> for Walk<'t> {
                 self.visit_body(&branch.body);
                 self.is_of_main = outer;
             }
-            Stmt::With(with) if !with.items.iter().any(|it| is_suppressing(&it.context_expr)) => walk_stmt(self, statement),
+            Stmt::With(with) if !with.items.iter().any(|it| is_suppressing(&it.context_expr)) => {
+                walk_stmt(self, statement)
+            }
             Stmt::Try(attempt) if attempt.handlers.is_empty() => walk_stmt(self, statement),
             Stmt::Expr(_) | Stmt::Return(_) | Stmt::AnnAssign(_) | Stmt::AugAssign(_) => walk_stmt(self, statement),
             _ => self.doubtfully(|walk| walk_stmt(walk, statement)),
@@ -147,7 +155,13 @@ impl<'t> Visitor<'t> for Walk<'t> {
 
     fn visit_expr(&mut self, expression: &'t Expr) {
         match expression {
-            Expr::BoolOp(_) | Expr::If(_) | Expr::Lambda(_) | Expr::Generator(_) | Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) => {
+            Expr::BoolOp(_)
+            | Expr::If(_)
+            | Expr::Lambda(_)
+            | Expr::Generator(_)
+            | Expr::ListComp(_)
+            | Expr::SetComp(_)
+            | Expr::DictComp(_) => {
                 return self.doubtfully(|walk| walk_expr(walk, expression));
             }
             _ => walk_expr(self, expression),
@@ -164,7 +178,9 @@ impl<'t> Visitor<'t> for Walk<'t> {
             // A command is often put together far from where it is run.
             Expr::StringLiteral(_) | Expr::FString(_) if self.globals.contains_key("subprocess") => {
                 let text = text_of(expression).unwrap_or_default();
-                if let Some(script) = text.split_whitespace().find(|word| word.starts_with("./") && word.ends_with(".sh")) {
+                if let Some(script) =
+                    text.split_whitespace().find(|word| word.starts_with("./") && word.ends_with(".sh"))
+                {
                     self.doubtfully(|walk| walk.note(Action::Runs(script.to_owned())));
                 }
             }
@@ -174,7 +190,9 @@ impl<'t> Visitor<'t> for Walk<'t> {
 }
 
 fn text_of(expression: &Expr) -> Option<String> {
-    let element = |it: &InterpolatedStringElement| it.as_literal().map_or(format!("${{{}}}", &UNKNOWN_WORD[1..]), |it| it.value.to_string());
+    let element = |it: &InterpolatedStringElement| {
+        it.as_literal().map_or(format!("${{{}}}", &UNKNOWN_WORD[1..]), |it| it.value.to_string())
+    };
     match expression {
         Expr::StringLiteral(text) => Some(text.value.to_string()),
         Expr::FString(text) => {

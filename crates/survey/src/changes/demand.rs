@@ -12,19 +12,7 @@ use osdc_syntax::Arenas;
 use serde::Serialize;
 
 use super::{Show, file_name, single_spaced, some_of};
-
-/// How many of a workflow's scenarios are each tried as the start of its largest run.
-const MAX_SEEDS: usize = 32;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub(super) struct Demand {
-    jobs: u64,
-    vcpu: u64,
-    /// By model.
-    gpus: BTreeMap<String, u64>,
-    /// The jobs that are not in `vcpu`, since no catalogue gives the size of their runner.
-    unsized_jobs: u64,
-}
+use crate::demand::{Demand, largest_run, parts};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(super) struct Start {
@@ -48,33 +36,10 @@ pub(super) struct DemandChange {
     after: Demand,
 }
 
-impl Demand {
-    fn combine(&mut self, other: &Self, by: fn(u64, u64) -> u64) {
-        self.jobs = by(self.jobs, other.jobs);
-        self.vcpu = by(self.vcpu, other.vcpu);
-        self.unsized_jobs = by(self.unsized_jobs, other.unsized_jobs);
-        for (model, count) in &other.gpus {
-            let own = self.gpus.entry(model.clone()).or_default();
-            *own = by(*own, *count);
-        }
-    }
-
-    fn of_job(cx: &Context<'_>, label: Option<&str>) -> Self {
-        let vcpu = label.and_then(|label| cx.catalogue.hardware(label)).map(|hardware| u64::from(hardware.vcpu));
-        let gpu = label.and_then(|label| cx.catalogue.gpu(&label.to_ascii_lowercase()));
-        let gpus = gpu.map(|gpu| (gpu.model, gpu.count.into())).into_iter().collect();
-        Self { jobs: 1, vcpu: vcpu.unwrap_or(0), gpus, unsized_jobs: vcpu.is_none().into() }
-    }
-
-    fn weight(&self) -> (Option<(usize, u64)>, u64, u64) {
-        (self.gpus.iter().map(|(model, count)| (Gpu::scarcity(model), *count)).max(), self.vcpu, self.jobs)
-    }
-}
-
 /// `is_asked` picks the top-level jobs that count.
 pub(super) fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>, is_asked: &dyn Fn(&Job<'_>) -> bool) -> Demands {
     let mut demands = Demands::new();
-    let mut note = |start: Start, demand: Demand| demands.entry(start).or_default().combine(&demand, u64::max);
+    let mut note = |start: Start, demand: Demand| demands.entry(start).or_default().raise_to(&demand);
     let parts = parts(cx, plan, is_asked);
     for case in plan.ask(Scenario::default(), |engine| engine.event()) {
         let Some(event) = case.value.filter(|event| !event.is_call()) else { continue };
@@ -85,10 +50,11 @@ pub(super) fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>, is_asked: &dyn Fn(&Job<'
         }
         // Jobs often ask which schedule it is, so each has a plan of its own.
         for cron in crons(plan.workflow) {
-            let filter = EventFilter { name: Some(start.event.clone()), git_ref: None, cron: Some(cron.to_owned()) };
+            let filter =
+                EventFilter { name: Some(start.event.clone()), cron: Some(cron.to_owned()), ..EventFilter::default() };
             let (arenas, world) = (Arenas::default(), cx.world(Mode::Literal, filter));
             let demand = largest_run(
-                &self::parts(cx, &Plan::new(&arenas, &world, plan.workflow), is_asked),
+                &crate::demand::parts(cx, &Plan::new(&arenas, &world, plan.workflow), is_asked),
                 Scenario::default(),
             );
             note(Start { cron: Some(single_spaced(cron)), ..start.clone() }, demand);
@@ -109,42 +75,6 @@ fn pattern(plan: &Plan<'_>, event: Event<'_>) -> Option<String> {
     (!is_any).then(|| format!("{}{start}{}", kind.namespace(), if name.holes().next().is_some() { "*" } else { "" }))
 }
 
-/// What runs in each scenario, the heaviest first.
-fn parts<'a>(cx: &Context<'_>, plan: &Plan<'a>, is_asked: &dyn Fn(&Job<'_>) -> bool) -> Vec<(Scenario<'a>, Demand)> {
-    let runs = plan.runs.iter().map(|run| (run.leg, run.dormant, run.scenario, run.known_label));
-    let unfollowed = plan.calls.iter().filter(|call| call.callee.is_none());
-    let mut parts: Vec<(Scenario<'a>, Demand)> = Vec::new();
-    for (leg, is_dormant, scenario, label) in runs.chain(unfollowed.map(|it| (it.leg, it.dormant, it.scenario, None))) {
-        if is_dormant || !is_asked(leg.top().job) {
-            continue;
-        }
-        match parts.iter_mut().find(|(other, _)| other.is_same(scenario)) {
-            Some((_, demand)) => demand.combine(&Demand::of_job(cx, label), u64::saturating_add),
-            None => parts.push((scenario, Demand::of_job(cx, label))),
-        }
-    }
-    parts.sort_by_key(|(_, demand)| Reverse(demand.weight()));
-    parts
-}
-
-/// The most of each thing that one run asks for. Parts that exclude each other, like the lanes of a dial-up job, are
-/// never added up.
-fn largest_run<'a>(parts: &[(Scenario<'a>, Demand)], within: Scenario<'a>) -> Demand {
-    let parts: Vec<_> = parts.iter().filter(|(scenario, _)| scenario.meets(within)).collect();
-    let mut most = Demand::default();
-    for (seed, _) in parts.iter().take(MAX_SEEDS) {
-        let (mut chosen, mut total) = (vec![*seed], Demand::default());
-        for (scenario, demand) in &parts {
-            if chosen.iter().all(|other| other.meets(*scenario)) {
-                chosen.push(*scenario);
-                total.combine(demand, u64::saturating_add);
-            }
-        }
-        most.combine(&total, u64::max);
-    }
-    most
-}
-
 /// Adds up, for each trigger that either side names, the workflows that it starts there.
 pub(super) fn totals(sides: [Vec<(&String, &Demands)>; 2]) -> [Demands; 2] {
     let pushes: BTreeSet<&Start> =
@@ -154,9 +84,9 @@ pub(super) fn totals(sides: [Vec<(&String, &Demands)>; 2]) -> [Demands; 2] {
         for (path, own) in workflows {
             for start in own.keys().chain(pushes.iter().copied()).collect::<BTreeSet<_>>() {
                 let mut most = Demand::default();
-                own.iter().filter(|(it, _)| it.takes_in(start)).for_each(|(_, it)| most.combine(it, u64::max));
+                own.iter().filter(|(it, _)| it.takes_in(start)).for_each(|(_, it)| most.raise_to(it));
                 let workflow = (start.event == "workflow_dispatch").then(|| (*path).clone());
-                totals.entry(Start { workflow, ..start.clone() }).or_default().combine(&most, u64::saturating_add);
+                totals.entry(Start { workflow, ..start.clone() }).or_default().add(&most);
             }
         }
         totals
@@ -168,7 +98,7 @@ pub(super) fn between(before: &Demands, after: &Demands) -> Vec<DemandChange> {
     let starts: BTreeSet<&Start> = before.keys().chain(after.keys()).collect();
     let change = |start: &Start| {
         let [before, after] = [before, after].map(|it| it.get(start).cloned().unwrap_or_default());
-        (before != after).then(|| DemandChange { start: start.clone(), before, after })
+        (!before.has_same_counts(&after)).then(|| DemandChange { start: start.clone(), before, after })
     };
     let mut changes: Vec<DemandChange> = starts.into_iter().filter_map(change).collect();
     changes.sort_by_key(|it| {

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod demand;
+mod fleet;
 mod jobs;
 mod triggers;
 mod unjudged;
@@ -14,9 +15,12 @@ use osdc_flow::Mode;
 use osdc_report::{escape, plural};
 use serde_json::json;
 
-use crate::{Query, Survey, columns, placement};
+use crate::{Query, Survey, Users, columns, file_name, placement};
 
 const UNCHANGED: &str = "No job is added, removed, or moved to another runner or image.";
+
+/// More than the whole fleet has.
+const MAX_RUNNER_ROWS: usize = 100;
 
 /// One side of a comparison.
 pub struct Snapshot {
@@ -24,6 +28,7 @@ pub struct Snapshot {
     /// By path.
     workflows: BTreeMap<String, Starts>,
     outline: Outline,
+    runners: fleet::Sheets,
 }
 
 /// When one workflow and its jobs start, and what that asks for.
@@ -35,6 +40,7 @@ struct Starts {
 }
 
 pub struct Changes {
+    runners: Vec<fleet::RunnerChange>,
     triggers: Vec<triggers::TriggerChange>,
     demand: Vec<demand::DemandChange>,
     conditions: Vec<conditions::ConditionChange>,
@@ -70,7 +76,7 @@ impl Snapshot {
             Some(((surveyed.path.clone(), starts), surveyed))
         });
         let (workflows, surveyed) = planned.into_iter().flatten().unzip();
-        Self { survey: Survey::of(cx, query, surveyed), workflows, outline: Outline::of(cx) }
+        Self { survey: Survey::of(cx, query, surveyed), workflows, outline: Outline::of(cx), runners: fleet::of(cx) }
     }
 
     /// Gives renamed workflows the paths that they have in `cx`.
@@ -101,6 +107,7 @@ impl Changes {
             demand::totals(sides.map(|side| side.iter().map(|(path, it)| (path, &it.demands)).collect()));
         let kept = before.workflows.iter().filter_map(|(path, old)| Some((path, old, after.workflows.get(path)?)));
         Self {
+            runners: fleet::between(&before.runners, &after.runners),
             triggers: triggers.collect(),
             unjudged: kept
                 .clone()
@@ -113,6 +120,15 @@ impl Changes {
             demand: demand::between(&asked_before, &asked_after),
             jobs: jobs::between(&before.survey, &after.survey),
         }
+    }
+
+    /// Whether a runner has changed. Only then is it worth finding out who uses it.
+    pub fn bears_on_runners(&self) -> bool {
+        !self.runners.is_empty()
+    }
+
+    pub fn add_users(&mut self, own_before: &Users, own_after: &Users, others: &Users) {
+        self.runners.iter_mut().for_each(|it| it.add_users(&[own_before, others], &[own_after, others]));
     }
 
     fn sections(&self, show: Show) -> [Section; 4] {
@@ -146,7 +162,8 @@ impl Changes {
         if !self.jobs.is_empty() || !self.unjudged.is_empty() {
             return Some(jobs::headline(&self.jobs) + &doubt);
         }
-        let is_unchanged = self.triggers.is_empty() && self.demand.is_empty() && self.conditions.is_empty();
+        let is_unchanged =
+            self.runners.is_empty() && self.triggers.is_empty() && self.demand.is_empty() && self.conditions.is_empty();
         is_unchanged.then(|| format!("{UNCHANGED}{doubt}"))
     }
 
@@ -160,12 +177,20 @@ impl Changes {
             .into_iter()
             .filter(|it| !it.rows.is_empty())
             .map(|it| columns::lines(0, &it.rows));
-        starts.chain(jobs).collect::<Vec<_>>().join("\n")
+        let runners = self.bears_on_runners().then(|| fleet::blocks(&self.runners));
+        runners.into_iter().chain(starts).chain(jobs).collect::<Vec<_>>().join("\n")
     }
 
     pub fn markdown(&self) -> String {
-        let [demand, triggers, conditions, jobs] = self.sections(Show::Markdown).map(|section| section.markdown());
+        let [demand, triggers, conditions, jobs] =
+            self.sections(Show::Markdown).map(|section| section.markdown(Show::Markdown.max_rows()));
+        let runners = self.bears_on_runners().then(|| {
+            let rows = self.runners.iter().map(|it| it.cells(Show::Markdown)).collect();
+            let table = Section { heading: &fleet::HEADING, rows }.markdown(MAX_RUNNER_ROWS);
+            format!("### What runners will be\n\n{}\n{table}", fleet::headline(&self.runners))
+        });
         let parts = [
+            runners,
             (!demand.is_empty()).then(|| format!("### What each trigger starts, at most\n{demand}")),
             (!triggers.is_empty()).then(|| format!("### When workflows will start\n{triggers}")),
             (!conditions.is_empty()).then(|| format!("### When jobs will run\n{conditions}")),
@@ -175,20 +200,20 @@ impl Changes {
     }
 
     pub fn json(&self) -> String {
-        let all = json!({ "version": 1, "changes": self.jobs, "triggers": self.triggers, "demand": self.demand, "conditions": self.conditions, "unjudged": self.unjudged });
+        let all = json!({ "version": 1, "changes": self.jobs, "triggers": self.triggers, "demand": self.demand, "conditions": self.conditions, "unjudged": self.unjudged, "runners": self.runners });
         escape::json(format!("{all:#}\n"))
     }
 }
 
 impl Section {
     /// Empty without rows.
-    fn markdown(&self) -> String {
+    fn markdown(&self, max_rows: usize) -> String {
         if self.rows.is_empty() {
             return String::new();
         }
         let heading: String =
             self.heading.iter().map(|it| if it.is_empty() { "| ".to_owned() } else { format!("| {it} ") }).collect();
-        let (shown, rest) = self.rows.split_at(self.rows.len().min(Show::Markdown.max_rows()));
+        let (shown, rest) = self.rows.split_at(self.rows.len().min(max_rows));
         let rows: String = shown.iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
         let rest = match rest.len() {
             0 => String::new(),
@@ -231,10 +256,6 @@ fn some_of(names: impl Iterator<Item = String>, show: Show) -> String {
 
 fn single_spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]

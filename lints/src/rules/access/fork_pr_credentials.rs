@@ -1,7 +1,7 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::{Fault, JobRuns, jobs};
 use osdc_contract::{Need, RunnerFact};
-use osdc_flow::{Act, Credentials, Engine, Hole,  Plan, Run, Source};
+use osdc_flow::{Act, Credentials, Engine, Hole, Plan, Run, Source};
 use osdc_report::{Finding, Severity};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {

@@ -15,19 +15,25 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
 }
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for (read, passed) in plan.calls.iter().filter(|call| !call.dormant).flat_map(|call| cx.inputs_lost_to_dispatch(plan, call)) {
-        let finding = Finding::note(read.span(), format!("`{}` is empty when a dispatch of the caller starts this", read.text()))
-            .label("the event is the caller's")
-            .related(passed.key.span, "this is then passed over")
-            .consequence("the value that the caller has passed is not used")
-            .help(format!("go by whether `inputs.{}` is set, and not by the event", passed.key.text));
+    for (read, passed) in
+        plan.calls.iter().filter(|call| !call.dormant).flat_map(|call| cx.inputs_lost_to_dispatch(plan, call))
+    {
+        let finding =
+            Finding::note(read.span(), format!("`{}` is empty when a dispatch of the caller starts this", read.text()))
+                .label("the event is the caller's")
+                .related(passed.key.span, "this is then passed over")
+                .consequence("the value that the caller has passed is not used")
+                .help(format!("go by whether `inputs.{}` is set, and not by the event", passed.key.text));
         findings.push(finding);
     }
     for job in jobs(cx, plan, |run| !run.dormant) {
         for fault in job.unexported_reads() {
-            let finding = Finding::warning(fault.span(), format!("this Python reads `{}`, which the script has not exported", fault.value))
-                .consequence("it stops with a `KeyError`")
-                .help(format!("write `export {}=…`", fault.value));
+            let finding = Finding::warning(
+                fault.span(),
+                format!("this Python reads `{}`, which the script has not exported", fault.value),
+            )
+            .consequence("it stops with a `KeyError`")
+            .help(format!("write `export {}=…`", fault.value));
             findings.push(job.placed(&fault, fault.span(), finding));
         }
         for fault in job.blank_uses().iter().filter(|fault| !fault.scenario.is_guessed()) {

@@ -10,7 +10,7 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
     }
     for (step, uses) in file.steps().filter_map(|step| Some((step, step.uses.as_ref()?))) {
         let finding = report(cx, uses, step.inputs(), |input| input.required && input.default.is_none());
- let finding = finding.or_else(|| by_table(cx, uses, step.inputs()));
+        let finding = finding.or_else(|| by_table(cx, uses, step.inputs()));
         let consequence = "GitHub does not enforce this for actions, so the action runs with an empty value";
         findings.extend(finding.map(|finding| finding.at_most(Severity::Note).consequence(consequence)));
     }
@@ -43,7 +43,10 @@ fn by_table<'a>(cx: &Context<'a>, uses: &Uses<'a>, with: Arguments<'a>) -> Optio
     let action = cx.project.published(uses).filter(|_| with.are_all_known())?;
     let keys = || with.entries().iter().map(|entry| entry.key.text);
     let name = action.required_inputs().find(|name| !with.has(name) && nearest(name, keys()).is_none())?;
-    Some(Finding::note(uses.scalar.span, format!("`{}` requires `{name}`", uses.short_name())).help(format!("pass `{name}` under `with`")))
+    Some(
+        Finding::note(uses.scalar.span, format!("`{}` requires `{name}`", uses.short_name()))
+            .help(format!("pass `{name}` under `with`")),
+    )
 }
 
 /// A misspelling counts, since `unknown-input` reports that.

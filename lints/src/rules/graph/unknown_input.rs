@@ -2,8 +2,8 @@ use osdc_analysis::evidence::choices;
 use osdc_analysis::{Context, edits};
 use osdc_graph::{Arguments, File, Inputs, MAX_FINDINGS, Owner, Published, Step, Uses};
 use osdc_report::{Finding, Safety, Severity};
-use osdc_syntax::{mistyped, nearest};
 use osdc_syntax::yaml::{Entry, Node};
+use osdc_syntax::{mistyped, nearest};
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     for job in file.jobs() {
@@ -43,26 +43,47 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
 
 /// The table may be older than the action, so only a slip is more than a note.
 fn not_in_table<'a>(cx: &Context<'a>, step: &Step<'a>) -> Vec<Finding> {
-    let Some(uses) = step.uses.as_ref().filter(|uses| step.with.is_some() && !cx.contract.actions.of(uses.name).has(|it| it.any_input)) else {
+    let Some(uses) = step
+        .uses
+        .as_ref()
+        .filter(|uses| step.with.is_some() && !cx.contract.actions.of(uses.name).has(|it| it.any_input))
+    else {
         return Vec::new();
     };
     let Some(action) = cx.project.published(uses) else { return Vec::new() };
-    let has = |action: &Published, entry: &Entry<'a>| action.inputs().chain(["args", "entrypoint"]).any(|name| entry.key.is(name));
+    let has = |action: &Published, entry: &Entry<'a>| {
+        action.inputs().chain(["args", "entrypoint"]).any(|name| entry.key.is(name))
+    };
     let report = |entry: &Entry<'a>| {
         let other = Published::versions_of(uses).filter(|other| has(other, entry)).last();
         let near = mistyped(entry.key.text, action.inputs().filter(|name| other.is_none() && !step.inputs().has(name)));
         let message = format!("`{}` has no input `{}`", uses.short_name(), entry.key.text);
-        let finding = Finding::note(entry.key.span, message).label(format!("as of {} of {}", action.version, action.day));
+        let finding =
+            Finding::note(entry.key.span, message).label(format!("as of {} of {}", action.version, action.day));
         match (near, other) {
             (Some(near), _) => Finding { severity: Severity::Warning, ..finding }
                 .consequence("the action silently ignores it")
                 .help(format!("did you mean `{near}`?"))
-                .fix(Safety::Unsafe, format!("write `{near}`"), [cx.editor_at(entry.span).replace_scalar(entry.key, near)]),
-            (None, Some(other)) => finding.consequence("the action ignores it").help(format!("{} has it", other.version)),
-            (None, None) => finding.consequence("the action ignores it, unless it is newer than that").help("`osdc-lint sync` fetches the action as it is today"),
+                .fix(
+                    Safety::Unsafe,
+                    format!("write `{near}`"),
+                    [cx.editor_at(entry.span).replace_scalar(entry.key, near)],
+                ),
+            (None, Some(other)) => {
+                finding.consequence("the action ignores it").help(format!("{} has it", other.version))
+            }
+            (None, None) => finding
+                .consequence("the action ignores it, unless it is newer than that")
+                .help("`osdc-lint sync` fetches the action as it is today"),
         }
     };
-    step.inputs().entries().iter().filter(|entry| entry.key.literal().is_some() && !has(&action, entry)).take(MAX_FINDINGS + 1).map(report).collect()
+    step.inputs()
+        .entries()
+        .iter()
+        .filter(|entry| entry.key.literal().is_some() && !has(&action, entry))
+        .take(MAX_FINDINGS + 1)
+        .map(report)
+        .collect()
 }
 
 struct Call<'c, 'a> {

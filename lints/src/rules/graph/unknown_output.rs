@@ -19,7 +19,7 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
     for job in &workflow.jobs {
         let of_step = outputs_by_id(cx, &job.steps);
         findings.extend(job.references.iter().filter_map(|reference| not_in_table(cx, &job.steps, reference)));
- for reference in job.references {
+        for reference in job.references {
             let finding = report(cx, reference, "needs", of_job).or_else(|| report(cx, reference, "steps", &of_step));
             findings.extend(finding.filter(|_| !feeds_unknown_input(cx, job, reference)));
         }
@@ -63,7 +63,11 @@ fn not_in_table<'a>(cx: &Context<'a>, steps: &[Step<'a>], reference: &Reference<
     let finding = Finding::warning(place.span(), format!("`{}` has no output `{}`", id.text, output.text))
         .consequence("the value is silently empty")
         .help(format!("did you mean `{near}`?"));
-    Some(finding.fix(Safety::Unsafe, format!("write `{near}`"), [cx.editor_at(place.scalar.span).replace_part(place, near)]))
+    Some(finding.fix(
+        Safety::Unsafe,
+        format!("write `{near}`"),
+        [cx.editor_at(place.scalar.span).replace_part(place, near)],
+    ))
 }
 
 /// The whole entry has to go, and `unknown-input` says so.

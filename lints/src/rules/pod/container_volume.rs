@@ -6,13 +6,16 @@ use osdc_flow::{ContainerOption, Hole, Plan, Root};
 use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    let is_mount = |option: &ContainerOption<'_>| match option.name.as_str() { "-v" | "--volume" => is_bind_mount(&option.value, true),
+    let is_mount = |option: &ContainerOption<'_>| match option.name.as_str() {
+        "-v" | "--volume" => is_bind_mount(&option.value, true),
         name => name == "--mount" && option.value.contains("type=bind"),
     };
     for run in pod_runs(cx, plan, RunnerFact::Hooks) {
         let Some(launch) = run.image.map(|image| image.launch) else { continue };
         let listed = run.leg.job.volumes().iter().flat_map(|volume| plan.text_of(run.leg, run.scenario, *volume));
-        let mounts = listed.map(|case| case.value).filter(|volume| is_bind_mount(&volume.shown(), run.has(RunnerFact::CopiedWorkspace)));
+        let mounts = listed
+            .map(|case| case.value)
+            .filter(|volume| is_bind_mount(&volume.shown(), run.has(RunnerFact::CopiedWorkspace)));
         for mount in mounts.chain(launch.options().filter(|_| launch.each_option().iter().any(is_mount))) {
             let finding =
                 Finding::warning(cx.blame(run.leg, main_piece(mount)), "a pod cannot mount a path of its host")

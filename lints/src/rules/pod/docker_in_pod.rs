@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::{Fault, JobRuns, pod_runs, pods};
 use osdc_analysis::evidence::{Evidence, key_span, main_piece};
+use osdc_analysis::job::{Fault, JobRuns, pod_runs, pods};
 use osdc_contract::{Need, RunnerFact};
 use osdc_flow::{Plan, Run};
 use osdc_graph::StepContainer;
@@ -8,8 +8,8 @@ use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     findings.extend(pod_runs(cx, plan, RunnerFact::NoDocker).filter_map(|run| unstartable(cx, run)));
- findings.extend(pods(cx, plan, RunnerFact::CopiedWorkspace).flat_map(|pod| lost_outputs(&pod)));
- let (shared, action) = (cx.contract.repositories.shared_name(), &cx.contract.steps.remote_build);
+    findings.extend(pods(cx, plan, RunnerFact::CopiedWorkspace).flat_map(|pod| lost_outputs(&pod)));
+    let (shared, action) = (cx.contract.repositories.shared_name(), &cx.contract.steps.remote_build);
     let remote = format!("build and push on remote BuildKit, as with {shared}'s `{action}`");
     for pod in pods(cx, plan, RunnerFact::NoDocker) {
         for fault in pod.unmet(Need::Daemon) {
@@ -19,7 +19,13 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                 "docker run" | "docker exec" | "docker pull" => {
                     "make that image the job's `container`, and run the command directly"
                 }
-                _ => fault.act.step.known.and_then(|it| it.instead.as_deref()).unwrap_or(if may_have(fault.run, RunnerFact::RemoteBuilder) { &remote } else { "use a remote builder, or a scale set in `dind` mode" }),
+                _ => fault.act.step.known.and_then(|it| it.instead.as_deref()).unwrap_or(
+                    if may_have(fault.run, RunnerFact::RemoteBuilder) {
+                        &remote
+                    } else {
+                        "use a remote builder, or a scale set in `dind` mode"
+                    },
+                ),
             };
             let finding = Finding::error(
                 input.map_or(fault.span(), |it| it.span),
@@ -29,10 +35,15 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             .help(help);
             findings.push(pod.on_pod(&fault, finding));
         }
-        let actions = pod.steps_where(|path| !path.may_need(Need::Daemon) && cx.project.step_container(path.step).is_some());
-        for fault in pod.faults(actions, |_, run, act| cx.project.step_container(act.step.step).filter(|it| is_refused(run, *it))) {
+        let actions =
+            pod.steps_where(|path| !path.may_need(Need::Daemon) && cx.project.step_container(path.step).is_some());
+        for fault in pod
+            .faults(actions, |_, run, act| cx.project.step_container(act.step.step).filter(|it| is_refused(run, *it)))
+        {
             let (message, help) = match fault.value {
-                _ if !may_have(fault.run, RunnerFact::Hooks) => ("this runner has no Docker to run the action in", "run the tool in a `run` step"),
+                _ if !may_have(fault.run, RunnerFact::Hooks) => {
+                    ("this runner has no Docker to run the action in", "run the tool in a `run` step")
+                }
                 StepContainer::Built => (
                     "a pod cannot build an action from a Dockerfile",
                     "publish its image and name that with `docker://` and an `entrypoint`, or run the tool in a `run` step",
@@ -42,8 +53,13 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                     "pass the image's `entrypoint` under `with`",
                 ),
             };
-            let finding =
-                Finding::error(fault.span(), message).consequence(if may_have(fault.run, RunnerFact::Hooks) { "the runner's hooks refuse the step" } else { "the step fails" }).help(help);
+            let finding = Finding::error(fault.span(), message)
+                .consequence(if may_have(fault.run, RunnerFact::Hooks) {
+                    "the runner's hooks refuse the step"
+                } else {
+                    "the step fails"
+                })
+                .help(help);
             findings.push(pod.on_pod(&fault, finding));
         }
     }
@@ -55,7 +71,9 @@ fn may_have(run: &Run<'_>, fact: RunnerFact) -> bool {
 
 fn is_refused(run: &Run<'_>, container: StepContainer) -> bool {
     match container {
-        StepContainer::Pulled { has_entry_point } if may_have(run, RunnerFact::Hooks) => !has_entry_point && may_have(run, RunnerFact::CopiedWorkspace),
+        StepContainer::Pulled { has_entry_point } if may_have(run, RunnerFact::Hooks) => {
+            !has_entry_point && may_have(run, RunnerFact::CopiedWorkspace)
+        }
         _ => true,
     }
 }
@@ -67,11 +85,14 @@ fn unstartable<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
         return None;
     }
     let (key, chosen) = (key_span(job, &["container", "services"]), cx.blame(run.leg, main_piece(run.label())));
-    let finding = Finding::error(if cx.is_local(key) { key } else { chosen }, format!("`{label}` has neither Docker nor hooks to start a container with"))
-        .related(chosen, "the label of a pod")
-        .in_run(run, run.scenario)
-        .consequence("the job fails as it starts")
-        .help("use a scale set in `dind` or `kubernetes` mode");
+    let finding = Finding::error(
+        if cx.is_local(key) { key } else { chosen },
+        format!("`{label}` has neither Docker nor hooks to start a container with"),
+    )
+    .related(chosen, "the label of a pod")
+    .in_run(run, run.scenario)
+    .consequence("the job fails as it starts")
+    .help("use a scale set in `dind` or `kubernetes` mode");
     Some(finding)
 }
 

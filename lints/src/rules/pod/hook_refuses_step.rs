@@ -6,7 +6,11 @@ use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     findings.extend(pods(cx, plan, RunnerFact::RefusesErrorPages).flat_map(|pod| error_pages(&pod)));
-    findings.extend(pods(cx, plan, RunnerFact::Hooks).filter_map(|pod| pod.only(Run::has_container)).flat_map(|pod| blanks_in_folders(&pod)));
+    findings.extend(
+        pods(cx, plan, RunnerFact::Hooks)
+            .filter_map(|pod| pod.only(Run::has_container))
+            .flat_map(|pod| blanks_in_folders(&pod)),
+    );
 }
 
 fn error_pages(pod: &JobRuns<'_, '_>) -> Vec<Finding> {

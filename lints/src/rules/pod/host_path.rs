@@ -6,8 +6,11 @@ use osdc_flow::{Command, Plan, Run};
 use osdc_report::{Finding, Safety};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    findings
-        .extend(pods(cx, plan, RunnerFact::CopiedWorkspace).filter(|pod| pod.leg().job.volumes().is_empty()).flat_map(|pod| event_file(&pod)));
+    findings.extend(
+        pods(cx, plan, RunnerFact::CopiedWorkspace)
+            .filter(|pod| pod.leg().job.volumes().is_empty())
+            .flat_map(|pod| event_file(&pod)),
+    );
     for job in jobs(cx, plan, Run::has_container) {
         let faults = job.host_path_uses();
         for fault in &faults {

@@ -9,7 +9,12 @@ const GIB: f64 = (1 << 30) as f64;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for run in pod_runs(cx, plan, RunnerFact::Hooks) {
-        let home = run.leg.job.container.and_then(|it| it.get("env")?.entry("HOME")).filter(|it| cx.is_local(it.span) && run.has(RunnerFact::CopiedWorkspace));
+        let home = run
+            .leg
+            .job
+            .container
+            .and_then(|it| it.get("env")?.entry("HOME"))
+            .filter(|it| cx.is_local(it.span) && run.has(RunnerFact::CopiedWorkspace));
         findings.extend(home.map(|home| {
             Finding::note(home.key.span, "a pod does not apply `HOME` from a container's `env`")
                 .consequence("the steps have another home folder")
@@ -33,7 +38,8 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 
 fn shared_memory<'a>(cx: &Context<'a>, run: &Run<'a>, span: osdc_syntax::Span, size: &str) -> Option<Finding> {
     let (wanted, gib) = (bytes(size)?, cx.contract.pod.shared_memory_gib);
-    let finding = match run.has(RunnerFact::SmallSharedMemory) { true if wanted <= f64::from(gib) * GIB => return None,
+    let finding = match run.has(RunnerFact::SmallSharedMemory) {
+        true if wanted <= f64::from(gib) * GIB => return None,
         true => {
             Finding::warning(span, format!("a pod does not apply `--shm-size`, and has {gib} GiB of shared memory"))
         }

@@ -7,7 +7,8 @@ use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     // The hooks start services only beside a job's container.
-    let with_services = pod_runs(cx, plan, RunnerFact::Hooks).filter(|run| !run.has(RunnerFact::NeedsContainer) && run.leg.job.services().next().is_some());
+    let with_services = pod_runs(cx, plan, RunnerFact::Hooks)
+        .filter(|run| !run.has(RunnerFact::NeedsContainer) && run.leg.job.services().next().is_some());
     for run in pod_runs(cx, plan, RunnerFact::NeedsContainer).chain(with_services).filter(|run| !run.has_container()) {
         let (job, piece) = (run.leg.job, main_piece(run.label()));
         let (label, runs_on) = (cx.blame(run.leg, piece), key_span(job, &["runs-on"]));
@@ -32,7 +33,10 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         findings.push(
             finding
                 .in_run(run, run.scenario)
-                .consequence(match run.has(RunnerFact::NeedsContainer) { true => "a pod has no host to run steps on, so the job fails as it starts", false => "the hooks start its services only beside one, so the job fails as it starts" })
+                .consequence(match run.has(RunnerFact::NeedsContainer) {
+                    true => "a pod has no host to run steps on, so the job fails as it starts",
+                    false => "the hooks start its services only beside one, so the job fails as it starts",
+                })
                 .help(help),
         );
     }

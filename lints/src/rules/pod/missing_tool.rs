@@ -13,7 +13,9 @@ use osdc_steps::{Kind, Verb};
 const HELP: &str = "choose an image that has it, or install it in an earlier step";
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    let has_known_docker = |run: &Run<'a>| run.known_label.is_some_and(|label| cx.contract.tools.plain_builders.iter().any(|it| it == label));
+    let has_known_docker = |run: &Run<'a>| {
+        run.known_label.is_some_and(|label| cx.contract.tools.plain_builders.iter().any(|it| it == label))
+    };
     findings.extend(jobs(cx, plan, has_known_docker).flat_map(|job| builders(&job)));
     for job in jobs(cx, plan, |run| cx.image_of_steps(run).is_some_and(|(_, image)| image.tells_of_programs())) {
         // A job that cannot start gets no further.
@@ -31,7 +33,10 @@ fn runs_node(job: &JobRuns<'_, '_>) -> bool {
         job.steps().iter().take_while(|path| path.step.run.is_none_or(|it| !it.text.contains("os-release")));
     steps.any(|path| {
         path.is_checkout
-            || path.step.condition.is_none() && path.step.uses.as_ref().is_some_and(|it| job.cx.project.published(it).map_or(it.is_githubs_own(), |action| action.runtime == Runtime::Node))
+            || path.step.condition.is_none()
+                && path.step.uses.as_ref().is_some_and(|it| {
+                    job.cx.project.published(it).map_or(it.is_githubs_own(), |action| action.runtime == Runtime::Node)
+                })
     })
 }
 
@@ -132,7 +137,7 @@ fn commands<'a>(job: &JobRuns<'_, 'a>) -> Vec<Finding> {
             let span = if is_wrapper { fault.locus.with_wrappers } else { fault.span() };
             let finding = Finding::error(span, format!("`{image}` has no `{program}`, and nothing has installed it"));
             let is_root = cx.image(image).user.is_none();
- let is_elevating = is_root && cx.contract.programs.has(program, |it| it.elevates);
+            let is_elevating = is_root && cx.contract.programs.has(program, |it| it.elevates);
             let help = if is_elevating { "drop it, since the image runs as root" } else { HELP };
             findings
                 .push(job.in_image(fault, finding.consequence("the step fails with `command not found`").help(help)));
@@ -147,9 +152,12 @@ fn builders(job: &JobRuns<'_, '_>) -> Vec<Finding> {
         engine.unmet(run.leg, act, Need::OwnBuilder).filter(|_| !engine.may_have_installed(run.leg, act, "buildx"))
     });
     let report = |fault: &Fault<'_, '_, &str>| {
-        Finding::error(fault.span(), format!("`{}` needs a builder of its own, and nothing has set one up", fault.value))
-            .consequence(format!("on `{}`, Docker's default builder refuses that, and the step fails", fault.run.label()))
-            .help("add `docker/setup-buildx-action` before it")
+        Finding::error(
+            fault.span(),
+            format!("`{}` needs a builder of its own, and nothing has set one up", fault.value),
+        )
+        .consequence(format!("on `{}`, Docker's default builder refuses that, and the step fails", fault.run.label()))
+        .help("add `docker/setup-buildx-action` before it")
     };
     faults.iter().map(|fault| job.placed(fault, fault.span(), report(fault))).collect()
 }

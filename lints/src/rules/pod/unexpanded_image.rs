@@ -9,7 +9,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     findings.extend(plan.runs.iter().filter_map(|run| out_of_reach(cx, run)));
     for run in plan.runs.iter().filter(|run| run.has_container() && !run.scenario.is_speculative()) {
         findings.extend(unprefixed(cx, plan, run));
- let first = run.image.and_then(|image| image.name.pieces.iter().find(|piece| !piece.text.is_empty()).copied());
+        let first = run.image.and_then(|image| image.name.pieces.iter().find(|piece| !piece.text.is_empty()).copied());
         if first.is_some_and(|piece| piece.text.starts_with(&cx.contract.ci_images.short_prefix))
             && !lanes::is_mixed(cx, plan, run.leg.top().job)
         {

@@ -17,7 +17,8 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     for pod in pods(cx, plan, RunnerFact::CopiedWorkspace) {
         if let Some(denied) = pod.only(|run| other_user(cx, run).is_some()) {
             let removals = denied.effects(Verb::Removes, Kind::Path, |act| !is_own(act));
-            findings.extend(denied.faults(removals, names_workspace).iter().filter_map(|fault| refused(&denied, fault)));
+            findings
+                .extend(denied.faults(removals, names_workspace).iter().filter_map(|fault| refused(&denied, fault)));
         }
         for fault in pod.faults(pod.effects(Verb::Removes, Kind::Path, is_own), names_workspace) {
             let remakes = pod
@@ -45,8 +46,9 @@ fn other_user<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<ImageUser> {
 fn refused<'a>(pod: &JobRuns<'_, 'a>, fault: &Fault<'_, 'a, ()>) -> Option<Finding> {
     let (ImageUser { name, uid }, owner) = (other_user(pod.cx, fault.run)?, pod.cx.contract.migration.runner_uid);
     let severity = if uid.is_some() { Severity::Warning } else { Severity::Note };
-    let finding = Finding::new(severity, fault.span(), format!("the image runs as `{name}`, who may not remove the workspace"))
-        .consequence(format!("it belongs to uid {owner}, so the step fails with `Permission denied`"))
-        .help(format!("give `{name}` that uid in the Dockerfile, or run as root"));
+    let finding =
+        Finding::new(severity, fault.span(), format!("the image runs as `{name}`, who may not remove the workspace"))
+            .consequence(format!("it belongs to uid {owner}, so the step fails with `Permission denied`"))
+            .help(format!("give `{name}` that uid in the Dockerfile, or run as root"));
     Some(pod.in_image(fault, finding.at_most(surest(fault.run))))
 }

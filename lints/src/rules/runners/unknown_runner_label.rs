@@ -53,7 +53,8 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     let real = plan.runs.iter().filter(|run| !run.scenario.is_assumed() && !run.scenario.is_speculative());
     findings.extend(real.filter_map(|run| stray(cx, run).or_else(|| beside_scale_set(cx, run))));
     findings.extend(plan.runs.iter().filter_map(|run| combined(cx, run)));
-    let possible = plan.workflow.jobs.iter().flat_map(|job| cx.possible_labels(plan, job).into_iter().map(move |it| (job, it)));
+    let possible =
+        plan.workflow.jobs.iter().flat_map(|job| cx.possible_labels(plan, job).into_iter().map(move |it| (job, it)));
     findings.extend(possible.filter_map(|(job, label)| impossible(cx, job, &label)));
 }
 
@@ -63,12 +64,23 @@ fn stray<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
     let finding = match stray {
         Stray::Slip(meant, place) => {
             let finding = Finding::warning(span, format!("no scale set has the label `{text}`"));
-            label.rewrite(cx, finding.related(place, "this one is defined").help(suggestion(Some(meant))), Safety::Unsafe, meant)
+            label.rewrite(
+                cx,
+                finding.related(place, "this one is defined").help(suggestion(Some(meant))),
+                Safety::Unsafe,
+                meant,
+            )
         }
         Stray::Removed => Finding::error(span, format!("this change removes the scale set `{text}`"))
             .help("move the job to one that stays, or keep the old name until it has moved"),
-        Stray::NotOwn(names) => Finding::warning(span, format!("none of this repository's scale sets has the label `{text}`"))
-            .help(format!("{}; a runner of another kind goes under `runners.labels`", choices(None, "labels", names.into_iter()))),
+        Stray::NotOwn(names) => {
+            Finding::warning(span, format!("none of this repository's scale sets has the label `{text}`")).help(
+                format!(
+                    "{}; a runner of another kind goes under `runners.labels`",
+                    choices(None, "labels", names.into_iter())
+                ),
+            )
+        }
     };
     Some(label.complete(finding))
 }
@@ -77,22 +89,39 @@ fn stray<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
 fn beside_scale_set<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
     let sets = cx.scale_sets_with(run.known_label.filter(|_| run.labels.len() > 1)?);
     let is_lacking = |label: &str| sets.iter().all(|set| !set.answers_to(&label.to_ascii_lowercase()));
-    let (set, other) = (sets.first()?, run.labels.iter().find(|label| label.known().is_some_and(|it| is_lacking(&it)))?);
-    let finding = Finding::warning(cx.blame(run.leg, main_piece(*other)), format!("the scale set `{}` has no label `{other}`", run.label()));
-    Some(finding.related(set.span, "defined here").in_run(run, run.scenario).consequence(QUEUES).help("write the scale set's name alone"))
+    let (set, other) =
+        (sets.first()?, run.labels.iter().find(|label| label.known().is_some_and(|it| is_lacking(&it)))?);
+    let finding = Finding::warning(
+        cx.blame(run.leg, main_piece(*other)),
+        format!("the scale set `{}` has no label `{other}`", run.label()),
+    );
+    Some(
+        finding
+            .related(set.span, "defined here")
+            .in_run(run, run.scenario)
+            .consequence(QUEUES)
+            .help("write the scale set's name alone"),
+    )
 }
 
 /// A label that a job may get, and that no runner has.
-fn impossible<'a>(cx: &Context<'a>, job: &Job<'a>, PossibleLabel { label, span, is_declared }: &PossibleLabel) -> Option<Finding> {
+fn impossible<'a>(
+    cx: &Context<'a>,
+    job: &Job<'a>,
+    PossibleLabel { label, span, is_declared }: &PossibleLabel,
+) -> Option<Finding> {
     let meant = match cx.catalogue.judge(label) {
         Verdict::Unknown { flaw: LabelFlaw::Malformed(_), .. } if !is_declared => return None,
         Verdict::Unknown { nearest, .. } if cx.scale_sets_with(label).is_empty() => nearest,
         Verdict::Retired { since, replacement } if !since.as_ref().is_some_and(|day| cx.is_to_come(day)) => replacement,
         _ => return None,
     };
-    let finding = Finding::note(if *is_declared { *span } else { key_span(job, &["runs-on", "uses"]) }, format!("`{}` may get the label `{label}`, which no listed runner has", job.id.text))
-        .related((!is_declared).then_some(*span), "named here")
-        .consequence(format!("if it does, {QUEUES}"));
+    let finding = Finding::note(
+        if *is_declared { *span } else { key_span(job, &["runs-on", "uses"]) },
+        format!("`{}` may get the label `{label}`, which no listed runner has", job.id.text),
+    )
+    .related((!is_declared).then_some(*span), "named here")
+    .consequence(format!("if it does, {QUEUES}"));
     Some(finding.help(suggestion(meant.as_deref())))
 }
 

@@ -30,8 +30,8 @@ pub(super) struct Found {
 /// Which deeds a search goes by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Certainty {
- Sure,
- Any,
+    Sure,
+    Any,
 }
 
 /// How a command names its program.
@@ -86,7 +86,11 @@ fn source_of(text: Text<'_>) -> String {
 impl<'a> Engine<'a> {
     pub(super) fn python_need(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, wanted: Certainty) -> Option<Found> {
         let (start, world) = (self.python_start(leg, act)?, self.world);
-        world.caches.python.needs.get(&format!("{need:?} {wanted:?} {start:?}"), || Search::run(world, &start, need, wanted))
+        world
+            .caches
+            .python
+            .needs
+            .get(&format!("{need:?} {wanted:?} {start:?}"), || Search::run(world, &start, need, wanted))
     }
 
     /// The first of `names` without which the program's own text surely fails.
@@ -121,13 +125,18 @@ impl<'a> Engine<'a> {
         let mut place = self.own_path(leg, act, working_folder);
         // An option that is not known may be anything, the program included.
         let entry = match named(command.program(), &command.written_arguments()) {
-            Named::Module => Entry::Module(Some(command.program()).filter(|it| !it.contains([UNKNOWN, '*']))?.to_owned()),
+            Named::Module => {
+                Entry::Module(Some(command.program()).filter(|it| !it.contains([UNKNOWN, '*']))?.to_owned())
+            }
             Named::Text(index) => Entry::Text(source_of(self.argument(leg, act, index)?)),
             Named::Input => Entry::Text(source_of(self.text_of(leg, act, command.invocation().input))),
             Named::File(index) => {
                 let word = self.argument(leg, act, index)?;
                 let (origin, path) = self.own_path(leg, act, self.path_in(working_folder, word))?;
-                place = Some((origin, place.filter(|(own, _)| *own == origin).map(|(_, folder)| folder).unwrap_or_default()));
+                place = Some((
+                    origin,
+                    place.filter(|(own, _)| *own == origin).map(|(_, folder)| folder).unwrap_or_default(),
+                ));
                 Entry::File(path)
             }
         };

@@ -39,8 +39,8 @@ pub(super) struct Search<'s> {
     world: &'s World<'s>,
     start: &'s Start<'s>,
     need: Need,
- wanted: Certainty,
- records: Vec<&'s PythonCall>,
+    wanted: Certainty,
+    records: Vec<&'s PythonCall>,
     /// The folders in which an import is looked for.
     roots: Vec<String>,
     /// Each with whether it surely runs.
@@ -49,8 +49,8 @@ pub(super) struct Search<'s> {
     files: FxHashSet<FileId>,
     commands: FxHashSet<String>,
     /// The packages that are in none of the roots.
- foreign: FxHashSet<String>,
- found: Option<Found>,
+    foreign: FxHashSet<String>,
+    found: Option<Found>,
     /// Some module that the program surely loads sees to the need itself.
     is_lifted: bool,
 }
@@ -60,9 +60,27 @@ impl<'s> Search<'s> {
         let records = world.contract.tools.python_calls.iter().filter(|record| record.needs == need).collect();
         let roots = start.folder.iter().cloned().chain([String::new(), "src".to_owned()]).collect();
         let (pending, seen, files, commands, foreign) = Default::default();
-        let mut search = Self { world, start, need, wanted, records, roots, pending, seen, files, commands, foreign, found: None, is_lifted: false };
+        let mut search = Self {
+            world,
+            start,
+            need,
+            wanted,
+            records,
+            roots,
+            pending,
+            seen,
+            files,
+            commands,
+            foreign,
+            found: None,
+            is_lifted: false,
+        };
         match &start.entry {
-            Entry::Text(source) => search.enter(Loaded { module: Arc::new(Module::read(source)), source, file: None, depth: 0 }, Part::Main, true),
+            Entry::Text(source) => search.enter(
+                Loaded { module: Arc::new(Module::read(source)), source, file: None, depth: 0 },
+                Part::Main,
+                true,
+            ),
             other => search.launch(other, true),
         }
         while let Some((loaded, part, is_sure)) = search.pending.pop_front() {
@@ -75,7 +93,7 @@ impl<'s> Search<'s> {
         let file = match entry {
             Entry::File(path) => {
                 self.foreign.clear();
- self.roots.insert(0, path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned());
+                self.roots.insert(0, path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned());
                 self.open(path).filter(|_| path.ends_with(".py"))
             }
             Entry::Module(name) if self.start.folder.is_some() => {
@@ -102,7 +120,8 @@ impl<'s> Search<'s> {
             return None;
         }
         self.files.insert(file.id);
-        let module = self.world.caches.python.modules.get(&file.id.index().to_string(), || Arc::new(Module::read(file.text)));
+        let module =
+            self.world.caches.python.modules.get(&file.id.index().to_string(), || Arc::new(Module::read(file.text)));
         Some(Loaded { module, source: file.text, file: Some(file), depth })
     }
 
@@ -120,7 +139,10 @@ impl<'s> Search<'s> {
     fn is_foreign(&mut self, package: &str) -> bool {
         let has = |root: &String| {
             let path = format!("{root}/{package}");
-            [&path, &format!("{path}.py")].iter().any(|it| self.world.project.sources().presence(self.start.origin, it.trim_start_matches('/')) != Presence::Missing)
+            [&path, &format!("{path}.py")].iter().any(|it| {
+                self.world.project.sources().presence(self.start.origin, it.trim_start_matches('/'))
+                    != Presence::Missing
+            })
         };
         self.foreign.contains(package) || !self.roots.iter().any(has) && self.foreign.insert(package.to_owned())
     }
@@ -138,7 +160,9 @@ impl<'s> Search<'s> {
             _ => &module.top,
         };
         let takes_doubts = self.wanted == Certainty::Any;
- for deed in deeds.iter().filter(|deed| (deed.is_sure || takes_doubts) && (!deed.is_of_main || *part == Part::Main)) {
+        for deed in
+            deeds.iter().filter(|deed| (deed.is_sure || takes_doubts) && (!deed.is_of_main || *part == Part::Main))
+        {
             self.follow(loaded, deed, is_sure && deed.is_sure);
         }
         if matches!(part, Part::Function(_)) {
@@ -162,7 +186,9 @@ impl<'s> Search<'s> {
             }
             Action::Calls(name, keywords) => {
                 let applies = |record: &&PythonCall| {
-                    record.is.contains(name) && !lifts(loaded.source, record) && !record.unless_keywords.iter().any(|it| keywords.contains(it))
+                    record.is.contains(name)
+                        && !lifts(loaded.source, record)
+                        && !record.unless_keywords.iter().any(|it| keywords.contains(it))
                 };
                 if self.records.iter().any(applies) {
                     return self.note(name, is_sure);
@@ -171,13 +197,15 @@ impl<'s> Search<'s> {
                     Some(own) => Some((loaded.clone(), own.to_owned())),
                     None => self.resolve(loaded, name),
                 };
-                if let Some((module, function)) = callee.filter(|(it, function)| it.module.functions.contains_key(function)) {
+                if let Some((module, function)) =
+                    callee.filter(|(it, function)| it.module.functions.contains_key(function))
+                {
                     self.enter(module, Part::Function(function), is_sure);
                 }
             }
             // A program that asks whether a command is there is ready for its absence.
- Action::Runs(shell) if is_sure || !loaded.source.contains("which(") => self.run_shell(shell, is_sure),
- Action::Runs(_) | Action::Reads(_) | Action::Exports => {}
+            Action::Runs(shell) if is_sure || !loaded.source.contains("which(") => self.run_shell(shell, is_sure),
+            Action::Runs(_) | Action::Reads(_) | Action::Exports => {}
         }
     }
 
@@ -187,7 +215,7 @@ impl<'s> Search<'s> {
         let folders = match name.len() - plain.len() {
             _ if from.depth == MAX_IMPORT_DEPTH || from.file.is_none() && self.start.folder.is_none() => return None,
             0 if self.is_foreign(plain.split('.').next()?) => return None,
- 0 => self.roots.clone(),
+            0 => self.roots.clone(),
             dots => vec![format!("{}{}", from.file?.path, "/..".repeat(dots))],
         };
         let parts: Vec<&str> = plain.split('.').collect();
@@ -210,7 +238,10 @@ impl<'s> Search<'s> {
             let words = summary.texts(invocation);
             let arguments = words.get(1..).unwrap_or_default();
             let is_sure = is_sure && effect.guard.constant() == Some(true);
-            if invocation.is_tolerated || !is_sure && self.wanted == Certainty::Sure || summary.guards.is_probed(effect.guard) {
+            if invocation.is_tolerated
+                || !is_sure && self.wanted == Certainty::Sure
+                || summary.guards.is_probed(effect.guard)
+            {
                 continue;
             }
             if usage.record.code_needs.is_empty() {
@@ -227,7 +258,7 @@ impl<'s> Search<'s> {
         }
         // What a script does depends on its arguments, which are not followed here.
         let children = if self.wanted == Certainty::Any { summary.children.as_slice() } else { &[] };
- for word in children.iter().map(|child| summary.terms.masked(child.word)) {
+        for word in children.iter().map(|child| summary.terms.masked(child.word)) {
             let is_shell = word.ends_with(".sh") && !word.contains(UNKNOWN) && !word.starts_with('/');
             if let Some(script) = is_shell.then(|| self.open(&format!("{folder}/{word}"))).flatten() {
                 self.run_shell(script.text, false);

@@ -1,0 +1,59 @@
+//! The reasons that keep jobs on EC2, summed by kind.
+//!
+//! "it can only move together with `a`" and "it can only move together with `b`" are one kind, which is shown as
+//! "it can only move together with …".
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::JobStatus;
+
+pub(super) struct Blocker<'s> {
+    pub reason: String,
+    pub jobs: Vec<&'s JobStatus>,
+}
+
+/// A reason without its details and its advice: as it is written, and with each name in it left out.
+fn gist(reason: &str) -> (String, String) {
+    let (mut written, mut kind) = (String::new(), String::new());
+    for (index, part) in reason.split('`').enumerate() {
+        if index % 2 == 1 {
+            written += &format!("`{part}`");
+            kind.push('…');
+            continue;
+        }
+        let end = ["; ", ": "].iter().filter_map(|mark| part.find(mark)).min();
+        let kept = &part[..end.unwrap_or(part.len())];
+        written += kept;
+        kind += kept;
+        if end.is_some() {
+            break;
+        }
+    }
+    (written, kind)
+}
+
+pub(super) fn largest_first(jobs: &[JobStatus]) -> Vec<Blocker<'_>> {
+    let mut kinds: BTreeMap<String, (BTreeSet<String>, BTreeSet<usize>)> = BTreeMap::new();
+    for (index, job) in jobs.iter().enumerate() {
+        for (written, kind) in job.outlook.blockers.iter().map(|reason| gist(reason)) {
+            let (wordings, indices) = kinds.entry(kind).or_default();
+            wordings.insert(written);
+            indices.insert(index);
+        }
+    }
+    let mut blockers = Vec::new();
+    for (kind, (mut wordings, indices)) in kinds {
+        let reason = wordings.pop_first().filter(|_| wordings.is_empty()).unwrap_or(kind);
+        blockers.push(Blocker { reason, jobs: indices.into_iter().map(|index| &jobs[index]).collect() });
+    }
+    blockers.sort_by_key(|blocker| Reverse(blocker.jobs.len()));
+    blockers
+}
+
+/// Such as `pytorch/ao 4, pytorch/rl 1`, the most first.
+pub(super) fn by_repository(jobs: &[&JobStatus]) -> String {
+    let mut groups: Vec<_> = jobs.chunk_by(|a, b| a.repository == b.repository).collect();
+    groups.sort_by_key(|jobs| Reverse(jobs.len()));
+    groups.iter().map(|jobs| format!("{} {}", jobs[0].repository_name(), jobs.len())).collect::<Vec<_>>().join(", ")
+}

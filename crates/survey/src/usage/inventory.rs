@@ -1,0 +1,105 @@
+//! The runners that exist, and which of them a label, a pool or a GPU stands for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use osdc_analysis::Context;
+use osdc_fleet::{Fleet, Verdict};
+
+use super::{Runner, Users};
+
+const NAMES_OFFERED: usize = 3;
+
+pub struct Inventory {
+    /// By name.
+    pub(super) runners: BTreeMap<String, Listed>,
+    /// Those that no runner is in count too.
+    pools: BTreeSet<String>,
+    subject: Option<Asked>,
+}
+
+pub(super) struct Listed {
+    pub runner: Runner,
+    pub machine: Option<String>,
+    pub pool: Option<String>,
+}
+
+/// What was asked for, and what the catalogue makes of it as a label.
+struct Asked {
+    runner: Runner,
+    verdict: Verdict,
+}
+
+pub(super) enum Subject<'i> {
+    /// With a prefix, which must match.
+    Label(&'i str),
+    /// Under any prefix.
+    Name(&'i str),
+    Pool(&'i str),
+    Gpu(&'i str),
+}
+
+impl Inventory {
+    pub fn of(cx: &Context<'_>, subject: Option<&str>) -> Self {
+        let catalogue = cx.catalogue;
+        let osdc = catalogue.osdc.iter().map(|(name, runner)| {
+            let prefix = runner.clusters.keys().min_by_key(|prefix| **prefix != catalogue.prefixes.usual);
+            format!("{}{name}", prefix.map_or("", String::as_str))
+        });
+        let scale_sets = cx.scale_sets.all.iter().flat_map(|set| set.labels()).map(String::from);
+        let listed = |label: String| {
+            let runner = Runner::of(cx, &label);
+            let defined = cx.definitions.runners.iter().find(|it| it.name.text == runner.name);
+            let pool = defined.map(|it| it.fleet.to_owned()).or_else(|| Some(cx.first_node(&label)?.0.pool));
+            (runner.name.clone(), Listed { machine: cx.machine_of(&label), pool, runner })
+        };
+        let runners: BTreeMap<_, _> = osdc.chain(catalogue.ec2.keys().cloned()).chain(scale_sets).map(listed).collect();
+        let defined = cx.definitions.pools.iter().map(|pool| pool.fleet.to_owned());
+        Self {
+            pools: runners.values().filter_map(|it| it.pool.clone()).chain(defined).collect(),
+            runners,
+            subject: subject.map(|text| Asked { runner: Runner::of(cx, text), verdict: catalogue.judge(text) }),
+        }
+    }
+
+    /// Nothing if all runners were asked for. The error has the nearest names.
+    pub(super) fn subject(&self, users: &Users) -> Result<Option<Subject<'_>>, String> {
+        let Some(Asked { runner, verdict }) = &self.subject else { return Ok(None) };
+        let text = runner.label.as_str();
+        let used = || users.uses.iter().map(|it| &it.runner).chain(users.mentions.iter().map(|it| &it.runner));
+        let all = || self.runners.values().map(|it| &it.runner).chain(used());
+        let exists = matches!(verdict, Verdict::Exists | Verdict::Retired { .. }) || runner.fleet == Fleet::GitHub;
+        Ok(Some(match () {
+            _ if self.pools.contains(text) => Subject::Pool(text),
+            _ if all().any(|it| it.gpu.as_deref() == Some(text)) => Subject::Gpu(text),
+            _ if all().any(|it| it.name == text) => Subject::Name(text),
+            _ if exists || all().any(|it| it.label == text) => Subject::Label(text),
+            _ => {
+                let names = all().flat_map(|it| [Some(&it.label), Some(&it.name), it.gpu.as_ref()]).flatten();
+                let nearest = osdc_syntax::closest(text, names.chain(&self.pools).map(String::as_str), NAMES_OFFERED);
+                return Err(format!(
+                    "`{text}` is no label, pool or GPU; the nearest are `{}`, and `osdc-lint usage` lists them all",
+                    nearest.join("`, `")
+                ));
+            }
+        }))
+    }
+
+    pub(super) fn covers(&self, subject: &Subject<'_>, runner: &Runner) -> bool {
+        match *subject {
+            Subject::Label(label) => runner.label == label,
+            Subject::Name(name) => runner.name == name,
+            Subject::Pool(pool) => self.runners.get(&runner.name).is_some_and(|it| it.pool.as_deref() == Some(pool)),
+            Subject::Gpu(model) => runner.gpu.as_deref() == Some(model),
+        }
+    }
+}
+
+impl Subject<'_> {
+    pub fn describe(&self) -> String {
+        match self {
+            Subject::Label(label) | Subject::Name(label) => format!("`{label}`"),
+            Subject::Pool(pool) => format!("the pool `{pool}`"),
+            Subject::Gpu(model) => format!("{} GPUs", model.to_uppercase()),
+        }
+    }
+}
