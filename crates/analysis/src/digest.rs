@@ -50,6 +50,9 @@ pub(crate) struct Digests {
     by_file: Mutex<BTreeMap<FileId, Arc<Digest>>>,
     /// By the name of a secret, the workflows whose text has it.
     pub secret_readers: Memo<Vec<FileId>>,
+    /// By a span, the files and the labels that its text names.
+    pub named_files: Memo<Vec<FileId>>,
+    pub named_labels: Memo<Vec<(String, Span)>>,
     /// What limits have left unchecked outside any plan.
     unchecked: Mutex<BTreeSet<Unchecked>>,
 }

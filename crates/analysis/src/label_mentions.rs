@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 
 use osdc_fleet::{Fleet, is_osdc_name};
-use osdc_graph::{File, Job, Origin, Presence, Role, Workflow, normalize};
-use osdc_syntax::Span;
+use osdc_graph::{Job, Origin, Presence, Role, Workflow, normalize};
+use osdc_syntax::{FileId, Span};
 
 use crate::Context;
 
 /// Those of the files that a label may be kept in.
 const ENDINGS: [&str; 11] = ["py", "sh", "bash", "js", "mjs", "ts", "json", "yml", "yaml", "toml", "txt"];
 
+/// Each label has one of these.
+const MARKS: [&str; 3] = ["l-", "linux.", "windows."];
 const CI_FOLDERS: [&str; 2] = [".github", ".ci"];
 
 impl<'a> Context<'a> {
@@ -32,7 +34,9 @@ impl<'a> Context<'a> {
             let used = file.uses().filter(|uses| span.contains(uses.scalar.span)).filter_map(|uses| uses.file());
             let used = used.map(|id| self.project.file(id));
             // The job's own steps run once it has a runner.
-            let named = self.files_named(origin, span).filter(|_| next > 0 && file.role != Role::Script);
+            let is_searched = next > 0 && file.role != Role::Script;
+            let named = if is_searched { self.files_named(origin, span) } else { Vec::new() };
+            let named = named.into_iter().map(|id| self.project.file(id));
             let new = used.chain(named).filter(|file| seen.insert(file.id));
             spans.extend(new.map(|file| Span::new(file.id, 0..file.text.len())).collect::<Vec<_>>());
             next += 1;
@@ -40,7 +44,12 @@ impl<'a> Context<'a> {
         spans
     }
 
-    fn files_named(&self, origin: &'a Origin, span: Span) -> impl Iterator<Item = &'a File<'a>> {
+    fn files_named(&self, origin: &'a Origin, span: Span) -> Vec<FileId> {
+        // Many jobs call one workflow.
+        self.digests.named_files.get(&format!("{span:?} {origin:?}"), || self.find_files_named(origin, span).collect())
+    }
+
+    fn find_files_named(&self, origin: &'a Origin, span: Span) -> impl Iterator<Item = FileId> {
         let is_in_path = |character: char| character.is_alphanumeric() || "-_./".contains(character);
         let words = self
             .text_at(span)
@@ -49,9 +58,8 @@ impl<'a> Context<'a> {
         let paths = words.filter_map(|word| normalize(word.trim_start_matches('/')));
         // What is a workflow or an action must be opened as one, and is found through its `uses`.
         let paths = paths.filter(|path| !path.starts_with(osdc_graph::WORKFLOW_FOLDER) && !path.contains("action.y"));
-        paths.filter_map(|path| {
-            self.project.open(origin, &path, if osdc_graph::is_yaml(&path) { Role::Data } else { Role::Script })
-        })
+        // As a script it is only text, and is neither parsed nor linted.
+        paths.filter_map(|path| self.project.add_present((origin.clone(), path, Role::Script)))
     }
 
     /// Each label that the scripts and data files of the CI folders name, whether a job is known to read them or not.
@@ -90,11 +98,15 @@ impl<'a> Context<'a> {
 
     /// The labels of PyTorch's fleets in a text, comments aside. An OSDC name gets the usual prefix.
     pub fn labels_in(&self, span: Span) -> Vec<(String, Span)> {
+        self.digests.named_labels.get(&format!("{span:?}"), || self.find_labels_in(span))
+    }
+
+    fn find_labels_in(&self, span: Span) -> Vec<(String, Span)> {
         let (text, mut labels) = (self.text_at(span), Vec::new());
         let is_in_label = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
-        let may_be_label =
-            |word: &&str| word.len() > 8 && ["l-", "linux.", "windows."].iter().any(|mark| word.contains(mark));
-        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let may_be_label = |word: &&str| word.len() > 8 && MARKS.iter().any(|mark| word.contains(mark));
+        let has_mark = |line: &&str| MARKS.iter().any(|mark| line.contains(mark));
+        let lines = text.lines().filter(has_mark).filter(|line| !line.trim_start().starts_with('#'));
         for word in lines.flat_map(|line| line.split(|it| !is_in_label(it))).filter(may_be_label) {
             let start = span.start as usize + (word.as_ptr().addr() - text.as_ptr().addr());
             let label = if is_osdc_name(word) { self.catalogue.usual_label(word) } else { word.to_lowercase() };

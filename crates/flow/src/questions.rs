@@ -6,7 +6,7 @@ use osdc_steps::{Reason, Topic};
 use osdc_syntax::{FileId, Span};
 
 use crate::site::Site;
-use crate::{Act, Case, Engine, Leg, Plan, Process, Run, Scenario, Truth};
+use crate::{Act, Case, Command, Engine, Leg, Plan, Process, Run, Scenario, Truth};
 
 pub struct Found<'a, T> {
     /// The surest answer, with the widest scenario that gives it.
@@ -26,8 +26,8 @@ impl<'a> Plan<'a> {
     }
 
     /// The same for all its commands.
-    pub fn commands(&self, last: Leg<'a>) -> Vec<Act<'a>> {
-        self.engine().commands(last)
+    pub fn commands(&self, last: Leg<'a>, is_wanted: impl Fn(Command<'a>) -> bool) -> Vec<Act<'a>> {
+        self.engine().commands(last, is_wanted)
     }
 
     /// The same for the shells that it starts.

@@ -115,9 +115,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         self.last_shell_leg().map(|leg| self.plan.processes(leg)).unwrap_or_default()
     }
 
-    /// Every command that the job may reach, with those inside the scripts that it runs.
-    pub fn commands(&self) -> Vec<Act<'a>> {
-        self.last_shell_leg().map(|leg| self.plan.commands(leg)).unwrap_or_default()
+    /// The commands that pass `test`, reached or not, with those inside the scripts that the job runs.
+    pub fn commands(&self, test: impl Fn(Command<'a>) -> bool) -> Vec<Act<'a>> {
+        self.last_shell_leg().map(|leg| self.plan.commands(leg, test)).unwrap_or_default()
     }
 
     /// All that its shell does on a topic, even where that is allowed to fail.

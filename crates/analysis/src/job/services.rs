@@ -77,9 +77,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 .into_iter()
                 .filter(|it| it.is_sure),
         );
-        faults.extend(
-            self.faults(self.commands().into_iter().filter(|act| act.command.is_some_and(connects)), in_arguments),
-        );
+        faults.extend(self.faults(self.commands(connects), in_arguments));
         faults
     }
 }

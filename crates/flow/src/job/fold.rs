@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use osdc_contract::{ActionFacts, Installs, Need};
-use osdc_graph::{Step, Target};
+use osdc_graph::{File, Step, Target};
 use osdc_steps::{Effect, Kind, Reason, Topic, Topics, Verb};
 use osdc_syntax::{FileId, Span};
 use rustc_hash::FxHashMap;
@@ -26,10 +26,15 @@ pub(crate) struct Fold<'a> {
 /// By frame, job, step and row. A whole job has no step, and what all rows share has no row.
 type Key = (u32, usize, Option<usize>, Option<u32>);
 
+/// The leg, and the addresses of a process and of its effect.
+type ActKey = ((u32, u32, u32), usize, usize);
+
 #[derive(Default)]
 pub(crate) struct Folds<'a> {
     pub(super) shell_steps: FxHashMap<Span, &'a [ShellStep<'a>]>,
     pub(super) unread_exporters: FxHashMap<Span, &'a [(usize, &'a str)]>,
+    /// Each with whether finding it has read the row.
+    pub(super) unread_files: FxHashMap<ActKey, (Option<&'a File<'a>>, bool)>,
     known: FxHashMap<Key, Fold<'a>>,
     /// The script files of the jobs that have been folded, and the shell that they leave unread.
     pub files: BTreeSet<FileId>,
@@ -179,11 +184,11 @@ impl<'a> Engine<'a> {
         in_order(acts)
     }
 
-    pub(crate) fn commands(&mut self, last: Leg<'a>) -> Vec<Act<'a>> {
+    pub(crate) fn commands(&mut self, last: Leg<'a>, is_wanted: impl Fn(Command<'a>) -> bool) -> Vec<Act<'a>> {
         let mut acts = Vec::new();
         self.processes_of_rows(last, |process, row| {
-            let act = |id| Act { command: Some(Command { process, id }), row, ..Act::of(process.step) };
-            acts.extend(process.summary.invocations().map(act));
+            let wanted = process.summary.invocations().map(|id| Command { process, id }).filter(|it| is_wanted(*it));
+            acts.extend(wanted.map(|command| Act { command: Some(command), row, ..Act::of(process.step) }));
         });
         in_order(acts)
     }

@@ -33,20 +33,29 @@ pub(super) struct Resolver<'r, 'a> {
     site: Site<'a>,
     /// The variables of a pod's template are there, unless the job sets them.
     is_in_pod: bool,
-    /// What holds in every scenario. The next question about the same step starts with this.
-    lasting: Resolved<'a>,
-    /// The rest.
-    passing: Resolved<'a>,
+    step: StepId,
+    /// What holds only in this scenario, or for a summary that is unfinished.
+    passing: FxHashMap<(usize, Part), Worked<'a>>,
 }
 
-/// Terms share their parts, and guards theirs, so each is worked out once.
+/// Terms share their parts, and guards theirs, and many rules ask about one step. So what holds in every scenario is
+/// worked out once for a plan.
 #[derive(Default)]
 pub(crate) struct Resolved<'a> {
-    /// The frame, the job, the row and the step that it holds for, and two switches.
-    site: (u32, usize, Option<u32>, usize, [bool; 2]),
-    /// By the address of the process. Each comes with whether it has read the row.
-    known: FxHashMap<(usize, Part), (Variable<'a>, bool)>,
+    /// By the frame, the job, the step and two switches.
+    steps: FxHashMap<(u32, usize, usize, [bool; 2]), StepId>,
+    /// By the row, unless it holds for all, and by the address of the process.
+    known: FxHashMap<(StepId, u32, usize, Part), Variable<'a>>,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct StepId(u32);
+
+/// A value, and whether it has read the row.
+type Worked<'a> = (Variable<'a>, bool);
+
+const EVERY_ROW: u32 = u32::MAX;
+const NO_ROW: u32 = u32::MAX - 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Part {
@@ -55,12 +64,6 @@ enum Part {
     Guard(GuardId),
     /// The same, by its rank.
     Atom(u32),
-}
-
-impl Drop for Resolver<'_, '_> {
-    fn drop(&mut self) {
-        self.engine.resolved = std::mem::take(&mut self.lasting);
-    }
 }
 
 impl<'a> From<&'a Process<'a>> for Bound<'a, 'a> {
@@ -117,12 +120,11 @@ impl<'a> Engine<'a> {
 
     pub(super) fn resolver_for<'r>(&'r mut self, site: Site<'a>, is_in_pod: bool) -> Resolver<'r, 'a> {
         let job = site.job.map_or(0, |job| job.index);
-        let key = (site.frame.id, job, site.row, site.position, [site.after_failure, is_in_pod]);
-        let mut lasting = std::mem::take(&mut self.resolved);
-        if std::mem::replace(&mut lasting.site, key) != key {
-            lasting.known.clear();
-        }
-        Resolver { engine: self, site, is_in_pod, lasting, passing: Resolved::default() }
+        let (key, steps) =
+            ((site.frame.id, job, site.position, [site.after_failure, is_in_pod]), &mut self.resolved.steps);
+        let next = StepId(steps.len() as u32);
+        let step = *steps.entry(key).or_insert(next);
+        Resolver { engine: self, site, is_in_pod, step, passing: FxHashMap::default() }
     }
 }
 
@@ -152,18 +154,23 @@ impl<'a> Resolver<'_, 'a> {
         part: Part,
         work_out: impl FnOnce(&mut Self) -> Variable<'a>,
     ) -> Variable<'a> {
-        let key = (bound.process.map_or(0, |process| std::ptr::from_ref(process).addr()), part);
-        let lasting = self.lasting.known.get(&key);
-        if let Some((value, has_read_row)) = lasting.or_else(|| self.passing.known.get(&key)) {
+        let address = bound.process.map_or(0, |process| std::ptr::from_ref(process).addr());
+        let (step, own_row) = (self.step, self.site.row.unwrap_or(NO_ROW));
+        let in_row = |row| Some((*self.engine.resolved.known.get(&(step, row, address, part))?, row != EVERY_ROW));
+        let lasting = bound.process.and_then(|_| in_row(EVERY_ROW).or_else(|| in_row(own_row)));
+        if let Some((value, has_read_row)) = lasting.or_else(|| self.passing.get(&(address, part)).copied()) {
             self.engine.has_read_row |= has_read_row;
             self.engine.has_read_scenario |= lasting.is_none();
-            return *value;
+            return value;
         }
         let outer = (std::mem::take(&mut self.engine.has_read_row), std::mem::take(&mut self.engine.has_read_scenario));
         let value = with_stack(|| work_out(self));
-        let is_lasting = bound.process.is_some() && !self.engine.has_read_scenario;
-        let resolved = if is_lasting { &mut self.lasting } else { &mut self.passing };
-        resolved.known.insert(key, (value, self.engine.has_read_row));
+        if bound.process.is_some() && !self.engine.has_read_scenario {
+            let row = if self.engine.has_read_row { own_row } else { EVERY_ROW };
+            self.engine.resolved.known.insert((step, row, address, part), value);
+        } else {
+            self.passing.insert((address, part), (value, self.engine.has_read_row));
+        }
         self.engine.has_read_row |= outer.0;
         self.engine.has_read_scenario |= outer.1;
         value

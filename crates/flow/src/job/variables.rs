@@ -246,9 +246,27 @@ impl<'a> Engine<'a> {
         }
         self.before(leg, act, Verb::Needs.of(Kind::Path)).into_iter().any(|earlier| {
             let is_run = matches!(earlier.subject(), Some(osdc_steps::Subject::Path(role, _)) if role.is_run());
-            let file = (is_run && !self.is_followed(leg, earlier)).then(|| self.own_file(leg, earlier)).flatten();
+            let file = if is_run { self.unread_file(leg, earlier) } else { None };
             file.is_some_and(|file| file.text.contains(text)) && self.reaches(leg, earlier) != Truth::No
         })
+    }
+
+    /// The file that an act runs, unless that is followed as shell. Every later act may ask, so the answer is kept.
+    fn unread_file(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<&'a osdc_graph::File<'a>> {
+        let (process, effect) = act.effect?;
+        let key = (leg.key(), std::ptr::from_ref(process).addr(), std::ptr::from_ref(effect).addr());
+        if let Some((file, has_read_row)) = self.folds.unread_files.get(&key) {
+            self.has_read_row |= has_read_row;
+            return *file;
+        }
+        let outer = (std::mem::take(&mut self.has_read_row), std::mem::take(&mut self.has_read_scenario));
+        let file = if self.is_followed(leg, act) { None } else { self.own_file(leg, act) };
+        if !self.has_read_scenario {
+            self.folds.unread_files.insert(key, (file, self.has_read_row));
+        }
+        self.has_read_row |= outer.0;
+        self.has_read_scenario |= outer.1;
+        file
     }
 
     /// The file that an act names, if it is this repository's or a part of the action that runs it.

@@ -68,11 +68,6 @@ pub(super) fn deeds<'a, T: Copy>(
     deeds
 }
 
-/// The job's commands that pass `test`, reached or not.
-pub(super) fn commands_where<'a>(job: &JobRuns<'_, 'a>, test: impl Fn(Command<'a>) -> bool) -> Vec<Act<'a>> {
-    job.commands().into_iter().filter(|act| act.command.is_some_and(&test)).collect()
-}
-
 /// The actions and the commands that may have a need, even where they are allowed to fail.
 pub(super) fn needing<'a>(job: &JobRuns<'_, 'a>, need: Need) -> Vec<Act<'a>> {
     job.steps_where(|path| path.may_need(need)).chain(job.any_effects(Verb::Needs.of(Kind::Facility(need)))).collect()
@@ -89,12 +84,12 @@ pub(super) fn commands<'a, T: Copy>(
     scene: &Scene<'_, 'a>,
     test: impl Fn(Command<'a>) -> Option<T>,
 ) -> Vec<Deed<'a, T>> {
-    deeds(work, scene, |job| commands_where(job, |it| test(it).is_some()), |_, _, act| act.command.and_then(&test))
+    deeds(work, scene, |job| job.commands(|it| test(it).is_some()), |_, _, act| act.command.and_then(&test))
 }
 
 /// Whether the job may reach a command that passes `test`.
 pub(super) fn reaches<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, test: impl Fn(Command<'a>) -> bool) -> bool {
-    !deeds(work, scene, |job| commands_where(job, &test), |_, _, _| Some(())).is_empty()
+    !deeds(work, scene, |job| job.commands(&test), |_, _, _| Some(())).is_empty()
 }
 
 /// The commands that take a Docker daemon or its client. Each has its phrase, such as `docker run`, if it is the
@@ -103,7 +98,7 @@ pub(super) fn docker_commands<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec
     let contract = work.cx.contract;
     // Of two deeds at one place the first is kept, so those that need the daemon lead.
     let candidates = |job: &JobRuns<'_, 'a>| {
-        [needing(job, Need::Daemon), commands_where(job, |it| it.has_fact(contract, |it| it.container_client))].concat()
+        [needing(job, Need::Daemon), job.commands(|it| it.has_fact(contract, |it| it.container_client))].concat()
     };
     deeds(work, scene, candidates, |engine, run, act| {
         // The script workflow gave its script no daemon either, unless that ran on the machine.

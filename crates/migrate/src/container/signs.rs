@@ -60,7 +60,7 @@ fn counting_builds<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> BTreeSet<Strin
     needs::deeds(
         work,
         scene,
-        |job| needs::commands_where(job, builds),
+        |job| job.commands(builds),
         |engine, run, act| {
             let folder = engine.folder(run.leg, act);
             let file = engine.plain_path_in(folder, "setup.py");

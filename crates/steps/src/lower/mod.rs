@@ -187,7 +187,7 @@ impl Lowering<'_> {
         }
         let summary = &mut self.summary;
         summary.variables = self.slots.into_variables();
-        summary.effects.sort_by_key(|effect| effect.topic());
+        summary.effects.sort_by_cached_key(crate::Effect::topic);
         summary.guards.shrink();
         summary.terms.shrink();
         summary.effects.shrink_to_fit();

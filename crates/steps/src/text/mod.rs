@@ -58,8 +58,8 @@ impl Relation {
             }
             Relation::Equals if is_known => Some(left == right),
             Relation::Equals if right.contains(UNKNOWN) => have_other_ends(left, right).then_some(false),
-            Relation::Equals => Pattern::new(&escape(right))?.matches(left),
-            Relation::Matches => Pattern::new(right)?.matches(left),
+            Relation::Equals => (!pattern::is_made_of(right, left.split(UNKNOWN))).then_some(false),
+            Relation::Matches => pattern::matches(right, left),
             Relation::Finds => finds(left, right),
             Relation::Compares(order, is_wanted) => {
                 let [left, right] = [left, right].map(|text| text.trim().parse::<i64>().ok());

@@ -28,6 +28,29 @@ pub(crate) fn escape(text: &str) -> String {
     escaped
 }
 
+/// Whether the text is these pieces, with anything between each and the next.
+pub(super) fn is_made_of<'p>(text: &str, mut pieces: impl DoubleEndedIterator<Item = &'p str>) -> bool {
+    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
+    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    let Some(middle) = rest.strip_suffix(last) else { return false };
+    pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+}
+
+/// Gives nothing if the answer depends on what is not known.
+pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
+    // Most patterns have only stars, and need no tokens.
+    if !pattern.contains(['?', '[', '\\', '(', UNKNOWN]) {
+        let is_sure = is_made_of(text, pattern.split('*'));
+        if is_sure || !text.contains(UNKNOWN) {
+            return Some(is_sure);
+        }
+        if pattern.starts_with('*') && pattern.ends_with('*') {
+            return None;
+        }
+    }
+    Pattern::new(pattern)?.matches(text)
+}
+
 impl Token {
     fn takes(&self, character: char) -> bool {
         match self {

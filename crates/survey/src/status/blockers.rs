@@ -1,7 +1,7 @@
 //! The reasons that keep jobs on EC2, summed by kind.
 //!
-//! "it can only move together with `a`" and "it can only move together with `b`" are one kind, which is shown as
-//! "it can only move together with …".
+//! "it can only move together with `a`" and "it can only move together with `b`" are one kind, which is shown in its
+//! commonest wording.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,21 +30,23 @@ fn gist(reason: &str) -> (String, String) {
             break;
         }
     }
-    (written, kind)
+    (written, kind.replace("…, ", "").replace("… and ", ""))
 }
 
 pub(super) fn largest_first(jobs: &[JobStatus]) -> Vec<Blocker<'_>> {
-    let mut kinds: BTreeMap<String, (BTreeSet<String>, BTreeSet<usize>)> = BTreeMap::new();
+    let mut kinds: BTreeMap<String, (BTreeMap<String, usize>, BTreeSet<usize>)> = BTreeMap::new();
     for (index, job) in jobs.iter().enumerate() {
         for (written, kind) in job.outlook.blockers.iter().map(|reason| gist(reason)) {
             let (wordings, indices) = kinds.entry(kind).or_default();
-            wordings.insert(written);
+            *wordings.entry(written).or_default() += 1;
             indices.insert(index);
         }
     }
     let mut blockers = Vec::new();
-    for (kind, (mut wordings, indices)) in kinds {
-        let reason = wordings.pop_first().filter(|_| wordings.is_empty()).unwrap_or(kind);
+    for (wordings, indices) in kinds.into_values() {
+        let ending = if wordings.len() > 1 { ", or the like" } else { "" };
+        let commonest = wordings.into_iter().min_by_key(|(_, count)| Reverse(*count)).unwrap_or_default().0;
+        let reason = commonest + ending;
         blockers.push(Blocker { reason, jobs: indices.into_iter().map(|index| &jobs[index]).collect() });
     }
     blockers.sort_by_key(|blocker| Reverse(blocker.jobs.len()));

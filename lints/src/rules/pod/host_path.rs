@@ -50,7 +50,7 @@ fn event_file(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
     if !pod.steps().iter().any(|path| path.step.run.is_some_and(|run| names_it(run.text))) {
         return Vec::new();
     }
-    let faults = pod.reached(pod.commands().into_iter().filter(|act| act.command.is_some_and(opens)));
+    let faults = pod.reached(pod.commands(opens));
     let report = |span| {
         Finding::warning(span, "a pod has no file at `GITHUB_EVENT_PATH`")
             .consequence("the command cannot open it")
