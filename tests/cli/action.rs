@@ -87,7 +87,9 @@ fn a_pull_request_gets_its_new_findings_its_plan_and_sarif() {
     assert!(output.code == 1 && output.stderr.contains("Synced 2 refs."), "{}", output.stderr);
 
     let summary = fs::read_to_string(checkout.beside("summary")).unwrap();
-    assert!(summary.contains("`linux.2xlarge` → `l-x86iavx512-8-64`") && !summary.contains("later.yml"), "{summary}");
+    let (changes, started) = summary.split_once("### What a push to this pull request starts").expect("both parts");
+    assert!(changes.contains("`linux.2xlarge` → `l-x86iavx512-8-64`") && !changes.contains("later.yml"), "{summary}");
+    assert!(started.contains("| Start | 4 | 4 |"), "{summary}");
     let outputs = fs::read_to_string(checkout.beside("output")).unwrap();
     let sarif = fs::read(outputs.trim().strip_prefix("sarif-file=").unwrap()).unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&sarif).unwrap()["runs"][0]["results"].as_array().unwrap().len(), 3);

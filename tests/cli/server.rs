@@ -24,6 +24,11 @@ fn actions(editor: &mut Editor, path: &str, range: &Value, only: Option<&str>) -
     editor.request("textDocument/codeAction", params)["result"].as_array().expect("actions").clone()
 }
 
+fn fixes(editor: &mut Editor, path: &str, range: &Value) -> Vec<Value> {
+    let offered = actions(editor, path, range, Some("quickfix"));
+    offered.into_iter().filter(|action| !text(&action["title"]).contains("ignore `")).collect()
+}
+
 fn after_action(editor: &Editor, path: &str, before: &str, action: &Value) -> String {
     apply(before, action["edit"]["changes"][editor.uri(path)].as_array().expect("edits"))
 }
@@ -47,7 +52,7 @@ fn an_edit_shows_a_finding_whose_fix_clears_it() {
     let found = editor.diagnostics(path);
     assert_eq!((codes(&found), under(&faulty, &found[0]["range"])), (vec!["unquoted-version"], "3.10"));
 
-    let offered = actions(&mut editor, path, &found[0]["range"], None);
+    let offered = fixes(&mut editor, path, &found[0]["range"]);
     let fixed = after_action(&editor, path, &faulty, &offered[0]);
     assert_eq!((offered.len(), fixed.as_str()), (1, clean));
     editor.change(path, &fixed);
@@ -67,7 +72,7 @@ fn a_fix_that_fails_the_check_is_not_offered() {
         );
         let found = editor.diagnostics(path);
         assert_eq!(codes(&found), ["missing-runner-prefix"]);
-        assert_eq!(actions(&mut editor, path, &found[0]["range"], None).len(), count);
+        assert_eq!(fixes(&mut editor, path, &found[0]["range"]).len(), count);
     }
 }
 
@@ -196,4 +201,91 @@ fn a_wrong_config_is_said_once() {
     sandbox.write(".github/osdc-lint.toml", "select = ['stale-ecr-role']");
     editor.notify("textDocument/didSave", json!({}));
     assert_eq!(codes(&editor.diagnostics(PULL)), ["stale-ecr-role"]);
+}
+
+const NEW: &str = ".github/workflows/new.yml";
+const ON_EC2: &str = "on: push\njobs:\n  a:\n    runs-on: linux.2xlarge\n    steps:\n      - run: make\n";
+
+fn line(number: usize) -> Value {
+    json!({ "start": { "line": number, "character": 4 }, "end": { "line": number, "character": 4 } })
+}
+
+#[test]
+fn a_hint_gives_a_jobs_hardware() {
+    let (_sandbox, mut editor) = start();
+    editor.open(NEW, ON_EC2);
+    let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 6, "character": 0 } });
+    let params = json!({ "textDocument": { "uri": editor.uri(NEW) }, "range": range });
+    let hints = editor.request("textDocument/inlayHint", params)["result"].clone();
+    assert_eq!(hints.as_array().map(Vec::len), Some(1), "{hints}");
+    assert!(text(&hints[0]["label"]).contains("8 vCPU, 16 GiB"), "{hints}");
+}
+
+#[test]
+fn a_finding_links_to_its_page_and_can_be_ignored() {
+    let (_sandbox, mut editor) = start();
+    let faulty = ON_EC2.replace("linux.2xlarge", "mt-l-x86iavx512-8-64");
+    editor.open(NEW, &faulty);
+    let found = editor.diagnostics(NEW);
+    let page = text(&found[0]["codeDescription"]["href"]).strip_prefix("file://").expect("a file");
+    assert!(std::fs::read_to_string(page).expect("the page").contains("missing-container"));
+
+    let offered = actions(&mut editor, NEW, &found[0]["range"], Some("quickfix"));
+    let ignored = after_action(&editor, NEW, &faulty, offered.last().expect("an action"));
+    assert!(ignored.contains("# osdc-lint: ignore[missing-container]"), "{ignored}");
+    editor.change(NEW, &ignored);
+    assert!(editor.diagnostics(NEW).is_empty());
+}
+
+#[test]
+fn a_job_migrates_as_on_the_command_line() {
+    let (sandbox, mut editor) = start();
+    sandbox.write(NEW, ON_EC2);
+    editor.open(NEW, ON_EC2);
+    let offered = actions(&mut editor, NEW, &line(3), Some("refactor"));
+    assert_eq!(sandbox.run(&["migrate", NEW, "--to", "container", "--no-comment"]).code, 0);
+    assert_eq!(after_action(&editor, NEW, ON_EC2, &offered[0]), sandbox.read(NEW));
+
+    editor.change(NEW, &ON_EC2.replace("make", "docker run debian"));
+    assert!(actions(&mut editor, NEW, &line(3), Some("refactor")).is_empty());
+}
+
+#[test]
+fn definition_leads_to_scripts_labels_and_other_repositories() {
+    let sandbox = Sandbox::example();
+    sandbox.offer_fleet_repositories();
+    sandbox.write("ci/test.sh", "make\n");
+    let others = ["--with", "pytorch/test-infra=../test-infra", "--with", "pytorch/ci-infra=../ci-infra"];
+    let mut editor = Editor::start(sandbox.command(&[&["server"], &others[..]].concat()));
+    for (job, file) in [
+        (
+            "{uses: pytorch/test-infra/.github/workflows/linux_‸job_v3.yml@main}",
+            "test-infra/.github/workflows/linux_job_v3.yml",
+        ),
+        ("{runs-on: mt-l-x86‸iavx512-8-64}", "defs/l-x86iavx512-8-64.yaml"),
+        ("{runs-on: ubuntu-latest, steps: [{uses: actions/checkout@v4}, {run: bash ci/te‸st.sh}]}", "ci/test.sh"),
+    ] {
+        let target = editor.ask("definition", NEW, &format!("on: push\njobs:\n  a: {job}\n"));
+        assert!(target["uri"].as_str().is_some_and(|uri| uri.ends_with(file)), "{job}: {target}");
+    }
+}
+
+#[test]
+fn uses_completes_workflows_for_a_job_and_actions_for_a_step() {
+    let (_sandbox, mut editor) = start();
+    let mut offers = |job: &str| editor.ask("completion", NEW, &format!("on: push\njobs:\n  a:\n{job}\n")).to_string();
+    let (of_job, of_step) = (offers("    uses: ./‸"), offers("    steps:\n      - uses: actions/ch‸"));
+    assert!(of_job.contains("./.github/workflows/_linux-build.yml") && !of_job.contains("pull.yml"), "{of_job}");
+    assert!(of_step.contains("actions/checkout@v") && !of_step.contains("_linux-build.yml"), "{of_step}");
+}
+
+#[test]
+fn a_repository_that_is_not_at_hand_is_said_once() {
+    let (_sandbox, mut editor) = start();
+    let call = "on: push\njobs:\n  a: {uses: acme/shared/.github/workflows/test.yml@v1}\n";
+    editor.open(NEW, call);
+    editor.diagnostics(NEW);
+    editor.change(NEW, &format!("{call}# An edit.\n"));
+    editor.diagnostics(NEW);
+    assert!(matches!(&editor.messages[..], [only] if only.contains("acme/shared") && only.contains("osdc-lint sync")));
 }

@@ -83,7 +83,7 @@ impl Page {
 
     fn run(&mut self, command: &str) -> Output {
         self.commands += 1;
-        if command.contains("sync") || command.contains("--with") {
+        if ["sync", "--with", "../ci-infra"].iter().any(|sign| command.contains(sign)) {
             self.sandbox.offer_fleet_repositories();
         }
         self.sandbox.shell(&format!("exec 2>&1; {command}"))

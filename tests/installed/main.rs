@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod page;
+
 use std::fs;
 use std::process::Command;
 
@@ -14,7 +16,7 @@ const PULL: &str = ".github/workflows/pull.yml";
 fn published() -> Sandbox {
     let copy = Sandbox::new();
     for entry in fs::read_dir(project()).expect("the project").flatten() {
-        if !["target", ".git", "fuzz"].iter().any(|name| entry.file_name() == *name) {
+        if !["target", ".git", "fuzz", "editors"].iter().any(|name| entry.file_name() == *name) {
             succeed(copy.program("cp").arg("-R").arg(entry.path()).arg("."));
         }
     }

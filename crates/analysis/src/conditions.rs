@@ -207,3 +207,9 @@ pub fn false_switches<'a>(job: &JobRuns<'_, 'a>) -> Vec<(&'a Scalar<'a>, &'a Exp
     })
     .collect()
 }
+
+/// Whether every schedule has a test of its own. A test for another is then left over, and not the old wording of one.
+pub fn tests_each_cron(file: &File<'_>) -> bool {
+    let is_tested = |cron: &str| file.expressions().any(|expression| expression.scalar.text.contains(cron));
+    file.workflow().into_iter().flat_map(crons).all(is_tested)
+}

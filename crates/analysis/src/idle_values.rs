@@ -10,10 +10,8 @@ use crate::Context;
 impl<'a> Context<'a> {
     /// Whether the text at `place` only goes to the log or the job's summary, or to an output that nothing reads.
     pub fn is_only_shown(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
-        let mut scripts = file.steps().filter_map(Step::script);
-        if let Some(run) = scripts.find(|run| run.scalar.span == place.scalar.span) {
-            let command = run.tree.commands().into_iter().rfind(|command| command.range.contains(place.range));
-            return command.is_some_and(|command| self.only_shows(run.scalar.text, command));
+        if let Some(command) = command_at(file, place) {
+            return self.only_shows(place.scalar.text, command);
         }
         let outputs = file.jobs().iter().filter_map(|job| job.node.get("outputs"));
         if let Some(output) = entry_with(outputs, place) {
@@ -28,6 +26,18 @@ impl<'a> Context<'a> {
         }
         self.variable_at(file, place)
             .is_some_and(|(name, mentions)| mentions > 0 && self.shown_mentions(file, name) == mentions)
+    }
+
+    /// Whether `place` is in a variable, or in a word that joins several values. The command then keeps its shape.
+    pub fn is_in_variable_or_word(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
+        let word = command_at(file, place)
+            .and_then(|command| command.words.iter().find(|word| word.range.contains(place.range)));
+        let is_joined = |word: &osdc_syntax::shell::Word| word.range.of(place.scalar.text).matches("${{").count() > 1;
+        self.variable_at(file, place).is_some() || word.is_some_and(is_joined)
+    }
+
+    pub fn is_in_shell_test(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
+        command_at(file, place).is_some_and(|command| matches!(command.word(0), "[" | "[[" | "test"))
     }
 
     /// Whether `place` is in a variable whose name stands nowhere else in its file, and that no program of the
@@ -89,6 +99,12 @@ impl<'a> Context<'a> {
                 .any(|it| writes_it(it.text) || it.path.starts_with(folder))
             || self.tree(&Origin::Local).is_some_and(|tree| tree.may_ignore(&format!("{folder}/action.yml")))
     }
+}
+
+/// The innermost command of a step's script that holds `place`.
+fn command_at<'a>(file: &'a File<'a>, place: Place<'a>) -> Option<&'a SimpleCommand> {
+    let run = file.steps().filter_map(Step::script).find(|run| run.scalar.span == place.scalar.span)?;
+    run.tree.commands().into_iter().rfind(|command| command.range.contains(place.range))
 }
 
 fn entry_with<'a>(blocks: impl Iterator<Item = Node<'a>>, place: Place<'a>) -> Option<&'a Entry<'a>> {

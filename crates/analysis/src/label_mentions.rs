@@ -9,11 +9,17 @@ use osdc_syntax::{FileId, Span};
 use crate::Context;
 
 /// Those of the files that a label may be kept in.
-const ENDINGS: [&str; 11] = ["py", "sh", "bash", "js", "mjs", "ts", "json", "yml", "yaml", "toml", "txt"];
+const ENDINGS: [&str; 13] = ["py", "rb", "pl", "sh", "bash", "js", "mjs", "ts", "json", "yml", "yaml", "toml", "txt"];
 
 /// Each label has one of these.
 const MARKS: [&str; 3] = ["l-", "linux.", "windows."];
 const CI_FOLDERS: [&str; 2] = [".github", ".ci"];
+
+/// A script may be in any language, but a bare word with a dot is more often a property than a file.
+fn may_name_file(word: &str) -> bool {
+    word.rsplit_once('.')
+        .is_some_and(|(stem, ending)| ENDINGS.contains(&ending) || stem.contains('/') && !ending.contains('/'))
+}
 
 impl<'a> Context<'a> {
     /// The job, those that it waits for, its workflow's variables and triggers, and each file that any of these uses
@@ -51,10 +57,7 @@ impl<'a> Context<'a> {
 
     fn find_files_named(&self, origin: &'a Origin, span: Span) -> impl Iterator<Item = FileId> {
         let is_in_path = |character: char| character.is_alphanumeric() || "-_./".contains(character);
-        let words = self
-            .text_at(span)
-            .split(move |it| !is_in_path(it))
-            .filter(|word| word.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending)));
+        let words = self.text_at(span).split(move |it| !is_in_path(it)).filter(|word| may_name_file(word));
         let paths = words.filter_map(|word| normalize(word.trim_start_matches('/')));
         // What is a workflow or an action must be opened as one, and is found through its `uses`.
         let paths = paths.filter(|path| !path.starts_with(osdc_graph::WORKFLOW_FOLDER) && !path.contains("action.y"));

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use osdc_contract::Contract;
 use osdc_fleet::scale_sets::{MARKS, ScaleSets};
 use osdc_graph::{MAX_FILE_BYTES, Origin, Presence, Project, Remote, Role, is_yaml};
 use osdc_syntax::{Arenas, Span, yaml};
@@ -12,6 +13,8 @@ use crate::Setup;
 const MAX_ENTRIES: usize = 6000;
 /// Down to this level, a folder is searched whatever its name.
 const OPEN_LEVELS: usize = 2;
+const CHART: &str = "gha-runner-scale-set";
+const SCRIPT_FOLDERS: [&str; 2] = [".github/scripts", "scripts"];
 const PASSED_OVER: [&str; 7] = [".git", "node_modules", "target", "testdata", "tests", "third_party", "vendor"];
 
 /// The repository and the path of an entry of `runners.scale-sets`.
@@ -23,7 +26,7 @@ pub fn named_file(entry: &str) -> (Origin, &str) {
 }
 
 pub(crate) fn find(project: &Project<'_>, setup: &Setup) -> ScaleSets {
-    let mut search = Search { project, setup, found: ScaleSets::default() };
+    let mut search = Search { project, contract: setup.config.contract(), found: ScaleSets::default() };
     let named: Vec<_> = setup.config.runners.scale_sets.iter().map(|entry| named_file(entry)).collect();
     for (origin, path) in &named {
         search.found.has_gaps |= project.sources().presence(origin, path) != Presence::File;
@@ -41,18 +44,34 @@ pub(crate) fn find(project: &Project<'_>, setup: &Setup) -> ScaleSets {
             }
         }
     }
+    search.found.name_by_releases(|span| &project.file(span.file).path);
     search.found
+}
+
+/// Whether the repository's deployments or CI scripts have the label as a word. It may then be a runner that is set
+/// up in some other way.
+pub(crate) fn is_named(project: &Project<'_>, contract: &Contract, label: &str) -> bool {
+    let mut paths = Search { project, contract, found: ScaleSets::default() }.candidates(&Origin::Local);
+    for folder in SCRIPT_FOLDERS {
+        paths.extend(project.sources().list(&Origin::Local, folder).iter().map(|(name, _)| format!("{folder}/{name}")));
+    }
+    let has_it = |path: &String| {
+        let bytes = project.sources().read(&Origin::Local, path, MAX_FILE_BYTES).unwrap_or_default();
+        let is_in_word = |it: char| it.is_ascii_alphanumeric() || "-_.".contains(it);
+        String::from_utf8_lossy(&bytes).split(|it| !is_in_word(it)).any(|word| word.eq_ignore_ascii_case(label))
+    };
+    label != CHART && paths.iter().any(has_it)
 }
 
 struct Search<'s, 'a> {
     project: &'s Project<'a>,
-    setup: &'s Setup,
+    contract: &'s Contract,
     found: ScaleSets,
 }
 
 impl Search<'_, '_> {
     fn has_hint(&self, path: &str) -> bool {
-        let (hints, path) = (&self.setup.config.contract().runners.scale_sets.folder_hints, path.to_ascii_lowercase());
+        let (hints, path) = (&self.contract.runners.scale_sets.folder_hints, path.to_ascii_lowercase());
         let is_hint =
             |word: &str| hints.iter().any(|hint| if hint.len() > 3 { word.contains(hint) } else { word == hint });
         path.split(|it: char| !it.is_ascii_alphanumeric()).any(is_hint)
@@ -70,8 +89,7 @@ impl Search<'_, '_> {
             let mut entries = self.project.sources().list(origin, &folder);
             entries.sort_by(|a, b| a.0.cmp(&b.0));
             // A copy of the chart itself has values for its own tests.
-            let is_chart =
-                folder.contains("gha-runner-scale-set") && entries.iter().any(|(name, _)| name == "templates");
+            let is_chart = folder.contains(CHART) && entries.iter().any(|(name, _)| name == "templates");
             for (name, presence) in
                 entries.into_iter().filter(|(name, _)| !is_chart && !PASSED_OVER.contains(&name.as_str()))
             {
@@ -95,7 +113,8 @@ impl Search<'_, '_> {
 
     fn read(&mut self, origin: &Origin, path: &str) {
         let bytes = self.project.sources().read(origin, path, MAX_FILE_BYTES).unwrap_or_default();
-        let has_mark = |text: &str| MARKS.iter().any(|mark| text.contains(mark));
+        let defines_runner = |text: &str| MARKS.iter().any(|mark| text.contains(mark));
+        let has_mark = |text: &str| defines_runner(text) || text.contains(CHART) && text.contains("valueFiles");
         if !osdc_syntax::decode(bytes).is_ok_and(|(text, _)| has_mark(&text)) {
             return;
         }
@@ -108,8 +127,8 @@ impl Search<'_, '_> {
         for document in file.text.split_inclusive("\n---") {
             let (text, first) = (document.strip_suffix("---").unwrap_or(document), self.found.all.len());
             match has_mark(text).then(|| parse(text)) {
-                Some(Some(root)) => self.found.read(root, &self.setup.config.contract().runners, &parse),
-                Some(None) => self.found.has_gaps = true,
+                Some(Some(root)) => self.found.read(root, &self.contract.runners, &parse),
+                Some(None) => self.found.has_gaps |= defines_runner(text),
                 None => {}
             }
             for set in &mut self.found.all[first..] {

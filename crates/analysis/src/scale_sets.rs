@@ -7,7 +7,7 @@ use osdc_fleet::{Fleet, Verdict};
 use osdc_flow::{GENERIC_LABELS, Host, Run};
 use osdc_syntax::Span;
 
-use crate::Context;
+use crate::{Context, scale_set_search};
 
 /// Why a label is taken to be that of no runner.
 pub enum Stray<'a> {
@@ -82,7 +82,13 @@ impl<'a> Context<'a> {
                 || label.starts_with(GROUP_PREFIX)
                 || self.contract.runners.scale_sets.vendors.iter().any(|start| label.starts_with(start));
         let has_own = name.is_some() && serving().any(|set| matches!(set.scope, Scope::Repository(_)));
-        (has_own && !is_other_kind && sets.are_all_named(name))
-            .then(|| Stray::NotOwn(serving().flat_map(ScaleSet::labels).collect()))
+        if !has_own
+            || is_other_kind
+            || !sets.are_all_named(name)
+            || scale_set_search::is_named(self.project, self.contract, label)
+        {
+            return None;
+        }
+        Some(Stray::NotOwn(serving().flat_map(ScaleSet::labels).collect()))
     }
 }

@@ -129,7 +129,12 @@ mod tests {
         for list in ["programs", "actions"] {
             let names_of = |record: &Value| {
                 let phrases = record["is"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
-                phrases.map(|phrase| phrase.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
+                // An action has no `commands`, so a second need takes a second record.
+                let is_further_need = record.get("if-holds").is_some();
+                phrases
+                    .filter(|_| !is_further_need)
+                    .map(|phrase| phrase.split(' ').next().unwrap().to_owned())
+                    .collect::<Vec<_>>()
             };
             let mut names: Vec<String> = table[list].as_array().unwrap().iter().flat_map(names_of).collect();
             names.sort();

@@ -1,4 +1,4 @@
-//! Writes `data/actions.tsv` anew from clones of the actions' repositories. `docs/records.md` shows how to run it.
+//! Writes `data/actions.tsv` anew from clones of the actions' repositories. `docs/runners.md` shows how to run it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;

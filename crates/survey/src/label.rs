@@ -75,11 +75,16 @@ fn scale_sets(cx: &Context<'_>, label: &str) -> String {
             ("fleet", Some(Fleet::Arc.as_str().to_owned())),
             ("mode", set.kind.map(|kind| kind.as_str().to_owned())),
             ("container", set.facts.has(RunnerFact::Hooks).then(|| container.to_owned())),
+            (
+                "docker",
+                set.kind
+                    .map(|_| if set.facts.has(RunnerFact::NoDocker) { "none" } else { "may be at hand" }.to_owned()),
+            ),
             ("serves", set.scope.name().map(String::from)),
             ("group", set.group.clone()),
             ("image", set.image.clone()),
             ("arch", set.arch.map(|arch| arch.to_string())),
-            ("asks for", Some(set.resources.join(", ")).filter(|text| !text.is_empty())),
+            ("size", Some(set.resources.join(", ")).filter(|text| !text.is_empty())),
             ("source", Some(cx.place_of(set.span))),
         ];
         let stated = rows.into_iter().filter_map(|(key, value)| Some(vec![key.to_owned(), value?]));
@@ -106,7 +111,7 @@ fn price(cx: &Context<'_>, label: &str) -> Option<String> {
     let instance_type = &node.instance_type;
     let share = if node.jobs == 1 { "alone".to_owned() } else { format!("as one of {} jobs", node.jobs) };
     match node.price(cx.prices()) {
-        Some(price) => Some(format!("{price}, {share} on a {instance_type} {}", basis(instance_type))),
+        Some(price) => Some(format!("{price}, {share} on one {instance_type} {}", basis(instance_type))),
         None => node.is_reserved.then(|| format!("no price, since its {instance_type} is reserved")),
     }
 }
@@ -246,7 +251,11 @@ pub fn list(cx: &Context<'_>, wanted: Option<&Wanted>) -> Answer {
     }
     let own: BTreeSet<&str> = own_labels(cx, wanted.is_none()).collect();
     if !own.is_empty() {
-        let row = |label: &str| vec![label.to_owned(), cx.machine_of(label).unwrap_or_default()];
+        let row = |label: &str| {
+            let served: BTreeSet<&str> = cx.scale_sets_with(label).iter().filter_map(|set| set.scope.name()).collect();
+            let served = served.into_iter().map(|name| format!("for {name}")).collect::<Vec<_>>().join(", ");
+            vec![label.to_owned(), served, cx.machine_of(label).unwrap_or_default()]
+        };
         text += &format!("\nScale sets:\n{}", columns::lines(0, &own.into_iter().map(row).collect::<Vec<_>>()));
     }
     Answer { text, found: !names.is_empty() }

@@ -133,8 +133,9 @@ impl<'s> Totals<'s> {
     }
 
     pub fn json(&self) -> Value {
+        let with_skipped = self.workflows.iter().filter(|(_, starts)| !starts.skipped.is_empty());
         let skipped: Value =
-            self.skipped().map(|(workflow, job)| json!({ "workflow": workflow, "job": job })).collect();
+            with_skipped.map(|(path, starts)| json!({ "workflow": path, "jobs": starts.skipped })).collect();
         json!({ "workflows": self.workflows.len(), "start": self.sure, "undecided": self.undecided, "skipped": skipped })
     }
 }

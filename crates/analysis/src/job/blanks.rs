@@ -68,6 +68,12 @@ fn is_shared(leg: Leg<'_>, step: &StepPath<'_>) -> bool {
     leg.frame.caller.is_some() || step.parent.is_some()
 }
 
+fn is_told_the_event<'a>(leg: Leg<'a>, path: &StepPath<'a>) -> bool {
+    let is_event_name =
+        |read: &Reference<'a>| matches!(read.path, [context, name] if context.is("github") && name.is("event_name"));
+    path.step.env.is_some_and(|env| leg.job.references_in(env).any(is_event_name))
+}
+
 impl<'p, 'a> JobRuns<'p, 'a> {
     /// The uses that some run surely reaches, of blanks that are read in this repository.
     pub fn blank_uses(&self) -> Vec<Fault<'p, 'a, (Blank<'a>, Sink<'a>)>> {
@@ -124,8 +130,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let is_empty = word(1).is_some_and(|it| {
                 it.is_empty() || it.starts_with('-') && it.ends_with('=') && !is_shared(leg, act.step)
             });
-            blank.is_in_path
-                || is_empty && !(is_shared(leg, act.step) && word(2).is_some_and(|before| before.starts_with('-')))
+            let serves_many = is_shared(leg, act.step) || is_told_the_event(leg, act.step);
+            blank.is_in_path || is_empty && !(serves_many && word(2).is_some_and(|before| before.starts_with('-')))
         };
         blanks.find(is_used).map(|(_, blank)| blank)
     }

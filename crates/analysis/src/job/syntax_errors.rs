@@ -1,6 +1,6 @@
 //! Scripts in a workflow that a shell cannot read to their end.
 
-use osdc_flow::{Plan, StepPath, StepShell};
+use osdc_flow::{Piece, Plan, Run, Source, StepPath, StepShell};
 use osdc_syntax::shell::Script;
 use osdc_syntax::yaml::{Place, Scalar};
 
@@ -19,7 +19,7 @@ pub fn syntax_errors<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Place<'a>> {
         let faults = job.attempts(steps, |engine, run, act, _| match engine.shell(run.leg, act.step) {
             StepShell::Bash | StepShell::Sh => error_of(act.step),
             // The label of a private Windows runner need not say so.
-            StepShell::Default if run.has_container() || run.known_label.is_some_and(is_posix) => error_of(act.step),
+            StepShell::Default if names_image(run) || run.known_label.is_some_and(is_posix) => error_of(act.step),
             StepShell::Default if !run.is_on_windows() && has_posix_block(act.step) => error_of(act.step),
             _ => None,
         });
@@ -30,6 +30,12 @@ pub fn syntax_errors<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Place<'a>> {
     let scripts = calls.filter_map(|job| job.input(&cx.names().script)?.value.scalar());
     places.extend(scripts.filter_map(|scalar| place(scalar, plan.world.parsed(scalar, StepShell::STRICT))));
     places
+}
+
+/// An image that is all unknown may be empty, and the job then has no container.
+fn names_image(run: &Run<'_>) -> bool {
+    let is_written = |piece: &Piece<'_>| !matches!(piece.source, Source::Hole(_)) && !piece.text.is_empty();
+    run.has_container() && run.image.is_some_and(|image| image.name.pieces.iter().any(is_written))
 }
 
 fn is_posix(label: &str) -> bool {

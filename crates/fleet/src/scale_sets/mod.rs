@@ -26,6 +26,8 @@ pub enum Scope {
 pub struct ScaleSet {
     /// In lower case. Absent if only the command that installs it can tell.
     pub name: Option<String>,
+    /// Its values give it no name of its own.
+    pub takes_release_name: bool,
     pub extra_labels: Vec<String>,
     pub group: Option<String>,
     pub scope: Scope,
@@ -36,7 +38,7 @@ pub struct ScaleSet {
     pub image: Option<String>,
     /// That container runs as its image has it, so it holds no more than that.
     pub is_as_built: bool,
-    /// What that container asks for, such as `4 CPU`.
+    /// What that container may use, such as `4 CPU`.
     pub resources: Vec<String>,
     pub arch: Option<Arch>,
     pub span: Span,
@@ -47,6 +49,14 @@ pub struct ScaleSets {
     pub all: Vec<ScaleSet>,
     /// There are signs of runners that could not be read, or the search was cut short.
     pub has_gaps: bool,
+    releases: Vec<FileRelease>,
+}
+
+/// A release whose values stand in another file.
+#[derive(Debug)]
+struct FileRelease {
+    path: String,
+    name: String,
 }
 
 /// An entry of the config's `runners.pods`.
@@ -145,6 +155,16 @@ impl ScaleSet {
 }
 
 impl ScaleSets {
+    /// Gives each set whose values have no name that of the one release which reads them.
+    pub fn name_by_releases<'p>(&mut self, path_of: impl Fn(Span) -> &'p str) {
+        for set in self.all.iter_mut().filter(|set| set.name.is_none() && set.takes_release_name) {
+            let readers: Vec<_> = self.releases.iter().filter(|release| release.path == path_of(set.span)).collect();
+            if let [only] = readers[..] {
+                set.name = Some(only.name.clone());
+            }
+        }
+    }
+
     /// Those that have the label. Where some of them serve the repository, only these.
     pub fn with_label(&self, label: &str, repository: Option<&str>) -> Vec<&ScaleSet> {
         let mut sets: Vec<&ScaleSet> = self.all.iter().filter(|set| set.answers_to(label)).collect();

@@ -3,7 +3,7 @@
 use osdc_contract::{RunnerFact, RunnerFacts, RunnerKind, Runners};
 use osdc_syntax::yaml::Node;
 
-use super::{ScaleSet, ScaleSets, Scope};
+use super::{FileRelease, ScaleSet, ScaleSets, Scope};
 use crate::Arch;
 
 const URL: &str = "githubConfigUrl";
@@ -52,6 +52,16 @@ impl Release {
         let name = helm.get("releaseName").map_or(self.name.clone(), |own| known(own).map(str::to_owned));
         Self { name, has_more_values: helm.get("valueFiles").or(helm.get("parameters")).is_some() }
     }
+
+    /// An application that takes all of its values from one file of a repository.
+    fn of_one_file(&self, helm: Node<'_>) -> Option<FileRelease> {
+        let [file] = helm.get("valueFiles")?.items() else { return None };
+        if ["parameters", "values", "valuesObject"].iter().any(|key| helm.get(key).is_some()) {
+            return None;
+        }
+        let (_, path) = file.text()?.strip_prefix('$')?.split_once('/')?;
+        Some(FileRelease { path: path.to_owned(), name: self.name.as_ref()?.replace('_', "-").to_ascii_lowercase() })
+    }
 }
 
 impl ScaleSets {
@@ -74,7 +84,11 @@ impl ScaleSets {
             }
             pending.extend(node.items().iter().rev().map(|item| (*item, release.clone(), depth + 1, holder)));
             for entry in node.entries().iter().rev() {
-                let release = if entry.key.text == "helm" { release.inside(entry.value) } else { release.clone() };
+                let is_helm = entry.key.text == "helm";
+                let release = if is_helm { release.inside(entry.value) } else { release.clone() };
+                if is_helm {
+                    self.releases.extend(release.of_one_file(entry.value));
+                }
                 match entry.value.text().filter(|text| text.contains(URL)).map(parse) {
                     None => pending.push((entry.value, release, depth + 1, holder)),
                     Some(Some(inner)) => pending.push((inner, release, depth + 1, holder.or(Some(entry.key.span)))),
@@ -99,17 +113,17 @@ fn scale_set(values: Node<'_>, release: &Release, runners: &Runners, head: osdc_
         None => Some(runners.scale_sets.default_image.as_str()).filter(|_| !release.has_more_values),
     };
     let is_default = image.is_some_and(|it| it.split([':', '@']).next() == Some(&runners.scale_sets.default_image));
-    let is_as_built = pod.runs_as_built();
-    let kind = kind(values, pod, release, is_default && is_as_built);
+    let kind = kind(values, pod, release, is_default && pod.starts_as_built());
     ScaleSet {
         name: name.map(|name| name.to_ascii_lowercase()),
+        takes_release_name: own_name.is_none(),
         extra_labels: labels.iter().filter_map(|label| known(*label)).map(str::to_ascii_lowercase).collect(),
         group: values.get("runnerGroup").and_then(known).map(str::to_ascii_lowercase),
         scope: values.get(URL).and_then(known).map_or(Scope::Any, Scope::of),
         kind,
         facts: facts(values, pod, kind, runners),
         image: image.map(str::to_owned),
-        is_as_built,
+        is_as_built: pod.starts_as_built() && pod.list("initContainers").is_empty(),
         resources: pod.resources(),
         arch: pod.spec.and_then(|spec| Arch::parse(known(at(spec, &["nodeSelector", "kubernetes.io/arch"])?)?)),
         span: own_name.map_or(head, Node::span),
@@ -178,18 +192,19 @@ impl<'a> Pod<'a> {
         has_sign
     }
 
-    fn runs_as_built(self) -> bool {
+    fn starts_as_built(self) -> bool {
         let Some(runner) = self.runner() else { return true };
         let is_usual = |command: Node<'_>| command.scalars().all(|word| word.text.ends_with("run.sh"));
         runner.get("command").is_none_or(is_usual)
             && ["args", "envFrom", "lifecycle"].iter().all(|key| runner.get(key).is_none())
-            && self.list("initContainers").is_empty()
             && self.variable("PATH").or(self.variable("ACTIONS_RUNNER_HOOK_JOB_STARTED")).is_none()
     }
 
     fn resources(self) -> Vec<String> {
-        let amount = |key| {
-            ["limits", "requests"].iter().find_map(|bound| known(at(self.runner()?, &["resources", bound, key])?))
+        let bound = |bound, key| known(at(self.runner()?, &["resources", bound, key])?);
+        let amount = |key| match bound("limits", key) {
+            Some(limit) => Some(limit.to_owned()),
+            None => Some(format!("at least {}", bound("requests", key)?)),
         };
         let units = [("cpu", "CPU"), ("memory", "of memory"), ("nvidia.com/gpu", "GPU")];
         units.into_iter().filter_map(|(key, unit)| Some(format!("{} {unit}", amount(key)?))).collect()

@@ -72,7 +72,9 @@ impl Status {
 
     fn blockers(&self) -> String {
         let row = |reason: &str, jobs: &[&JobStatus]| {
-            number_cell(jobs.len() as u64) + &text_cell(reason) + &text_cell(&blockers::by_repository(jobs))
+            number_cell(jobs.len() as u64)
+                + &format!("<td>{}</td>", with_code(reason))
+                + &text_cell(&blockers::by_repository(jobs))
         };
         let ready: Vec<&JobStatus> = self.jobs.iter().filter(|job| job.is_ready()).collect();
         let blocked = blockers::largest_first(&self.jobs);
@@ -96,7 +98,10 @@ impl Status {
     fn job_list(&self) -> String {
         let row = |job: &JobStatus| {
             let lines = |texts: &BTreeSet<String>| {
-                format!("<td>{}</td>", texts.iter().map(|it| format!("<div>{}</div> ", html(it))).collect::<String>())
+                format!(
+                    "<td>{}</td>",
+                    texts.iter().map(|it| format!("<div>{}</div> ", with_code(it))).collect::<String>()
+                )
             };
             let presumed = if job.presumed { " presumed" } else { "" };
             let cells = [
@@ -133,6 +138,14 @@ fn badge(stage: Stage) -> String {
 
 fn headings(names: &[&str]) -> String {
     names.iter().map(|name| format!("<th>{name}</th>")).collect()
+}
+
+/// Sets what stands in backticks as code.
+fn with_code(text: &str) -> String {
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 1 { format!("<code>{}</code>", html(part)) } else { html(part).to_string() }
+    };
+    text.split('`').enumerate().map(part).collect()
 }
 
 fn text_cell(text: &str) -> String {

@@ -39,5 +39,5 @@ jobs:
       test-matrix: ${{ steps.map.outputs.test-matrix }}
     steps:
       - id: map
-        run: python3 .github/scripts/map_ec2_to_arc.py
+        run: python3 .github/scripts/map_ec2_to_arc.py "${{ inputs.test-matrix }}"
       - run: ./build.sh

@@ -41,7 +41,7 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
     misspelt_reads(file, findings);
 }
 
-/// The table may be older than the action, so only a slip is more than a note.
+/// The table may be older than the action, so only a slip is more than a note. The newest version still gains inputs.
 fn not_in_table<'a>(cx: &Context<'a>, step: &Step<'a>) -> Vec<Finding> {
     let Some(uses) = step
         .uses
@@ -60,29 +60,36 @@ fn not_in_table<'a>(cx: &Context<'a>, step: &Step<'a>) -> Vec<Finding> {
         let message = format!("`{}` has no input `{}`", uses.short_name(), entry.key.text);
         let finding =
             Finding::note(entry.key.span, message).label(format!("as of {} of {}", action.version, action.day));
-        match (near, other) {
-            (Some(near), _) => Finding { severity: Severity::Warning, ..finding }
-                .consequence("the action silently ignores it")
-                .help(format!("did you mean `{near}`?"))
-                .fix(
-                    Safety::Unsafe,
-                    format!("write `{near}`"),
-                    [cx.editor_at(entry.span).replace_scalar(entry.key, near)],
-                ),
+        // Most actions take the run's token unasked.
+        let is_usual_token =
+            entry.value.text().is_some_and(|it| it.contains("GITHUB_TOKEN") || it.contains("github.token"));
+        let is_newest = Published::versions_of(uses).last().is_some_and(|it| it.version == action.version);
+        Some(match (near, other) {
+            (None, None) if is_newest => return None,
+            (Some(near), _) => {
+                Finding { severity: if is_usual_token { Severity::Note } else { Severity::Warning }, ..finding }
+                    .consequence("the action silently ignores it")
+                    .help(format!("did you mean `{near}`?"))
+                    .fix(
+                        Safety::Unsafe,
+                        format!("write `{near}`"),
+                        [cx.editor_at(entry.span).replace_scalar(entry.key, near)],
+                    )
+            }
             (None, Some(other)) => {
                 finding.consequence("the action ignores it").help(format!("{} has it", other.version))
             }
             (None, None) => finding
                 .consequence("the action ignores it, unless it is newer than that")
                 .help("`osdc-lint sync` fetches the action as it is today"),
-        }
+        })
     };
     step.inputs()
         .entries()
         .iter()
         .filter(|entry| entry.key.literal().is_some() && !has(&action, entry))
         .take(MAX_FINDINGS + 1)
-        .map(report)
+        .filter_map(report)
         .collect()
 }
 

@@ -74,12 +74,10 @@ fn stray<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
         Stray::Removed => Finding::error(span, format!("this change removes the scale set `{text}`"))
             .help("move the job to one that stays, or keep the old name until it has moved"),
         Stray::NotOwn(names) => {
-            Finding::warning(span, format!("none of this repository's scale sets has the label `{text}`")).help(
-                format!(
-                    "{}; a runner of another kind goes under `runners.labels`",
-                    choices(None, "labels", names.into_iter())
-                ),
-            )
+            let known = choices(None, "labels", names.into_iter());
+            Finding::warning(span, format!("none of this repository's scale sets has the label `{text}`"))
+                .help(format!("{known}; a runner of another kind goes under `runners.labels`"))
+                .one_a_file_for(text.to_string())
         }
     };
     Some(label.complete(finding))

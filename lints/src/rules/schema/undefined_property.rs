@@ -20,6 +20,7 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
         let severity = match cx.supplies(file, read.owner, read.place.text()) {
             Some(true) => continue,
             _ if read.is_harmless || cx.is_only_shown(file, read.place) => Severity::Note,
+            _ if read.near.is_none() && is_unused_switch(cx, file, &read) => Severity::Note,
             _ if read.near.is_none() && cx.is_in_unnamed_variable(file, read.place) => Severity::Note,
             _ if read.near.is_none() && is_input_of_unseen_callee(cx, &read) => Severity::Note,
             None if read.near.is_none() && read.owner == Owner::Secrets => Severity::Note,
@@ -30,6 +31,18 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
         // One declaration mends every read, where no other name was meant.
         let subject = format!("{severity:?} {}", finding.message.to_lowercase());
         findings.push(if read.near.is_none() { finding.one_a_file_for(subject) } else { finding });
+    }
+}
+
+/// An option that nothing sets, and that what reads it can do without.
+fn is_unused_switch<'a>(cx: &Context<'a>, file: &'a File<'a>, read: &UndefinedRead<'a>) -> bool {
+    match read.owner {
+        Owner::Matrix if read.names.is_empty() => false,
+        Owner::Matrix => {
+            read.may_be_absent || cx.is_in_shell_test(file, read.place) || cx.is_in_variable_or_word(file, read.place)
+        }
+        Owner::Inputs | Owner::Dispatch => read.may_be_absent,
+        _ => false,
     }
 }
 

@@ -1,5 +1,6 @@
 use osdc_analysis::conditions::{
-    Passed, Settled, absent_crons, crons, false_switches, passed_conditions, settled_tests, unmatched_rows,
+    Passed, Settled, absent_crons, crons, false_switches, passed_conditions, settled_tests, tests_each_cron,
+    unmatched_rows,
 };
 use osdc_analysis::evidence::{Evidence, choices};
 use osdc_analysis::job::jobs;
@@ -15,6 +16,7 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
     findings.extend(file.constant_parts().iter().map(|flaw| flaws::finding(file, flaw)));
     findings.extend(absent_crons(file).into_iter().map(|place| {
         Finding::warning(place.span(), format!("`{}` comes out the same on every schedule", place.text()))
+            .at_most(if tests_each_cron(file) { Severity::Note } else { Severity::Warning })
             .consequence("the expression does not test what it seems to")
             .help(choices(None, "schedules", file.workflow().into_iter().flat_map(crons)))
     }));
@@ -112,8 +114,9 @@ fn never_started<'a>(
         place.span(),
         format!("`{}` {} holds in this workflow", place.text(), if test.holds { "always" } else { "never" }),
     );
-    let finding =
-        finding.at_most(if is_of_job || is_moved_cron || has_twin { Severity::Warning } else { Severity::Note });
+    let may_be_reworded = is_moved_cron && !tests_each_cron(cx.file_at(place.span()));
+    let is_harmful = is_of_job && whole == Truth::No || may_be_reworded || has_twin;
+    let finding = finding.at_most(if is_harmful { Severity::Warning } else { Severity::Note });
     Some(finding.related(workflow.triggers_head(), "what starts it").consequence(consequence).help(help))
 }
 
