@@ -7,19 +7,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use osdc_analysis::Context;
 use osdc_graph::{IGNORE_MARKER, Role};
-use osdc_report::Finding;
+use osdc_report::{Finding, Severity};
 use osdc_syntax::Span;
 use osdc_syntax::edit::Edit;
 
 use crate::ignore::{covered, entries_of};
+use crate::registry::{Kind, find_rule};
 
 /// Its findings are about comments, and are made after those are applied.
 const UNUSED_IGNORE: &str = "unused-ignore";
+/// Their notes announce a last day.
+const DATED: [&str; 2] = ["retired-runner-label", "unknown-callee"];
 
 /// One for each line. A finding that no comment can silence gets none.
 pub fn ignore_comments<'f>(cx: &Context<'_>, findings: impl IntoIterator<Item = &'f Finding>) -> Vec<Edit> {
     let (mut entries, mut rules_by_line) = (BTreeMap::new(), BTreeMap::<Span, BTreeSet<&str>>::new());
-    for finding in findings.into_iter().filter(|finding| finding.rule != UNUSED_IGNORE) {
+    for finding in findings.into_iter().filter(|finding| may_be_silenced(finding)) {
         let Some(place) = place_in_yaml(cx, finding) else { continue };
         let file = cx.file_at(place);
         let entries = &*entries.entry(file.id).or_insert_with(|| entries_of(file));
@@ -35,6 +38,14 @@ pub fn ignore_comments<'f>(cx: &Context<'_>, findings: impl IntoIterator<Item = 
         cx.editor_at(line).comment_above(line.start, &text)
     };
     rules_by_line.into_iter().filter_map(comment).collect()
+}
+
+/// A comment must not hide what has yet to go wrong: the error that a dated note becomes, or the next thing that is
+/// removed at the same place.
+fn may_be_silenced(finding: &Finding) -> bool {
+    let is_dated = finding.severity == Severity::Note && DATED.contains(&finding.rule);
+    let is_absence = find_rule(finding.rule).is_ok_and(|rule| rule.kind == Kind::Absence);
+    finding.rule != UNUSED_IGNORE && !is_dated && !is_absence
 }
 
 fn place_in_yaml(cx: &Context<'_>, finding: &Finding) -> Option<Span> {

@@ -141,8 +141,21 @@ pub fn passed_conditions<'a>(plan: &Plan<'a>) -> Vec<Passed<'a>> {
 }
 
 impl<'a> Passed<'a> {
+    /// Whether the step that uses the action passes its own condition as this input, which is then true.
+    fn is_tested_by_user(&self, operand: &Expr<'a>) -> bool {
+        let (Some(user), Some([_, name])) = (self.step.and_then(|path| path.parent), operand.path()) else {
+            return false;
+        };
+        let bare = |text: &'a str| text.trim().trim_start_matches("${{").trim_end_matches("}}").trim();
+        let passed = user.step.input(name.text).and_then(|entry| entry.value.text());
+        passed.zip(user.step.condition).is_some_and(|(passed, condition)| bare(passed) == bare(condition.scalar.text))
+    }
+
     /// The scenario in which a part of the condition is the string `'false'`.
     pub fn false_text(&self, plan: &Plan<'a>, operand: &'a Expr<'a>) -> Option<Scenario<'a>> {
+        if self.is_tested_by_user(operand) {
+            return None;
+        }
         let is_false_text = |engine: &mut Engine<'a>| {
             engine.operand_in(self.leg, self.step, self.condition.scalar, operand).is_false_text().then_some(())
         };

@@ -64,6 +64,8 @@ pub struct ImageEntry {
     stock: bool,
     root: bool,
     old_libc: Option<bool>,
+    /// Its name tells what it builds for, so the later records say nothing of it.
+    names_target: bool,
     working_folder: Option<String>,
     /// What holds for some of its tags, and beats the rest.
     tags: Vec<ImageEntry>,
@@ -184,6 +186,9 @@ impl Contract {
             address.trim().trim_start_matches("docker.io/").trim_start_matches("library/").split([':', '@']).next();
         let mut entries = Vec::new();
         self.images.iter().for_each(|entry| entry.gather(name.unwrap_or_default(), address, &mut entries));
+        if let Some(index) = entries.iter().position(|entry| entry.names_target) {
+            entries.truncate(index + 1);
+        }
         let family = entries.iter().find_map(|entry| entry.family);
         let usual_sh = family.map(|family| match family {
             Family::Debian => Sh::Dash,

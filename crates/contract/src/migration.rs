@@ -139,6 +139,7 @@ pub struct WheelRow {
 pub struct PackageNames {
     pub programs: BTreeMap<String, String>,
     pub from_pip: BTreeMap<String, String>,
+    pub modules: BTreeMap<String, String>,
     pub of_languages: Vec<String>,
     same: Vec<String>,
     from_debian: BTreeMap<String, String>,

@@ -48,6 +48,8 @@ pub enum Need {
     OtherTorch,
     /// A shell that drops a pattern which matches no file.
     NullGlob,
+    /// Modules of Python that a machine has, and an image lacks.
+    MachineModules,
 }
 
 /// How a program starts the command that follows its own words.

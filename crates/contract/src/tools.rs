@@ -81,7 +81,11 @@ fn starts_alike(text: &str, start: &str) -> bool {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct PythonCall {
+    #[serde(default)]
     pub is: Vec<String>,
+    /// Packages whose import has the need.
+    #[serde(default)]
+    pub imports: Vec<String>,
     pub needs: crate::Need,
     #[serde(default)]
     pub unless_mentions: Vec<String>,

@@ -341,6 +341,7 @@ impl<'a> Engine<'a> {
         let arena = &self.arena;
         let value = match (value.get(arena, "labels"), value.get(arena, "group")) {
             (Some(labels), _) => labels,
+            (None, Some(group)) if group.text(arena).known().is_none() => group,
             (None, Some(group)) => Value::computed(arena, arena.str(&format!("{GROUP_PREFIX}{}", group.text(arena)))),
             (None, None) => value,
         };

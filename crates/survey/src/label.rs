@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use osdc_analysis::Context;
-use osdc_contract::RunnerFact;
+use osdc_contract::{RunnerFact, RunnerKind};
 use osdc_fleet::scale_sets::ScaleSet;
 use osdc_fleet::{Fit, Fleet, LabelFlaw, OsdcName, Prices, Provenance, Verdict, Wanted};
 use osdc_report::{escape, plural};
@@ -71,15 +71,16 @@ fn own_labels<'a>(cx: &Context<'a>, is_wanted: bool) -> impl Iterator<Item = &'a
 fn scale_sets(cx: &Context<'_>, label: &str) -> String {
     let describe = |set: &ScaleSet| {
         let container = if set.facts.has(RunnerFact::NeedsContainer) { "required" } else { "not required" };
+        let docker = set.kind.map(|kind| match kind {
+            RunnerKind::Dind => "yes",
+            _ if set.facts.has(RunnerFact::NoDocker) => "none",
+            _ => "may be at hand",
+        });
         let rows = [
             ("fleet", Some(Fleet::Arc.as_str().to_owned())),
             ("mode", set.kind.map(|kind| kind.as_str().to_owned())),
             ("container", set.facts.has(RunnerFact::Hooks).then(|| container.to_owned())),
-            (
-                "docker",
-                set.kind
-                    .map(|_| if set.facts.has(RunnerFact::NoDocker) { "none" } else { "may be at hand" }.to_owned()),
-            ),
+            ("docker", docker.map(String::from)),
             ("serves", set.scope.name().map(String::from)),
             ("group", set.group.clone()),
             ("image", set.image.clone()),

@@ -12,7 +12,8 @@ use crate::args::Event;
 use crate::git::Git;
 use crate::repository::Repository;
 
-const PULL_REQUEST: &str = "pull_request";
+pub const PULL_REQUEST: &str = "pull_request";
+pub const TARGET: &str = "pull_request_target";
 
 impl Event {
     fn describes_pull_request(&self) -> bool {
@@ -110,6 +111,14 @@ pub fn hints(cx: &Context<'_>, filter: &EventFilter, workflows: &[&Workflow<'_>]
         if is_tag_meant && workflows.iter().any(is_for_tag_only) {
             hints.push(format!("`{name}` is read as a branch. For the tag, write `--ref refs/tags/{name}`."));
         }
+    }
+    if filter.event_name() == Some(PULL_REQUEST)
+        && starts_any(&EventFilter { name: Some(TARGET.to_owned()), ..filter.clone() })
+    {
+        hints.push(format!("A pull request also brings `{TARGET}`; `--event {TARGET}` shows what that starts."));
+    }
+    if filter.event_name() == Some("schedule") && filter.git_ref.is_some() {
+        hints.push("A schedule runs only on the default branch, which `--ref` is taken to name.".to_owned());
     }
     for label in filter.occasion.iter().flat_map(|it| &it.labels).filter(|label| label.starts_with(ciflow)) {
         if starts_any(&as_tag(format!("{label}/1"))) {

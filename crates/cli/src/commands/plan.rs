@@ -54,6 +54,10 @@ pub fn run(arguments: &Plan, global: &Global) -> Result<Exit> {
             format!("; the runner of {unresolved} could not be worked out")
         };
         output::status(&format!("{} in {}{unknown}.", plural(jobs, "job"), plural(files, "workflow")));
+        if arguments.event.name.is_none() && query.filter.occasion.is_some() {
+            let event = osdc_survey::describe_event(&query.filter);
+            output::status(&osdc_report::escape::line(&format!("This is for {event}; `--event` names another.")));
+        }
         event::hints(cx, &query.filter, &workflows).iter().for_each(|hint| output::status(hint));
         Gaps::of(cx, &repository).tell();
         Ok(Exit::Clean)

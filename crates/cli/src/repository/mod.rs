@@ -54,6 +54,7 @@ impl Repository {
             let with_ending = |ending| folder.join(format!("{}.{ending}", given.display()));
             let places = [given.clone(), folder.join(given), with_ending("yml"), with_ending("yaml")];
             let same_stem = ["yml", "yaml"].map(|ending| folder.join(given).with_extension(ending));
+            let same_stem = same_stem.into_iter().filter(|_| osdc_graph::is_yaml(&given.to_string_lossy()));
             let found = places.into_iter().chain(same_stem).find(|place| place.symlink_metadata().is_ok());
             found.map_or_else(|| Self::open(&[], global)?.workflow_named(&given.to_string_lossy()), Ok)
         };

@@ -196,7 +196,7 @@ impl<'g> Session<'g> {
                 let (findings, sources) =
                     (own.map(describe).collect(), cx.project.parsed_paths().map(String::from).collect());
                 let is_news = !outcome.summary.unresolved_repositories.is_empty() && !self.offers.has(&buffer.root);
-                let absent = is_news.then(|| Project::unavailable(cx.project.local_files())).unwrap_or_default();
+                let absent = if is_news { Project::unavailable(cx.project.local_files()) } else { Default::default() };
                 Linted { findings, sources, absent: absent.iter().map(ToString::to_string).collect() }
             }))
         })

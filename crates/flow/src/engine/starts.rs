@@ -35,9 +35,15 @@ impl<'a> Plan<'a> {
         if own == Truth::No || job.uses.is_none() {
             return own;
         }
-        let of_callee = |call: &Call<'a>| match self.frame_of(call) {
-            Some(inner) => inner.workflow.jobs.iter().map(|job| self.starts(inner, job, call.scenario)).max(),
-            None => None,
+        let of_callee = |call: &Call<'a>| {
+            let inner = self.frame_of(call)?;
+            // Of two lanes that exclude each other, one always starts.
+            let plain = || inner.workflow.jobs.iter().filter(|job| job.uses.is_none());
+            let any = self.agreed(call.scenario, |engine| {
+                plain().map(|job| engine.starts(inner, job)).max().unwrap_or(Truth::No)
+            });
+            let calls = inner.workflow.jobs.iter().filter(|job| job.uses.is_some());
+            Some(calls.map(|job| self.starts(inner, job, call.scenario)).fold(any, Truth::max))
         };
         own.min(self.calls_in(frame, job).map(|call| of_callee(call).unwrap_or(Truth::Yes)).max().unwrap_or(own))
     }

@@ -17,7 +17,7 @@ pub struct UndefinedRead<'a> {
     pub near: Option<&'a str>,
     /// The empty value does no harm: it has a fallback, is part of a name, or is shared with jobs that define it.
     pub is_harmless: bool,
-    /// It is a switch, or is compared with what an absent value equals, so its being absent is provided for.
+    /// It is a switch, or is tested for being empty or for not being some text, so its being absent is provided for.
     pub may_be_absent: bool,
     pub is_in_runs_on: bool,
 }
@@ -51,12 +51,18 @@ impl<'a> Scope<'a> {
         let is_nothing =
             |it: &Expr<'a>| matches!(it.kind, ExprKind::Null | ExprKind::Bool(false) | ExprKind::String(""));
         let asks_if_absent = |expr: &'a Expr<'a>| match expr.kind {
-            ExprKind::Compare(_, a, b) => {
-                std::ptr::eq(a, read) && is_nothing(b) || std::ptr::eq(b, read) && is_nothing(a)
+            ExprKind::Compare(how, a, b) => {
+                let spares = |other: &'a Expr<'a>| {
+                    is_nothing(other)
+                        || how == osdc_syntax::expr::Comparison::NotEqual && matches!(other.kind, ExprKind::String(_))
+                };
+                std::ptr::eq(a, read) && spares(b) || std::ptr::eq(b, read) && spares(a)
             }
             _ => false,
         };
         let scalar = self.expression.scalar;
+        let is_switch =
+            self.expression.position.is_condition() && std::ptr::eq(self.expression.expr, read) && !names.is_empty();
         let is_shared = owner != Owner::GitHub && self.is_repeated();
         Some(UndefinedRead {
             owner,
@@ -65,8 +71,7 @@ impl<'a> Scope<'a> {
             near: nearest(path[index].text, names.iter().copied()),
             names,
             is_harmless: self.expression.expr.any(is_alternative) || self.is_in_name() || is_shared,
-            may_be_absent: self.expression.expr.any(asks_if_absent)
-                || self.expression.position.is_condition() && std::ptr::eq(self.expression.expr, read),
+            may_be_absent: self.expression.expr.any(asks_if_absent) || is_switch,
             is_in_runs_on: self.job.and_then(|job| job.runs_on).is_some_and(|node| node.span().contains(scalar.span)),
         })
     }

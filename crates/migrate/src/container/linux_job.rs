@@ -8,7 +8,7 @@ use osdc_syntax::edit::New;
 use super::address::{self, Expansion};
 use super::permissions::{ID_TOKEN, grant};
 use super::scene::Scene;
-use super::{differences, labels, settings, signs, twins};
+use super::{differences, labels, needs, settings, signs, twins};
 use crate::LabelSource;
 use crate::work::{Progress, Stop, Work, hold};
 
@@ -20,6 +20,9 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, uses: &Uses<'a>, scene: &Scene<'_
         // It has moved already, wherever its label comes from.
         Err(_) if uses.is(osdc) && !labels::has_ec2_label(&cx, scene, job) => return Err(Stop::Skip(None)),
         chosen => chosen?,
+    }
+    if !uses.is(osdc) && needs::tries_changes_to(work, uses) {
+        return hold(format!("it tries changes to `{}`, which it would no longer call", uses.short_name()));
     }
     differences::review(work, scene)?;
     let image = job.input(&cx.names().image).and_then(|entry| entry.value.scalar());

@@ -5,7 +5,7 @@
 use osdc_analysis::job::JobRuns;
 use osdc_contract::Need;
 use osdc_flow::{Act, Command, Engine, Locus, Run, StepPath, Truth};
-use osdc_graph::{File, Step};
+use osdc_graph::{File, Step, Uses};
 use osdc_steps::{Kind, Verb};
 
 use super::scene::Scene;
@@ -142,6 +142,14 @@ pub(super) fn script_files<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<&'
     ids.sort_unstable();
     ids.dedup();
     ids.into_iter().map(|id| work.cx.project.file(id)).filter(|file| file.is_local()).collect()
+}
+
+/// Whether the job's workflow, or one that calls it, starts when this file or folder of its own repository changes.
+pub(super) fn tries_changes_to<'a>(work: &Work<'a>, uses: &Uses<'a>) -> bool {
+    let file = work.cx.file_at(work.job.id.span);
+    let workflows = file.workflow().into_iter().chain(work.cx.project.callers_of(file).map(|(caller, _)| caller));
+    let mut watched = workflows.flat_map(|it| &it.triggers).filter_map(|it| it.paths()).flatten();
+    uses.is_relative() && watched.any(|pattern| pattern.text.starts_with(uses.name.trim_start_matches("./")))
 }
 
 /// The job as it is written.

@@ -1,10 +1,11 @@
 //! Each program that a job took from its machine is in its new image, or is installed, or leaves the job unfinished.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use osdc_analysis::job::JobRuns;
 use osdc_analysis::playbook::UNKNOWN_IMAGE;
-use osdc_contract::{Family, Installs};
+use osdc_contract::{Family, Installs, Need};
 use osdc_flow::{Act, Engine, Run, Truth};
 use osdc_steps::{Kind, Subject, Verb};
 use osdc_syntax::edit::New;
@@ -12,6 +13,9 @@ use osdc_syntax::edit::New;
 use super::needs;
 use super::scene::Scene;
 use crate::work::{Progress, Work};
+
+/// An environment apart from the job's, whose own pins could break a program that is written in Python.
+const TOOLS: &str = "/opt/machine-tools";
 
 /// Only an image that `migrate` has chosen is known to let a step install packages.
 pub(super) fn provide<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str, is_our_choice: bool) -> Progress {
@@ -28,22 +32,36 @@ pub(super) fn provide<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str
         work.gaps
             .push(format!("it ran `{}` from the machine; install what `{name}` lacks of that", doubtful.join("`, `")));
     }
+    let mut modules = modules_of_machine(work, scene);
+    if !can_install && !modules.is_empty() {
+        work.gaps.push(format!(
+            "its Python took `{}` from the machine; install what `{name}` lacks of that",
+            modules.join("`, `")
+        ));
+        modules.clear();
+    }
     let packages_in = |table: &BTreeMap<String, String>, programs: &[&str]| {
         let packages: BTreeSet<&str> = programs.iter().filter_map(|it| table.get(*it)).map(String::as_str).collect();
         packages.into_iter().collect::<Vec<_>>().join(" ")
     };
-    let of_python = packages_in(&names.from_pip, &installed);
-    let pip = (!of_python.is_empty() && image.has("pip3") != Some(true)).then_some("pip3");
-    let of_system = packages_in(&names.programs, &installed.into_iter().chain(pip).collect::<Vec<_>>());
-    let packages = format!("{of_system} {of_python}").trim().to_owned();
+    let (of_python, libraries) = (packages_in(&names.from_pip, &installed), packages_in(&names.modules, &modules));
+    let pip = (!libraries.is_empty() && image.has("pip3") != Some(true)).then_some("pip3");
+    let of_system = packages_in(&names.programs, &installed.iter().copied().chain(pip).collect::<Vec<_>>());
+    let packages =
+        [&*of_system, &libraries, &of_python].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" ");
     let Some(first) = work.job.steps.iter().find(|it| !work.has_replaced(it.head())).filter(|_| !packages.is_empty())
     else {
         return Ok(());
     };
     let manager = format!("{} install -y", work.cx.contract.package_manager(Family::Rpm));
-    let installs = [(&*manager, of_system), ("python3 -m pip install", of_python)].into_iter();
+    let apart = format!("python3 -m venv {TOOLS} && {TOOLS}/bin/pip install");
+    let installs = [(&*manager, of_system), ("python3 -m pip install", libraries), (&apart, of_python)].into_iter();
     let commands = installs.filter(|(_, packages)| !packages.is_empty()).map(|(how, what)| format!("{how} {what}"));
-    let command = commands.collect::<Vec<_>>().join(" && ");
+    let links = installed
+        .iter()
+        .filter(|it| names.from_pip.contains_key(**it))
+        .map(|it| format!("ln -s {TOOLS}/bin/{it} /usr/local/bin/{it}"));
+    let command = commands.chain(links).collect::<Vec<_>>().join(" && ");
     // The job's own folder is not there before its checkout, and its own shell may be none.
     let folder = work.job.default_folder.map(|_| ("working-directory", New::text(".")));
     let shell = work.job.default_shell.map(|_| ("shell", New::text("sh")));
@@ -71,6 +89,38 @@ fn taken_from_machine<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str) -
     });
     // A command that has been unwrapped ran in that image before.
     uses.iter().filter(|deed| !work.has_replaced(deed.locus.span)).map(|deed| deed.value).collect()
+}
+
+/// The modules that the machine's own Python imports for the job, and that no earlier step installs.
+fn modules_of_machine<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<&'a str> {
+    let modules = RefCell::new(BTreeSet::new());
+    let candidates = |job: &JobRuns<'_, 'a>| needs::vital(job, Need::MachineModules);
+    needs::deeds(work, scene, candidates, |engine, run, act| {
+        if work.has_replaced(engine.locus(run.leg, act).span) || engine.reaches(run.leg, act) == Truth::No {
+            return None;
+        }
+        let imported = engine.may_be_unmet(run.leg, act, Need::MachineModules)?;
+        modules.borrow_mut().extend(imported.split(' ').filter(|module| !may_be_installed(engine, run, act, module)));
+        Some(())
+    });
+    modules.into_inner().into_iter().collect()
+}
+
+/// Whether an earlier step may set up another Python, or installs the module, a project or a list of requirements.
+fn may_be_installed<'a>(engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>, module: &str) -> bool {
+    let brings_it = |word: &str| {
+        word.to_lowercase().contains(module) || word.starts_with(['.', '<']) || word.contains('/') || word == "-r"
+    };
+    engine.may_have_own_path(run.leg, act)
+        || engine.before(run.leg, act, Verb::MayProvide.of(Kind::Program)).into_iter().any(|earlier| {
+            match earlier.subject() {
+                None => earlier.step.facts.has(|it| it.toolchain || it.installs == Some(Installs::Language)),
+                Some(Subject::Programs(Installs::Language | Installs::Packages)) => {
+                    engine.arguments(run.leg, earlier).iter().any(|word| brings_it(&word.shown()))
+                }
+                Some(_) => false,
+            }
+        })
 }
 
 /// The lint takes any step that it cannot see into for an install. A move needs one that says so.

@@ -57,7 +57,9 @@ fn review_other_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, sessions: 
         commands.chain(job.steps_where(|path| path.facts.has(|it| it.uses_aws))).collect()
     };
     let has_none = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
-        let uses_aws = act.command.is_none() || engine.need_of(run.leg, act, Need::AnyAws).is_some();
+        let uses_aws = act.command.is_none()
+            || engine.need_of(run.leg, act, Need::AnyAws).is_some()
+            || engine.may_be_unmet(run.leg, act, Need::AnyAws).is_some();
         (uses_aws && matches!(engine.credentials(run.leg, act), Credentials::None)).then_some(())
     };
     let users = needs::deeds(work, scene, others, has_none);
@@ -65,7 +67,8 @@ fn review_other_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, sessions: 
     else {
         return;
     };
-    let what = user.act.step.step.uses.as_ref().map_or("aws", |uses| uses.short_name());
+    let program = user.act.command.map_or("aws", |command| command.program());
+    let what = user.act.step.step.uses.as_ref().map_or(program, |uses| uses.short_name());
     work.gaps.push(format!("`{what}` used the machine's AWS role; assume one that allows it, in an earlier step"));
 }
 

@@ -75,10 +75,8 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progres
 
 /// A pod takes an action from `main`, so a workflow that starts when the action changes would no longer try the change.
 fn note_tested_actions(work: &mut Work<'_>) {
-    let Some(workflow) = work.cx.file_at(work.job.id.span).workflow() else { return };
-    let watched: Vec<_> = workflow.triggers.iter().filter_map(|it| it.paths()).flatten().collect();
     for uses in work.job.steps.iter().filter_map(|step| step.uses.as_ref()).filter(|uses| uses.is_relative()) {
-        if watched.iter().any(|pattern| pattern.text.starts_with(uses.name.trim_start_matches("./"))) {
+        if needs::tries_changes_to(work, uses) {
             work.gaps.push(format!("it tries changes to `{}`, which a pod would take from `main`", uses.short_name()));
         }
     }

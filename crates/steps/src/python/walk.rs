@@ -131,6 +131,8 @@ impl<'t> Visitor<'t> for Walk<'t> {
                     self.define(name.trim_end_matches(".__init__").to_owned(), method, Some(class.name.to_string()));
                 }
             }
+            // This stands in for a module that could not be imported, and the code that uses the name expects the module.
+            Stmt::Assign(assignment) if self.is_in_doubt && assignment.value.is_none_literal_expr() => {}
             Stmt::Assign(assignment) => {
                 walk_stmt(self, statement);
                 let value = self.name_of(&assignment.value, MAX_PARTS).unwrap_or_default();

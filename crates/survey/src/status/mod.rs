@@ -51,6 +51,9 @@ struct JobStatus {
     labels: BTreeSet<String>,
     /// The most that one run of it asks for, by model.
     gpus: BTreeMap<String, u64>,
+    /// The models that it has only on OSDC, wherever the rest of it is.
+    #[serde(skip)]
+    moved_gpus: BTreeSet<String>,
     #[serde(flatten)]
     outlook: Outlook,
     /// It runs on Windows or macOS, and on nothing that could be a pod.
@@ -160,6 +163,11 @@ impl JobStatus {
             outlook.blockers.extend((stage == Stage::Ec2).then(|| "its label is made at run time".to_owned()));
         }
         let is_foreign = |label: &String| label.contains("windows") || label.contains("macos");
+        let models = |is_on_osdc: bool| -> BTreeSet<String> {
+            let own = labels.iter().filter(|label| (cx.fleet_of(label) == Fleet::Osdc) == is_on_osdc);
+            own.filter_map(|label| Some(cx.catalogue.gpu(label)?.model)).collect()
+        };
+        let moved_gpus = &models(true) - &models(false);
         let may_be_pod =
             |label: &String| !is_foreign(label) && (is_ec2(cx, label) || cx.fleet_of(label) == Fleet::Osdc);
         Self {
@@ -171,9 +179,14 @@ impl JobStatus {
             presumed,
             cannot_move: labels.iter().any(is_foreign) && !labels.iter().any(may_be_pod),
             labels,
+            moved_gpus,
             gpus: Demand::at_most(cx, plan, &|other| other.index == job.index).gpus,
             outlook,
         }
+    }
+
+    fn stage_of_gpu(&self, model: &str) -> Stage {
+        if self.moved_gpus.contains(model) { Stage::Osdc } else { self.stage }
     }
 
     fn repository_name(&self) -> &str {

@@ -87,8 +87,13 @@ impl Status {
         let mut models = Vec::from_iter(self.jobs.iter().flat_map(|job| job.gpus.keys()).collect::<BTreeSet<_>>());
         models.sort_by_key(|model| std::cmp::Reverse(Gpu::scarcity(model)));
         let row = |model: &String| {
-            let at =
-                |stage| self.jobs.iter().filter(|job| job.stage == stage).filter_map(|job| job.gpus.get(model)).sum();
+            let at = |stage| {
+                self.jobs
+                    .iter()
+                    .filter(|job| job.stage_of_gpu(model) == stage)
+                    .filter_map(|job| job.gpus.get(model))
+                    .sum()
+            };
             let counts: String = self.stages().iter().map(|(stage, ..)| number_cell(at(*stage))).collect();
             text_cell(&model.to_uppercase()) + &counts
         };

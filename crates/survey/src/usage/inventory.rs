@@ -52,7 +52,10 @@ impl Inventory {
             let pool = defined.map(|it| it.fleet.to_owned()).or_else(|| Some(cx.first_node(&label)?.0.pool));
             (runner.name.clone(), Listed { machine: cx.machine_of(&label), pool, runner })
         };
-        let runners: BTreeMap<_, _> = osdc.chain(catalogue.ec2.keys().cloned()).chain(scale_sets).map(listed).collect();
+        // Those who keep scale sets of their own have no use for a list of PyTorch's idle runners.
+        let is_other_fleet = subject.is_none() && !cx.scale_sets.all.is_empty() && cx.definitions.runners.is_empty();
+        let of_pytorch = osdc.chain(catalogue.ec2.keys().cloned()).filter(|_| !is_other_fleet);
+        let runners: BTreeMap<_, _> = of_pytorch.chain(scale_sets).map(listed).collect();
         let defined = cx.definitions.pools.iter().map(|pool| pool.fleet.to_owned());
         Self {
             pools: runners.values().filter_map(|it| it.pool.clone()).chain(defined).collect(),

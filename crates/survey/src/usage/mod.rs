@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use osdc_analysis::Context;
 use osdc_analysis::evidence::main_piece;
 use osdc_fleet::Fleet;
+use osdc_fleet::scale_sets::GROUP_PREFIX;
 use osdc_flow::{EventFilter, Mode, Plan};
 use osdc_graph::Job;
 use osdc_syntax::{FileId, Span};
@@ -166,8 +167,14 @@ impl Gathered {
         let (known, unknown): (Vec<_>, Vec<_>) =
             placements(cx, plan, job).into_iter().partition(|placement| placement.unresolved.is_none());
         for placement in known.into_iter().filter(|placement| !placement.label.is_empty()) {
-            let runner = Runner::of(cx, &placement.label);
-            self.uses.push(Use { user: user.clone(), runner, triggers: placement.triggers, matrix: placement.rows });
+            // A job that names a group may run on any scale set in it.
+            let sets = cx.scale_sets_with(&placement.label).into_iter().filter_map(|set| set.name.as_deref());
+            let labels: BTreeSet<&str> =
+                sets.filter(|_| placement.label.starts_with(GROUP_PREFIX)).chain([&*placement.label]).collect();
+            for label in labels {
+                let (triggers, matrix) = (placement.triggers.clone(), placement.rows.clone());
+                self.uses.push(Use { user: user.clone(), runner: Runner::of(cx, label), triggers, matrix });
+            }
         }
         let possible = cx.possible_labels(plan, job);
         self.unknown += usize::from(!unknown.is_empty() && !possible.iter().any(|it| it.is_declared));

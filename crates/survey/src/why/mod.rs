@@ -56,11 +56,11 @@ pub fn why<'a>(
     };
 
     let mut account = Account { cx, plan: &plan, text: String::new(), told: BTreeSet::new() };
-    let mut verdict = filter.starts(workflow);
+    let (verdict, mut of_job) = (filter.starts(workflow), Truth::Yes);
     account.tell_trigger(filter);
     match &found {
         _ if verdict == Truth::No => {}
-        Some((_, route)) => verdict = verdict.min(account.tell_route(route)),
+        Some((_, route)) => of_job = account.tell_route(route),
         None => {
             for job in &workflow.jobs {
                 let verdict = plan.starts(plan.root(), job, Scenario::default());
@@ -69,7 +69,11 @@ pub fn why<'a>(
         }
     }
     let subject = found.map_or(cx.project.file(workflow.file).name(), |(name, _)| name);
-    let headline = format!("For {}, {}.", describe_event(filter), sentence(subject, verdict));
+    let answer = match (verdict, of_job) {
+        (Truth::Maybe, Truth::Yes) => format!("`{subject}` starts if the filters below let it"),
+        _ => sentence(subject, verdict.min(of_job)),
+    };
+    let headline = format!("For {}, {answer}.", describe_event(filter));
     Ok(format!("{}\n\n{}", escape::line(&headline), account.text))
 }
 

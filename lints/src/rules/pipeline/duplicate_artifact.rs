@@ -23,7 +23,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             _ => Severity::Warning,
         };
         let consequence = match duplicate.is_refused {
-            true => "the later upload fails with a conflict, and its files are lost",
+            true => "the later upload may fail with a conflict, or a download get either one",
             false => "the later build replaces the earlier one, and a test gets whichever is there",
         };
         let finding = Finding::new(severity, second.span(cx, name), format!("{who} upload the artifact `{shown}`"))

@@ -37,11 +37,9 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
 /// An option that nothing sets, and that what reads it can do without.
 fn is_unused_switch<'a>(cx: &Context<'a>, file: &'a File<'a>, read: &UndefinedRead<'a>) -> bool {
     match read.owner {
-        Owner::Matrix if read.names.is_empty() => false,
-        Owner::Matrix => {
+        Owner::Matrix | Owner::Inputs | Owner::Dispatch => {
             read.may_be_absent || cx.is_in_shell_test(file, read.place) || cx.is_in_variable_or_word(file, read.place)
         }
-        Owner::Inputs | Owner::Dispatch => read.may_be_absent,
         _ => false,
     }
 }

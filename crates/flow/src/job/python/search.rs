@@ -153,6 +153,18 @@ impl<'s> Search<'s> {
         }
     }
 
+    /// Every such package counts, so they are joined by spaces.
+    fn note_import(&mut self, name: &str) {
+        let package = name.split('.').next().unwrap_or_default();
+        if !self.records.iter().any(|record| record.imports.iter().any(|it| it == package)) {
+            return;
+        }
+        match &mut self.found {
+            Some(found) => found.what = format!("{} {package}", found.what),
+            None => self.note(package, false),
+        }
+    }
+
     fn go_through(&mut self, loaded: &Loaded<'s>, part: &Part, is_sure: bool) {
         let module = loaded.module.clone();
         let deeds = match part {
@@ -180,6 +192,7 @@ impl<'s> Search<'s> {
         match &deed.action {
             Action::Imports(_) if !self.looks_everywhere() => {}
             Action::Imports(name) => {
+                self.note_import(name);
                 if let Some((module, _)) = self.resolve(loaded, name) {
                     self.enter(module, Part::Import, is_sure);
                 }
