@@ -28,15 +28,19 @@ impl<'a> Context<'a> {
             .is_some_and(|(name, mentions)| mentions > 0 && self.shown_mentions(file, name) == mentions)
     }
 
-    /// Whether `place` is in a variable, or is only a part of a word of a script. The command then keeps its shape.
-    pub fn is_in_variable_or_word(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
+    pub fn is_in_variable(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
+        self.variable_at(file, place).is_some()
+    }
+
+    /// Whether `place` is only a part of a word of a script. The command then keeps its shape.
+    pub fn is_part_of_word(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
         let word = command_at(file, place)
             .and_then(|command| command.words.iter().find(|word| word.range.contains(place.range)));
         let is_joined = |word: &osdc_syntax::shell::Word| {
             let text = word.range.of(place.scalar.text).trim_matches(['"', '\'']);
             !text.starts_with("${{") || !text.ends_with("}}") || text.matches("${{").count() > 1
         };
-        self.variable_at(file, place).is_some() || word.is_some_and(is_joined)
+        word.is_some_and(is_joined)
     }
 
     pub fn is_in_shell_test(&self, file: &'a File<'a>, place: Place<'a>) -> bool {

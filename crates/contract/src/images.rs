@@ -116,6 +116,8 @@ pub struct ImageFacts {
 pub struct ImageUser {
     pub name: String,
     pub uid: Option<u32>,
+    /// The Dockerfile itself gives the uid. A script beside it may not be the one that runs.
+    pub is_uid_sure: bool,
 }
 
 impl ImageFacts {

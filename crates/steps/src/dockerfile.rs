@@ -22,8 +22,8 @@ pub fn read(contract: &Contract, text: &str, scripts: &[&str]) -> Option<ImageFa
     let instructions = || chain.iter().flat_map(|stage| stage.instructions);
     let mut commands: Vec<String> = instructions().filter_map(shell_of).collect();
     commands.iter().for_each(|shell| install(contract, &Summary::of_text(contract, shell), &mut facts));
+    instructions().for_each(|instruction| apply(instruction, &commands, scripts, &mut facts));
     commands.extend(scripts.iter().map(|script| (*script).to_owned()));
-    instructions().for_each(|instruction| apply(instruction, &commands, &mut facts));
     // Which `sh` there is can be changed by a link, or by asking the package manager.
     if commands.iter().any(|shell| shell.contains("/bin/sh") && shell.contains("ln ") || shell.contains("dash")) {
         facts.sh = Some(osdc_contract::Sh::Bash);
@@ -79,13 +79,18 @@ fn install(contract: &Contract, summary: &Summary, facts: &mut ImageFacts) {
     }
 }
 
-fn apply(instruction: &Instruction<'_>, commands: &[String], facts: &mut ImageFacts) {
+fn apply(instruction: &Instruction<'_>, commands: &[String], scripts: &[&str], facts: &mut ImageFacts) {
     match instruction {
         Instruction::User(user) => {
             let name = user.arguments.value.trim().split(':').next().unwrap_or_default();
             facts.runs_as_root = matches!(name, "root" | "0");
-            let uid = name.parse().ok().or_else(|| commands.iter().find_map(|shell| uid_in(shell, name)));
-            facts.user = (!facts.runs_as_root && !name.contains('$')).then(|| ImageUser { name: name.to_owned(), uid });
+            let written = name.parse().ok().or_else(|| commands.iter().find_map(|shell| uid_in(shell, name)));
+            let uid = written.or_else(|| scripts.iter().find_map(|shell| uid_in(shell, name)));
+            facts.user = (!facts.runs_as_root && !name.contains('$')).then(|| ImageUser {
+                name: name.to_owned(),
+                uid,
+                is_uid_sure: written.is_some(),
+            });
         }
         Instruction::Env(env) => {
             let words = || env.arguments.value.split_whitespace();

@@ -148,6 +148,6 @@ pub(super) fn of<'a>(
         "nothing builds a missing image now, or waits for one: after a change to `{}`, the job fails until the image is pushed",
         tree.folder
     ));
-    super::image_user::review(work, &tree.folder)?;
+    work.remarks.extend(super::image_user::remark(&cx, &tree.folder));
     Ok(Some(format!("{}{}/{written}{separator}{hash}", cx.contract.ci_images.registry, repository.name())))
 }

@@ -44,11 +44,12 @@ fn other_user<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<ImageUser> {
 
 /// A shared workflow removes the workspace, which only root and its owner may do.
 fn refused<'a>(pod: &JobRuns<'_, 'a>, fault: &Fault<'_, 'a, ()>) -> Option<Finding> {
-    let (ImageUser { name, uid }, owner) = (other_user(pod.cx, fault.run)?, pod.cx.contract.migration.runner_uid);
-    let severity = if uid.is_some() { Severity::Warning } else { Severity::Note };
+    let (ImageUser { name, is_uid_sure, .. }, owner) =
+        (other_user(pod.cx, fault.run)?, pod.cx.contract.migration.runner_uid);
+    let severity = if is_uid_sure { Severity::Warning } else { Severity::Note };
     let finding =
         Finding::new(severity, fault.span(), format!("the image runs as `{name}`, who may not remove the workspace"))
             .consequence(format!("it belongs to uid {owner}, so the step fails with `Permission denied`"))
-            .help(format!("give `{name}` that uid in the Dockerfile, or run as root"));
+            .help(format!("give `{name}` that uid in the Dockerfile, or run as root; `osdc-lint sync` may bring a callee that keeps the workspace"));
     Some(pod.in_image(fault, finding.at_most(surest(fault.run))))
 }

@@ -38,7 +38,10 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
 fn is_unused_switch<'a>(cx: &Context<'a>, file: &'a File<'a>, read: &UndefinedRead<'a>) -> bool {
     match read.owner {
         Owner::Matrix | Owner::Inputs | Owner::Dispatch => {
-            read.may_be_absent || cx.is_in_shell_test(file, read.place) || cx.is_in_variable_or_word(file, read.place)
+            read.may_be_absent
+                || cx.is_in_shell_test(file, read.place)
+                || cx.is_part_of_word(file, read.place)
+                || read.owner == Owner::Matrix && cx.is_in_variable(file, read.place)
         }
         _ => false,
     }
