@@ -28,6 +28,14 @@ impl<'a> Context<'a> {
             .is_some_and(|(name, mentions)| mentions > 0 && self.shown_mentions(file, name) == mentions)
     }
 
+    /// Whether `place` is all of an input such as a checkout's `ref`, where empty asks for the default.
+    pub fn is_optional_input(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
+        let entry = entry_with(file.steps().filter_map(|step| step.with), place);
+        let is_whole = place.scalar.template().is_some_and(|it| it.sole().is_some());
+        is_whole
+            && entry.is_some_and(|entry| self.contract.payloads.optional_inputs.iter().any(|name| entry.key.is(name)))
+    }
+
     pub fn is_in_variable(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
         self.variable_at(file, place).is_some()
     }

@@ -28,9 +28,18 @@ pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) ->
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
         .take(MOST_CANDIDATES)
         .map(|candidate| (strsim::osa_distance(&name, &plain(candidate)), candidate))
-        .filter(|(distance, _)| *distance <= allowed)
+        .filter(|(distance, candidate)| *distance <= allowed && !has_other_word(&name, &plain(candidate)))
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// However long the rest is, `build-args` is no slip for `build-extras`.
+fn has_other_word(name: &str, candidate: &str) -> bool {
+    let (own, other) = (name.split('-'), candidate.split('-'));
+    let is_other = |(a, b): (&str, &str)| {
+        strsim::osa_distance(a, b) > (a.len() / 3).max(2) && !a.starts_with(b) && !b.starts_with(a)
+    };
+    own.clone().count() == other.clone().count() && own.zip(other).any(is_other)
 }
 
 /// The candidate that differs by one keystroke at most, with `-` taken for `_`. It is for lists that may be out of date,

@@ -50,19 +50,24 @@ impl<'a> Scope<'a> {
         };
         let is_nothing =
             |it: &Expr<'a>| matches!(it.kind, ExprKind::Null | ExprKind::Bool(false) | ExprKind::String(""));
+        let is_same = |other: &Expr<'a>| {
+            other.path().is_some_and(|it| it.len() == path.len() && it.iter().zip(path).all(|(a, b)| a.is(b.text)))
+        };
         let asks_if_absent = |expr: &'a Expr<'a>| match expr.kind {
             ExprKind::Compare(how, a, b) => {
                 let spares = |other: &'a Expr<'a>| {
                     is_nothing(other)
                         || how == osdc_syntax::expr::Comparison::NotEqual && matches!(other.kind, ExprKind::String(_))
                 };
-                std::ptr::eq(a, read) && spares(b) || std::ptr::eq(b, read) && spares(a)
+                is_same(a) && spares(b) || is_same(b) && spares(a)
             }
+            ExprKind::Not(inner) => is_same(inner),
             _ => false,
         };
         let scalar = self.expression.scalar;
         let is_switch =
             self.expression.position.is_condition() && std::ptr::eq(self.expression.expr, read) && !names.is_empty();
+        let beside = scalar.template().into_iter().flat_map(|it| it.expressions()).map(|(_, expr)| expr);
         let is_shared = owner != Owner::GitHub && self.is_repeated();
         Some(UndefinedRead {
             owner,
@@ -71,7 +76,7 @@ impl<'a> Scope<'a> {
             near: nearest(path[index].text, names.iter().copied()),
             names,
             is_harmless: self.expression.expr.any(is_alternative) || self.is_in_name() || is_shared,
-            may_be_absent: self.expression.expr.any(asks_if_absent) || is_switch,
+            may_be_absent: is_switch || beside.chain([self.expression.expr]).any(|expr| expr.any(asks_if_absent)),
             is_in_runs_on: self.job.and_then(|job| job.runs_on).is_some_and(|node| node.span().contains(scalar.span)),
         })
     }

@@ -51,5 +51,5 @@ fn refused<'a>(pod: &JobRuns<'_, 'a>, fault: &Fault<'_, 'a, ()>) -> Option<Findi
         Finding::new(severity, fault.span(), format!("the image runs as `{name}`, who may not remove the workspace"))
             .consequence(format!("it belongs to uid {owner}, so the step fails with `Permission denied`"))
             .help(format!("give `{name}` that uid in the Dockerfile, or run as root; `osdc-lint sync` may bring a callee that keeps the workspace"));
-    Some(pod.in_image(fault, finding.at_most(surest(fault.run))))
+    Some(pod.in_image(fault, finding.at_most(surest(fault.run)).one_a_file_for(name)))
 }

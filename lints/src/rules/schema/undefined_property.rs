@@ -39,6 +39,7 @@ fn is_unused_switch<'a>(cx: &Context<'a>, file: &'a File<'a>, read: &UndefinedRe
     match read.owner {
         Owner::Matrix | Owner::Inputs | Owner::Dispatch => {
             read.may_be_absent
+                || cx.is_optional_input(file, read.place)
                 || cx.is_in_shell_test(file, read.place)
                 || cx.is_part_of_word(file, read.place)
                 || read.owner == Owner::Matrix && cx.is_in_variable(file, read.place)

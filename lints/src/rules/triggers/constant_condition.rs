@@ -13,7 +13,11 @@ use osdc_syntax::expr::{Expr, ExprKind, Part};
 use osdc_syntax::yaml::{Node, Scalar};
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
-    findings.extend(file.constant_parts().iter().map(|flaw| flaws::finding(file, flaw)));
+    for finding in file.constant_parts().iter().map(|flaw| flaws::finding(file, flaw)) {
+        // A test is copied from job to job. One that has a fix must be shown at each place.
+        let subject = finding.message.clone();
+        findings.push(if finding.fix.is_none() { finding.one_a_file_for(subject) } else { finding });
+    }
     findings.extend(absent_crons(file).into_iter().map(|place| {
         Finding::warning(place.span(), format!("`{}` comes out the same on every schedule", place.text()))
             .at_most(if tests_each_cron(file) { Severity::Note } else { Severity::Warning })
