@@ -61,7 +61,7 @@ impl<'a> Scope<'a> {
                 };
                 is_same(a) && spares(b) || is_same(b) && spares(a)
             }
-            ExprKind::Not(inner) => is_same(inner),
+            ExprKind::Not(inner) | ExprKind::And([inner, ..]) => is_same(inner),
             _ => false,
         };
         let scalar = self.expression.scalar;

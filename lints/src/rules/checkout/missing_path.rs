@@ -10,11 +10,16 @@ use osdc_syntax::Span;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let tree = cx.tree(&Origin::Local);
+    let is_only_for_tags = plan.events.iter().all(|event| event.tag_under("").is_some());
     for job in jobs(cx, plan, |_| true) {
         for (fault, missing) in job.missing_paths(tree.as_ref()) {
             let is_local = missing.checkout.as_ref().is_none_or(|(origin, _)| **origin == Origin::Local);
             let may_be_left = missing.checkout.is_none() && !starts_empty(cx, fault.run);
+            // A release often commits what is ignored elsewhere, such as a lock file.
+            let may_be_released =
+                || is_only_for_tags && tree.as_ref().is_some_and(|tree| tree.may_ignore(&missing.path));
             let severity = match missing.made {
+                _ if may_be_released() => Severity::Note,
                 _ if may_be_left || missing.path.contains('*') || fault.scenario.needs_blank_input() => Severity::Note,
                 Made::No if is_local && fault.is_sure && !fault.is_tolerated && !fault.scenario.is_guessed() => {
                     Severity::Error

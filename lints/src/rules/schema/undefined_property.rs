@@ -2,6 +2,7 @@ use osdc_analysis::Context;
 use osdc_analysis::evidence::choices;
 use osdc_graph::{File, Owner, UndefinedRead};
 use osdc_report::{Finding, Safety, Severity};
+use osdc_syntax::mistyped;
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     for (place, setting) in cx.stray_variables(file) {
@@ -12,7 +13,11 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
             .help("set it under the job's `env`");
         findings.push(finding);
     }
-    for read in file.undefined_reads() {
+    for mut read in file.undefined_reads() {
+        // A switch is often left without a row, so it takes a closer name to suspect a slip.
+        if read.owner == Owner::Matrix && read.may_be_absent {
+            read.near = mistyped(read.place.text(), read.near);
+        }
         // `unknown-input` has the near misses of a workflow's inputs.
         if read.owner == Owner::Inputs && read.near.is_some() && file.workflow().is_some() {
             continue;
