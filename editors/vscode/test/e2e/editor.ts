@@ -4,6 +4,9 @@ import { type Browser, chromium, type Locator, type Page } from "playwright-core
 import type { CodeServer } from "./code-server";
 import { inputs } from "./inputs";
 
+/** The editor gives an inlay hint a class of this form. */
+const HINT = '[class*="dyn-rule"]';
+
 export function launchBrowser(): Promise<Browser> {
   // No name resolves, so the editor's page reaches nothing but code-server.
   const args = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
@@ -45,7 +48,12 @@ export class Editor {
   async clickOn(word: string): Promise<void> {
     await this.press("Escape");
     // The click is forced because the cursor may already cover that spot.
-    await this.page.locator(".view-line").getByText(word).click({ force: true });
+    await this.page.locator(`.view-line span > span:not(${HINT})`).getByText(word).click({ force: true });
+  }
+
+  /** An inlay hint with the expected text. */
+  hint(expected: RegExp): Locator {
+    return this.page.locator(`.view-line ${HINT}`, { hasText: expected });
   }
 
   /** The hover on a word, once it has the expected text. */

@@ -51,6 +51,10 @@ test("the packaged extension in code-server", async (context) => {
     await editor.hover(LABEL, /x86_64 AMX, \d+ vCPU, \d+ GiB/);
   });
 
+  await context.test("a hint gives the job's hardware", async () => {
+    await editor.hint(/vCPU/).first().waitFor();
+  });
+
   await context.test("undoing the fix brings the finding back, with no save", async () => {
     await editor.clickOn(LABEL);
     await editor.press("Control+z");
