@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use osdc_contract::RunnerFact;
 use osdc_fleet::scale_sets::{GROUP_PREFIX, ScaleSet, Scope};
 use osdc_fleet::{Fleet, Verdict};
 use osdc_flow::{GENERIC_LABELS, Host, Run};
@@ -52,7 +53,8 @@ impl<'a> Context<'a> {
 
     /// The image of the runner's own container, for a run whose steps are there and that has all in that image.
     pub fn runners_image(&self, run: &Run<'a>) -> Option<&'a str> {
-        let sets = self.scale_sets_with(run.known_label.filter(|_| run.host == Host::ScaleSet && run.image.is_none())?);
+        let is_in_runner = run.host == Host::ScaleSet && run.image.is_none() && !run.has(RunnerFact::NeedsContainer);
+        let sets = self.scale_sets_with(run.known_label.filter(|_| is_in_runner)?);
         let image = sets.first()?.image.as_deref()?;
         sets.iter().all(|set| set.is_as_built && set.image.as_deref() == Some(image)).then_some(image)
     }

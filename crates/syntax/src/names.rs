@@ -35,7 +35,7 @@ pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) ->
 
 /// However long the rest is, `build-args` is no slip for `build-extras`.
 fn has_other_word(name: &str, candidate: &str) -> bool {
-    let (own, other) = (name.split('-'), candidate.split('-'));
+    let (own, other) = (name.split(['-', '.']), candidate.split(['-', '.']));
     let is_other = |(a, b): (&str, &str)| {
         strsim::osa_distance(a, b) > (a.len() / 3).max(2) && !a.starts_with(b) && !b.starts_with(a)
     };

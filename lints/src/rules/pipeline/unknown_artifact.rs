@@ -45,7 +45,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                 let (own, other) = names_of(leg, upload.leg());
                 let help = match own == other {
                     true => "rows run side by side, so download it in a job that needs this one".to_owned(),
-                    false => format!("add `{other}` to the `needs` of `{own}`"),
+                    false => format!("if that upload is the one meant, add `{other}` to the `needs` of `{own}`"),
                 };
                 finding
                     .at_most(Severity::Warning)
