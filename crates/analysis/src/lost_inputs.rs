@@ -43,7 +43,11 @@ impl<'a> Context<'a> {
                 && !readers.any(starts)
         };
         let is_on_osdc = runs.iter().any(|run| run.host == Host::Osdc && run.has_container());
-        job.inputs().entries().iter().filter(|entry| is_on_osdc && is_left(entry)).collect()
+        // Where a job before it still switches lanes, it is this job's lane that is the slip.
+        let switches =
+            |need: &Job<'a>| need.input(&self.names().lane).is_some_and(|entry| entry.value.literal().is_none());
+        let is_settled = !job.needs.iter().filter_map(|need| plan.workflow.jobs.get(need.job?)).any(switches);
+        job.inputs().entries().iter().filter(|entry| is_on_osdc && is_settled && is_left(entry)).collect()
     }
 
     /// In `is_dispatch && inputs.a || inputs.b`, a dispatch of the caller takes the first way, though it has no `a`.
