@@ -53,6 +53,8 @@ pub(crate) struct Digests {
     /// By a span, the files and the labels that its text names.
     pub named_files: Memo<Vec<FileId>>,
     pub named_labels: Memo<Vec<(String, Span)>>,
+    /// By a label, whether the repository's deployments or CI scripts name it.
+    pub deployed_labels: Memo<bool>,
     /// What limits have left unchecked outside any plan.
     unchecked: Mutex<BTreeSet<Unchecked>>,
 }

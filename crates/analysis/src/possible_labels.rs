@@ -48,14 +48,13 @@ impl<'a> Context<'a> {
 
     /// Those that a comment declares, or else those that stand as text in what a script makes the label from.
     pub fn possible_labels(&self, plan: &Plan<'a>, job: &'a Job<'a>) -> Vec<PossibleLabel> {
-        let unknown = || plan.runs_of_job(job).iter().filter(|run| run.known_label.is_none());
-        let lacks_callee = plan.calls_of_job(job).iter().any(|call| call.callee.is_none());
-        if unknown().next().is_none() && !lacks_callee {
+        if !plan.has_unknown_runner(job) {
             return Vec::new();
         }
         let declared = self.declared_labels(job);
         let is_made_by_script = |run: &Run<'a>| run.label().holes().any(|hole| hole == Hole::Script);
-        if !declared.is_empty() || !unknown().any(is_made_by_script) {
+        let mut unknown = plan.runs_of_job(job).iter().filter(|run| run.known_label.is_none());
+        if !declared.is_empty() || !unknown.any(is_made_by_script) {
             return declared;
         }
         self.mentioned_labels(plan.workflow, job)

@@ -6,7 +6,7 @@ use osdc_contract::RunnerFact;
 use osdc_fleet::scale_sets::{GROUP_PREFIX, ScaleSet, Scope};
 use osdc_fleet::{Fleet, Verdict};
 use osdc_flow::{GENERIC_LABELS, Host, Run};
-use osdc_syntax::Span;
+use osdc_syntax::{Span, same_but_for_digits};
 
 use crate::{Context, scale_set_search};
 
@@ -20,10 +20,8 @@ pub enum Stray<'a> {
     NotOwn(Vec<&'a str>),
 }
 
-/// Labels that differ in a number are two sizes, or two versions.
 fn is_slip(label: &str, real: &str) -> bool {
-    let letters = |text: &str| text.replace(|it: char| it.is_ascii_digit(), "");
-    real.len() > 4 && strsim::osa_distance(label, real) == 1 && letters(label) != letters(real)
+    real.len() > 4 && strsim::osa_distance(label, real) == 1 && !same_but_for_digits(label, real)
 }
 
 impl<'a> Context<'a> {
@@ -66,7 +64,7 @@ impl<'a> Context<'a> {
             return None;
         }
         let (sets, name) = (self.scale_sets, self.project.name.as_ref().map(|name| name.as_str()));
-        let serving = || sets.all.iter().filter(move |set| name.is_none_or(|name| set.scope.serves(name)));
+        let serving = || sets.all.iter().filter(move |set| set.may_serve(name));
         if self.base.is_some_and(|base| base.had_scale_set(label)) && sets.are_all_named(name) {
             return Some(Stray::Removed);
         }
@@ -84,11 +82,8 @@ impl<'a> Context<'a> {
                 || label.starts_with(GROUP_PREFIX)
                 || self.contract.runners.scale_sets.vendors.iter().any(|start| label.starts_with(start));
         let has_own = name.is_some() && serving().any(|set| matches!(set.scope, Scope::Repository(_)));
-        if !has_own
-            || is_other_kind
-            || !sets.are_all_named(name)
-            || scale_set_search::is_named(self.project, self.contract, label)
-        {
+        let is_named = || scale_set_search::is_named(self.project, self.contract, label);
+        if !has_own || is_other_kind || !sets.are_all_named(name) || self.digests.deployed_labels.get(label, is_named) {
             return None;
         }
         Some(Stray::NotOwn(serving().flat_map(ScaleSet::labels).collect()))

@@ -45,6 +45,13 @@ pub struct Runner {
     pub node: Option<RunnerNode>,
 }
 
+impl Runner {
+    /// The usual prefix if it is deployed under that, and otherwise the first that it has.
+    pub fn main_prefix(&self, prefixes: &Prefixes) -> &str {
+        self.clusters.keys().min_by_key(|prefix| **prefix != prefixes.usual).map_or("", String::as_str)
+    }
+}
+
 /// The kind of node that a runner's job gets, and how many such jobs share one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RunnerNode {

@@ -62,8 +62,8 @@ impl Run<'_> {
         self.facts.has(fact)
     }
 
-    /// Its label is not known, and all signs point to a runner of which this holds.
-    pub fn probably_has(&self, fact: RunnerFact) -> bool {
-        self.probable_facts.has(fact)
+    /// It has this, or its label is not known and all signs point to a runner that has.
+    pub fn may_have(&self, fact: RunnerFact) -> bool {
+        self.has(fact) || self.probable_facts.has(fact)
     }
 }

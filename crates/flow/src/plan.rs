@@ -219,6 +219,12 @@ impl<'a> Plan<'a> {
         self.jobs.get(job.index).and_then(|job| self.calls.get(job.calls.clone())).unwrap_or_default()
     }
 
+    /// Whether some run of a top-level job has a label that is not known, or is in a workflow that is not at hand.
+    pub fn has_unknown_runner(&self, job: &Job<'a>) -> bool {
+        self.runs_of_job(job).iter().any(|run| run.known_label.is_none())
+            || self.calls_of_job(job).iter().any(|call| call.callee.is_none())
+    }
+
     pub fn is_dormant(&self, job: &Job<'a>) -> bool {
         self.jobs.get(job.index).is_some_and(|job| job.is_dormant)
     }

@@ -231,14 +231,10 @@ pub fn list(cx: &Context<'_>, wanted: Option<&Wanted>) -> Answer {
     let names =
         wanted.map_or_else(|| catalogue.osdc.keys().map(String::as_str).collect(), |wanted| catalogue.smallest(wanted));
     let row = |name: &&str| {
-        let prefixes = catalogue
-            .osdc
-            .get(*name)
-            .map(|runner| runner.clusters.keys().cloned().collect::<Vec<_>>())
-            .unwrap_or_default();
-        let usual =
-            prefixes.iter().min_by_key(|prefix| **prefix != catalogue.prefixes.usual).cloned().unwrap_or_default();
-        let others: Vec<String> = prefixes.into_iter().filter(|prefix| *prefix != usual).collect();
+        let runner = catalogue.osdc.get(*name);
+        let usual = runner.map_or("", |runner| runner.main_prefix(&catalogue.prefixes));
+        let prefixes = runner.into_iter().flat_map(|runner| runner.clusters.keys().map(String::as_str));
+        let others: Vec<&str> = prefixes.filter(|prefix| *prefix != usual).collect();
         let also = if others.is_empty() { String::new() } else { format!("also under {}", others.join(", ")) };
         vec![format!("{usual}{name}"), catalogue.hardware(name).map(|it| it.to_string()).unwrap_or_default(), also]
     };

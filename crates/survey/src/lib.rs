@@ -22,3 +22,7 @@ pub use why::{describe_event, why};
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or_default()
 }
+
+fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -85,16 +85,12 @@ impl<'s> Totals<'s> {
         Some(totals).filter(|totals| !totals.workflows.is_empty())
     }
 
-    fn skipped(&self) -> impl Iterator<Item = (&'s str, &'s String)> {
-        self.workflows.iter().flat_map(|&(path, starts)| starts.skipped.iter().map(move |id| (path, id)))
-    }
-
     fn rows(&self) -> Vec<Vec<String>> {
         let mut rows = vec![self.sure.cells("Start".to_owned())];
         if self.undecided.jobs > 0 {
             rows.push(self.undecided.cells("Only a run can decide".to_owned()));
         }
-        match self.skipped().count() {
+        match self.workflows.iter().map(|(_, starts)| starts.skipped.len()).sum::<usize>() {
             0 => {}
             count => rows.push(vec!["Skipped".to_owned(), count.to_string()]),
         }

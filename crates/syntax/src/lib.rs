@@ -15,6 +15,6 @@ pub mod yaml;
 
 pub use arena::{Arena, Arenas};
 pub use memo::Memo;
-pub use names::{closest, lower_case, mistyped, nearest, same_name};
+pub use names::{closest, lower_case, mistyped, nearest, same_but_for_digits, same_name};
 pub use source::{Encoding, decode};
 pub use span::{FileId, Span, TextRange};

@@ -13,6 +13,12 @@ pub fn same_name(a: &str, b: &str) -> bool {
     a.len() == b.len() && start(a) == start(b) && (a == b || a.eq_ignore_ascii_case(b))
 }
 
+/// Names that differ in their digits alone are two sizes or two versions, and neither is a slip for the other.
+pub fn same_but_for_digits(a: &str, b: &str) -> bool {
+    let is_kept = |it: &char| !it.is_ascii_digit();
+    a.chars().filter(is_kept).eq(b.chars().filter(is_kept))
+}
+
 /// The candidate that `name` is most likely a slip for, if any is close.
 pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     const LONGEST_NAME: usize = 200;

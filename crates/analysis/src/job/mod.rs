@@ -73,7 +73,7 @@ pub fn pods<'p, 'a>(
     plan: &'p Plan<'a>,
     fact: RunnerFact,
 ) -> impl Iterator<Item = JobRuns<'p, 'a>> {
-    jobs(cx, plan, move |run| (run.has(fact) || run.probably_has(fact)) && !is_in_wrong_lane(cx, run))
+    jobs(cx, plan, move |run| run.may_have(fact) && !is_in_wrong_lane(cx, run))
 }
 
 /// The runs whose runner surely has this fact.

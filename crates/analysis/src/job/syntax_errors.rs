@@ -1,6 +1,6 @@
 //! Scripts in a workflow that a shell cannot read to their end.
 
-use osdc_flow::{Piece, Plan, Run, Source, StepPath, StepShell};
+use osdc_flow::{Piece, Plan, Run, StepPath, StepShell};
 use osdc_syntax::shell::Script;
 use osdc_syntax::yaml::{Place, Scalar};
 
@@ -34,7 +34,7 @@ pub fn syntax_errors<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Place<'a>> {
 
 /// An image that is all unknown may be empty, and the job then has no container.
 fn names_image(run: &Run<'_>) -> bool {
-    let is_written = |piece: &Piece<'_>| !matches!(piece.source, Source::Hole(_)) && !piece.text.is_empty();
+    let is_written = |piece: &Piece<'_>| !piece.is_hole() && !piece.text.is_empty();
     run.has_container() && run.image.is_some_and(|image| image.name.pieces.iter().any(is_written))
 }
 

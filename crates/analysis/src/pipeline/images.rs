@@ -1,11 +1,14 @@
 //! The CI images that a repository builds, and those that its jobs run in.
 
+use std::sync::Arc;
+
 use osdc_flow::{Engine, Hole, Leg, Plan, Run, StepPath, Text, Truth};
-use osdc_graph::{File, Origin, Step};
+use osdc_graph::{File, Origin, Role, Step};
 use osdc_syntax::Span;
 
 use super::Pattern;
 use crate::Context;
+use crate::digest::Digest;
 
 /// The length of a git hash.
 const HASH_LENGTH: usize = 40;
@@ -101,9 +104,7 @@ impl<'a> Context<'a> {
     /// The image, if it is one of this repository's CI images and nothing builds it.
     pub fn unbuilt_image(&self, plan: &Plan<'a>, run: &Run<'a>, address: Text<'a>) -> Option<Unbuilt> {
         let (stretches, is_marked) = self.ci_name(address)?;
-        let path = &self.contract.builds.image_workflow;
-        let file = self.project.open(&Origin::Local, path, osdc_graph::Role::Workflow)?;
-        let digest = self.digest(file.workflow().filter(|it| it.file != plan.workflow.file)?);
+        let digest = self.digest_of_image_workflow(plan)?;
         let built = digest.built_images.as_ref().filter(|built| is_marked || built.has_kin(&stretches[0]))?;
         // What is not known at the end may be the hash, or a part of the name.
         let without_hash = match stretches.as_slice() {
@@ -123,10 +124,14 @@ impl<'a> Context<'a> {
         if name.contains([':', '@', '<']) || folder.rsplit('/').next()? != self.project.name.as_ref()?.name() {
             return None;
         }
-        let file =
-            self.project.open(&Origin::Local, &self.contract.builds.image_workflow, osdc_graph::Role::Workflow)?;
-        let digest = self.digest(file.workflow().filter(|it| it.file != plan.workflow.file)?);
+        let digest = self.digest_of_image_workflow(plan)?;
         digest.built_images.as_ref()?.names().any(|built| built == name).then_some(name)
+    }
+
+    /// Absent for that workflow's own plan, whose digest is still being made.
+    fn digest_of_image_workflow(&self, plan: &Plan<'a>) -> Option<Arc<Digest>> {
+        let file = self.project.open(&Origin::Local, &self.contract.builds.image_workflow, Role::Workflow)?;
+        Some(self.digest(file.workflow().filter(|it| it.file != plan.workflow.file)?))
     }
 
     /// The known stretches of a CI image's name, and whether the short prefix marks it as one.

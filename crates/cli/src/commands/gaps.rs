@@ -40,7 +40,7 @@ impl Gaps {
     }
 
     pub fn tell(self) {
-        let skipped = self.skipped.iter().map(|it| format!("Skipped {}: {}.", it.repository, it.reason));
+        let skipped = self.skipped.iter().map(Skipped::sentence);
         let unreadable = self.unreadable.iter().map(|path| format!("Left out, because it cannot be read: {path}"));
         skipped.chain(unreadable).for_each(|line| output::status(&escape::line(&line)));
         output::unresolved(&Vec::from_iter(self.absent)).inspect(|line| output::status(line));

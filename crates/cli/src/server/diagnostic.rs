@@ -12,7 +12,7 @@ use crate::sources::Cache;
 pub fn diagnostic(
     files: &Files<'_>,
     finding: &Finding,
-    cache: &Cache,
+    page: Option<Uri>,
     locate: impl Fn(Span) -> Option<Location>,
 ) -> Diagnostic {
     let related = |label: &Label| {
@@ -26,7 +26,7 @@ pub fn diagnostic(
             Severity::Note => DiagnosticSeverity::Information,
         }),
         code: Some(Code::String(finding.rule.to_owned())),
-        code_description: page_of(finding.rule, cache).map(|href| CodeDescription { href }),
+        code_description: page.map(|href| CodeDescription { href }),
         source: Some("osdc-lint".to_owned()),
         message: Message::String(format!("{}{}", finding.message, finding.details())),
         tags: None,
@@ -36,7 +36,7 @@ pub fn diagnostic(
 }
 
 /// The page is in the binary and on no site, so a copy is put where the editor can open it.
-fn page_of(rule: &str, cache: &Cache) -> Option<Uri> {
+pub fn page_of(rule: &str, cache: &Cache) -> Option<Uri> {
     let folder = cache.folder_of_pages()?;
     let (path, page) = (folder.join(format!("{rule}.md")), osdc_lints::find_rule(rule).ok()?.page());
     if std::fs::read_to_string(&path).ok().as_ref() != Some(&page) {

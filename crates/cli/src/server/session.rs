@@ -14,7 +14,7 @@ use osdc_syntax::Span;
 
 use super::abilities::Abilities;
 use super::convert;
-use super::diagnostic::diagnostic;
+use super::diagnostic::{diagnostic, page_of};
 use super::notices::{Level, Offers, notice};
 use crate::args::Global;
 use crate::repository::{self, Repository};
@@ -187,9 +187,12 @@ impl<'g> Session<'g> {
             Ok(Context::with(sources, &repository.setup, |cx| {
                 let outcome = osdc_lints::lint(cx, &selection, &Targets(vec![buffer.path.clone()]));
                 let files = cx.files();
+                let mut pages = BTreeMap::new();
                 let describe = |finding: &Finding| {
                     let locate = |span| self.location(repository, cx, &files, span);
-                    diagnostic(&files, finding, &repository.disk.cache, locate)
+                    let page =
+                        pages.entry(finding.rule).or_insert_with(|| page_of(finding.rule, &repository.disk.cache));
+                    diagnostic(&files, finding, page.clone(), locate)
                 };
                 let own =
                     outcome.findings.iter().filter(|finding| cx.file_at(finding.primary.span).path == buffer.path);

@@ -138,6 +138,11 @@ impl ScaleSet {
         self.name.iter().chain(&self.extra_labels).map(String::as_str)
     }
 
+    /// Any set may serve a repository whose name is not known.
+    pub fn may_serve(&self, repository: Option<&str>) -> bool {
+        repository.is_none_or(|name| self.scope.serves(name))
+    }
+
     /// `label` is in lower case.
     pub fn answers_to(&self, label: &str) -> bool {
         match label.strip_prefix(GROUP_PREFIX) {
@@ -168,7 +173,7 @@ impl ScaleSets {
     /// Those that have the label. Where some of them serve the repository, only these.
     pub fn with_label(&self, label: &str, repository: Option<&str>) -> Vec<&ScaleSet> {
         let mut sets: Vec<&ScaleSet> = self.all.iter().filter(|set| set.answers_to(label)).collect();
-        let serves = |set: &&ScaleSet| repository.is_none_or(|name| set.scope.serves(name));
+        let serves = |set: &&ScaleSet| set.may_serve(repository);
         if sets.iter().any(serves) {
             sets.retain(serves);
         }
@@ -177,8 +182,7 @@ impl ScaleSets {
 
     /// Whether every label that they offer to the repository is known.
     pub fn are_all_named(&self, repository: Option<&str>) -> bool {
-        let may_serve = |set: &&ScaleSet| repository.is_none_or(|name| set.scope.serves(name));
-        !self.has_gaps && self.all.iter().filter(may_serve).all(|set| set.name.is_some())
+        !self.has_gaps && self.all.iter().filter(|set| set.may_serve(repository)).all(|set| set.name.is_some())
     }
 }
 

@@ -76,8 +76,7 @@ impl<'a> Engine<'a> {
             _ if is_any(&["event.repository.name"])
                 && let Some(name) = &self.world.project.name =>
             {
-                let own = name.as_str().rsplit('/').next().unwrap_or_default();
-                return Value::pieces(&self.arena, &[Piece::new(own, Source::Repository, None)]);
+                return Value::pieces(&self.arena, &[Piece::new(name.name(), Source::Repository, None)]);
             }
             _ if is_any(&["event.repository.fork"]) => return Data::Bool(false).into(),
             (_, [event, pull_request, ..]) if event.is("event") && pull_request.is("pull_request") => {

@@ -1,7 +1,7 @@
 //! Matrices, as far as they are written out.
 
 use osdc_syntax::yaml::{Entry, Node, Scalar, Style, Typed};
-use osdc_syntax::{Span, nearest, number};
+use osdc_syntax::{Span, nearest, number, same_but_for_digits};
 
 use super::constraints::is_empty;
 use crate::flaw::either;
@@ -74,9 +74,9 @@ fn idle_exclusion<'a>(entry: &Entry<'a>, axes: &[&Entry<'a>]) -> Option<Flaw<'a>
     let values = Some(axis.value.items()).filter(|values| (1..=LONGEST_COMPARED).contains(&values.len()))?;
     (!values.iter().any(|value| may_match(entry.value, *value))).then(|| {
         // A value that resembles none, or only another version, has left the axis and is no slip of the pen.
-        let letters = |text: &str| text.replace(|it: char| it.is_ascii_digit(), "");
+
         let is_slip = entry.value.text().is_some_and(|text| {
-            nearest(text, values.iter().filter_map(|it| it.text())).is_some_and(|near| letters(near) != letters(text))
+            nearest(text, values.iter().filter_map(|it| it.text())).is_some_and(|near| !same_but_for_digits(near, text))
         });
         let harm = if is_slip { Harm::Likely } else { Harm::Slight }("this row of `exclude` removes nothing");
         Flaw::new(harm, entry.value.span(), format!("the axis `{key}` has no such value")).against(axis.key.span)

@@ -154,8 +154,7 @@ pub(super) fn tries_changes_to<'a>(work: &Work<'a>, uses: &Uses<'a>) -> bool {
 
 /// The job as it is written.
 pub(super) fn job_text<'a>(work: &Work<'a>) -> &'a str {
-    let span = work.job.node.span();
-    work.cx.file_at(span).text.get(span.range()).unwrap_or_default()
+    work.cx.text_at(work.job.node.span())
 }
 
 /// Names the file of a deed that is not written in the job itself.

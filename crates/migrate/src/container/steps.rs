@@ -75,7 +75,7 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progres
 
 /// A pod takes an action from `main`, so a workflow that starts when the action changes would no longer try the change.
 fn note_tested_actions(work: &mut Work<'_>) {
-    for uses in work.job.steps.iter().filter_map(|step| step.uses.as_ref()).filter(|uses| uses.is_relative()) {
+    for uses in work.job.steps.iter().filter_map(|step| step.uses.as_ref()) {
         if needs::tries_changes_to(work, uses) {
             work.gaps.push(format!("it tries changes to `{}`, which a pod would take from `main`", uses.short_name()));
         }

@@ -15,7 +15,7 @@ use osdc_flow::Mode;
 use osdc_report::{escape, plural};
 use serde_json::json;
 
-use crate::{Query, Survey, Users, columns, file_name, placement};
+use crate::{Query, Survey, Users, columns, file_name, placement, single_spaced};
 
 const UNCHANGED: &str = "No job is added, removed, or moved to another runner or image.";
 
@@ -252,10 +252,6 @@ fn some_of(names: impl Iterator<Item = String>, show: Show) -> String {
         names.push(format!("and {} more", rest.len()));
     }
     names.join(", ")
-}
-
-fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]

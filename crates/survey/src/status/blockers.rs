@@ -53,6 +53,16 @@ pub(super) fn largest_first(jobs: &[JobStatus]) -> Vec<Blocker<'_>> {
     blockers
 }
 
+/// As people are shown them: the jobs that nothing keeps come last, as one more kind.
+pub(super) fn with_ready(jobs: &[JobStatus]) -> Vec<Blocker<'_>> {
+    let ready: Vec<_> = jobs.iter().filter(|job| job.is_ready()).collect();
+    let mut blockers = largest_first(jobs);
+    if !ready.is_empty() {
+        blockers.push(Blocker { reason: "no known blocker".to_owned(), jobs: ready });
+    }
+    blockers
+}
+
 /// Such as `pytorch/ao 4, pytorch/rl 1`, the most first.
 pub(super) fn by_repository(jobs: &[&JobStatus]) -> String {
     let mut groups: Vec<_> = jobs.chunk_by(|a, b| a.repository == b.repository).collect();

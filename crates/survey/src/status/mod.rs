@@ -83,6 +83,12 @@ pub struct Skipped {
     pub reason: String,
 }
 
+impl Skipped {
+    pub fn sentence(&self) -> String {
+        format!("Skipped {}: {}.", self.repository, self.reason)
+    }
+}
+
 /// By a workflow's path and a job's id.
 type Outlooks<'o> = &'o dyn Fn(&str, &str) -> Outlook;
 

@@ -7,7 +7,7 @@ use osdc_report::escape::html;
 use osdc_report::plural;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{JobStatus, STAGES, Stage, Status, blockers};
+use super::{JobStatus, STAGES, Skipped, Stage, Status, blockers};
 use crate::file_name;
 
 const STYLE: &str = include_str!("../../page/style.css");
@@ -22,7 +22,7 @@ impl Status {
         let count = |stage| self.jobs.iter().filter(|job| job.stage == stage).count();
         let movable: usize = MOVABLE.into_iter().map(count).sum();
         let lead = format!("On OSDC: {} of the {} that can be.", count(Stage::Osdc), plural(movable, "job"));
-        let skipped = self.skipped.iter().map(|it| format!("Skipped {}: {}.", it.repository, it.reason));
+        let skipped = self.skipped.iter().map(Skipped::sentence);
         let paragraphs: String =
             [lead].into_iter().chain(skipped).map(|it| format!("<p>{}</p>\n", html(&it))).collect();
         let (progress, blockers, gpus, jobs) = (self.progress(), self.blockers(), self.gpus(), self.job_list());
@@ -76,11 +76,8 @@ impl Status {
                 + &format!("<td>{}</td>", with_code(reason))
                 + &text_cell(&blockers::by_repository(jobs))
         };
-        let ready: Vec<&JobStatus> = self.jobs.iter().filter(|job| job.is_ready()).collect();
-        let blocked = blockers::largest_first(&self.jobs);
-        let rows = blocked.iter().map(|it| row(&it.reason, &it.jobs));
-        let ready = (!ready.is_empty()).then(|| row("no known blocker", &ready));
-        table(&headings(&["Jobs", "Reason", "Where"]), rows.chain(ready))
+        let kinds = blockers::with_ready(&self.jobs);
+        table(&headings(&["Jobs", "Reason", "Where"]), kinds.iter().map(|it| row(&it.reason, &it.jobs)))
     }
 
     fn gpus(&self) -> String {
@@ -148,7 +145,7 @@ fn headings(names: &[&str]) -> String {
 /// Sets what stands in backticks as code.
 fn with_code(text: &str) -> String {
     let part = |(index, part): (usize, &str)| {
-        if index % 2 == 1 { format!("<code>{}</code>", html(part)) } else { html(part).to_string() }
+        if index % 2 == 1 { format!("<code>{}</code>", html(part)) } else { html(part) }
     };
     text.split('`').enumerate().map(part).collect()
 }

@@ -51,10 +51,7 @@ impl Status {
             let (count, places) = (plural(jobs.len(), "job"), blockers::by_repository(jobs));
             format!("\n  {count}: {}\n    {}\n", escape::line(reason), escape::line(&places))
         };
-        let ready: Vec<&JobStatus> = self.jobs.iter().filter(|job| job.is_ready()).collect();
-        let blocked: String =
-            blockers::largest_first(&self.jobs).iter().map(|it| entry(&it.reason, &it.jobs)).collect();
-        if ready.is_empty() { blocked } else { blocked + &entry("no known blocker", &ready) }
+        blockers::with_ready(&self.jobs).iter().map(|it| entry(&it.reason, &it.jobs)).collect()
     }
 }
 

@@ -41,10 +41,8 @@ pub(super) enum Subject<'i> {
 impl Inventory {
     pub fn of(cx: &Context<'_>, subject: Option<&str>) -> Self {
         let catalogue = cx.catalogue;
-        let osdc = catalogue.osdc.iter().map(|(name, runner)| {
-            let prefix = runner.clusters.keys().min_by_key(|prefix| **prefix != catalogue.prefixes.usual);
-            format!("{}{name}", prefix.map_or("", String::as_str))
-        });
+        let osdc =
+            catalogue.osdc.iter().map(|(name, runner)| format!("{}{name}", runner.main_prefix(&catalogue.prefixes)));
         let scale_sets = cx.scale_sets.all.iter().flat_map(|set| set.labels()).map(String::from);
         let listed = |label: String| {
             let runner = Runner::of(cx, &label);

@@ -87,7 +87,7 @@ fn sentence(name: &str, verdict: Truth) -> String {
 
 /// On one line, and cut short if it is long.
 fn quote(text: &str) -> String {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = crate::single_spaced(text);
     match text.floor_char_boundary(MAX_QUOTE) {
         end if end < text.len() => format!("`{}…`", &text[..end]),
         _ => format!("`{text}`"),

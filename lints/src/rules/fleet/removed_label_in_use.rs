@@ -21,17 +21,8 @@ pub(crate) fn check_project(cx: &Context<'_>, findings: &mut Vec<Finding>) {
     let mut askers: BTreeMap<String, Vec<Span>> = BTreeMap::new();
     let mut mentions: BTreeMap<String, Vec<Span>> = BTreeMap::new();
     cx.each_plan_of_others(|cx, plan| {
-        let is_unknown = |job: &&_| {
-            plan.runs_of_job(job).iter().any(|run| run.known_label.is_none())
-                || plan.calls_of_job(job).iter().any(|call| call.callee.is_none())
-        };
-        for job in plan
-            .workflow
-            .jobs
-            .iter()
-            .filter(|job| plan.workflow.is_top_level() && !plan.is_dormant(job))
-            .filter(is_unknown)
-        {
+        let is_live = |job: &&_| plan.workflow.is_top_level() && !plan.is_dormant(job);
+        for job in plan.workflow.jobs.iter().filter(is_live).filter(|job| plan.has_unknown_runner(job)) {
             let reason = "only the text that its runner is made from was searched for labels".to_owned();
             cx.add_unchecked(Unchecked { span: job.id.span, kind: UncheckedKind::Runner, reason });
             for (label, place) in cx.sources_of_runner(plan.workflow, job).into_iter().flat_map(|it| cx.labels_in(it)) {

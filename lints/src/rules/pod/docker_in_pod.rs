@@ -20,7 +20,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                     "make that image the job's `container`, and run the command directly"
                 }
                 _ => fault.act.step.known.and_then(|it| it.instead.as_deref()).unwrap_or(
-                    if may_have(fault.run, RunnerFact::RemoteBuilder) {
+                    if fault.run.may_have(RunnerFact::RemoteBuilder) {
                         &remote
                     } else {
                         "use a remote builder, or a scale set in `dind` mode"
@@ -41,7 +41,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             .faults(actions, |_, run, act| cx.project.step_container(act.step.step).filter(|it| is_refused(run, *it)))
         {
             let (message, help) = match fault.value {
-                _ if !may_have(fault.run, RunnerFact::Hooks) => {
+                _ if !fault.run.may_have(RunnerFact::Hooks) => {
                     ("this runner has no Docker to run the action in", "run the tool in a `run` step")
                 }
                 StepContainer::Built => (
@@ -54,7 +54,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                 ),
             };
             let finding = Finding::error(fault.span(), message)
-                .consequence(if may_have(fault.run, RunnerFact::Hooks) {
+                .consequence(if fault.run.may_have(RunnerFact::Hooks) {
                     "the runner's hooks refuse the step"
                 } else {
                     "the step fails"
@@ -65,14 +65,10 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     }
 }
 
-fn may_have(run: &Run<'_>, fact: RunnerFact) -> bool {
-    run.has(fact) || run.probably_has(fact)
-}
-
 fn is_refused(run: &Run<'_>, container: StepContainer) -> bool {
     match container {
-        StepContainer::Pulled { has_entry_point } if may_have(run, RunnerFact::Hooks) => {
-            !has_entry_point && may_have(run, RunnerFact::CopiedWorkspace)
+        StepContainer::Pulled { has_entry_point } if run.may_have(RunnerFact::Hooks) => {
+            !has_entry_point && run.may_have(RunnerFact::CopiedWorkspace)
         }
         _ => true,
     }

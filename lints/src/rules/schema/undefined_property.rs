@@ -2,7 +2,7 @@ use osdc_analysis::Context;
 use osdc_analysis::evidence::choices;
 use osdc_graph::{File, Owner, UndefinedRead};
 use osdc_report::{Finding, Safety, Severity};
-use osdc_syntax::mistyped;
+use osdc_syntax::{mistyped, same_but_for_digits};
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     for (place, setting) in cx.stray_variables(file) {
@@ -83,8 +83,8 @@ fn report<'a>(file: &File<'a>, read: &UndefinedRead<'a>, severity: Severity) -> 
         "the value is silently empty"
     };
     // `KEY_2` is no slip for `KEY_1`, and a read that does no harm may be meant.
-    let letters = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
-    let slip = read.near.filter(|near| !read.is_harmless && letters(near) != letters(name));
+
+    let slip = read.near.filter(|near| !read.is_harmless && !same_but_for_digits(near, name));
     let rename = slip.and_then(|near| file.editor().replace_part(read.place, near));
     Finding::new(severity, read.place.span(), message).consequence(consequence).help(help).fix(
         Safety::Unsafe,

@@ -175,8 +175,7 @@ fn has_files<'a>(
     let paths = upload.input(engine, upload.action.path.as_ref()).stretches().join(" ").to_ascii_lowercase();
     let words: Vec<&str> = paths.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 3).collect();
     let names_them = |path: &StepPath<'a>| {
-        let span = path.step.node.span();
-        let text = cx.file_at(span).text.get(span.range()).unwrap_or_default().to_ascii_lowercase();
+        let text = cx.text_at(path.step.node.span()).to_ascii_lowercase();
         words.iter().any(|word| text.contains(word))
     };
     let mut earlier = steps.iter().take(upload.step.position).filter(|path| path.step.condition.is_some());

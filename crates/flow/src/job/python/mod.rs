@@ -5,7 +5,7 @@ mod search;
 use std::sync::Arc;
 
 use osdc_contract::{Need, UNKNOWN};
-use osdc_graph::{Origin, Role};
+use osdc_graph::{File, Origin, Role};
 use osdc_steps::python::{Action, Module};
 use osdc_syntax::Memo;
 
@@ -18,6 +18,12 @@ use crate::{Engine, Leg, Text};
 pub(crate) struct Known {
     modules: Memo<Arc<Module>>,
     needs: Memo<Option<Found>>,
+}
+
+impl Known {
+    fn module(&self, file: &File<'_>) -> Arc<Module> {
+        self.modules.get(&file.id.index().to_string(), || Arc::new(Module::read(file.text)))
+    }
 }
 
 #[derive(Clone)]
@@ -96,15 +102,18 @@ impl<'a> Engine<'a> {
     /// The first of `names` without which the program's own text surely fails.
     pub fn python_reads(&mut self, leg: Leg<'a>, act: Act<'a>, names: &[&'a str]) -> Option<&'a str> {
         let start = self.python_start(leg, act)?;
-        let source = match &start.entry {
-            Entry::Text(text) => text.as_str(),
-            Entry::File(path) => self.world.project.open(start.origin, path, Role::Script)?.text,
+        let (source, file) = match &start.entry {
+            Entry::Text(text) => (text.as_str(), None),
+            Entry::File(path) => {
+                let file = self.world.project.open(start.origin, path, Role::Script)?;
+                (file.text, Some(file))
+            }
             Entry::Module(_) => return None,
         };
         if !source.contains("environ") || !names.iter().any(|name| source.contains(name)) {
             return None;
         }
-        let module = Module::read(source);
+        let module = file.map_or_else(|| Arc::new(Module::read(source)), |file| self.world.caches.python.module(file));
         if module.functions.values().flatten().chain(&module.top).any(|deed| deed.action == Action::Exports) {
             return None;
         }

@@ -120,9 +120,7 @@ impl<'s> Search<'s> {
             return None;
         }
         self.files.insert(file.id);
-        let module =
-            self.world.caches.python.modules.get(&file.id.index().to_string(), || Arc::new(Module::read(file.text)));
-        Some(Loaded { module, source: file.text, file: Some(file), depth })
+        Some(Loaded { module: self.world.caches.python.module(file), source: file.text, file: Some(file), depth })
     }
 
     fn enter(&mut self, loaded: Loaded<'s>, part: Part, is_sure: bool) {
