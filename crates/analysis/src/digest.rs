@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use osdc_flow::{EventFilter, Hole, Host, Limit, Mode, Plan};
-use osdc_graph::{Job, Workflow};
+use osdc_graph::{Job, Origin, Workflow};
 use osdc_report::{Unchecked, UncheckedKind};
 use osdc_steps::Reason;
 use osdc_syntax::{Arenas, FileId, Memo, Span};
@@ -14,6 +14,7 @@ use crate::evidence::main_piece;
 use crate::pipeline::images::BuiltImages;
 use crate::pipeline::rivals::Claim;
 use crate::playbook::toolchain::{self, ImageUse};
+use crate::tree::KnownTree;
 
 pub struct Digest {
     pub file: FileId,
@@ -51,8 +52,10 @@ pub(crate) struct Digests {
     /// By the name of a secret, the workflows whose text has it.
     pub secret_readers: Memo<Vec<FileId>>,
     /// By a span, the files and the labels that its text names.
-    pub named_files: Memo<Vec<FileId>>,
-    pub named_labels: Memo<Vec<(String, Span)>>,
+    pub named_files: Memo<Vec<FileId>, (Span, Origin)>,
+    pub named_labels: Memo<Vec<(String, Span)>, Span>,
+    /// Absent for a repository of which files are left out.
+    pub trees: Memo<Option<Arc<KnownTree>>, Origin>,
     /// By a label, whether the repository's deployments or CI scripts name it.
     pub deployed_labels: Memo<bool>,
     /// What limits have left unchecked outside any plan.

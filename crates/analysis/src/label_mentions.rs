@@ -52,7 +52,7 @@ impl<'a> Context<'a> {
 
     fn files_named(&self, origin: &'a Origin, span: Span) -> Vec<FileId> {
         // Many jobs call one workflow.
-        self.digests.named_files.get(&format!("{span:?} {origin:?}"), || self.find_files_named(origin, span).collect())
+        self.digests.named_files.get(&(span, origin.clone()), || self.find_files_named(origin, span).collect())
     }
 
     fn find_files_named(&self, origin: &'a Origin, span: Span) -> impl Iterator<Item = FileId> {
@@ -101,7 +101,7 @@ impl<'a> Context<'a> {
 
     /// The labels of PyTorch's fleets in a text, comments aside. An OSDC name gets the usual prefix.
     pub fn labels_in(&self, span: Span) -> Vec<(String, Span)> {
-        self.digests.named_labels.get(&format!("{span:?}"), || self.find_labels_in(span))
+        self.digests.named_labels.get(&span, || self.find_labels_in(span))
     }
 
     fn find_labels_in(&self, span: Span) -> Vec<(String, Span)> {

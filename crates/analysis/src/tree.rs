@@ -1,10 +1,11 @@
 //! Which files a repository has. It is asked path by path, and never walked as a whole.
 
 use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
 
-use ignore::gitignore::GitignoreBuilder;
-use osdc_graph::{MAX_FILE_BYTES, Origin, Presence, Sources, path_matches, path_under};
-use osdc_syntax::nearest;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use osdc_graph::{Listing, MAX_FILE_BYTES, Origin, Presence, Project, Sources, path_matches, path_under};
+use osdc_syntax::{Memo, nearest};
 
 use crate::Context;
 
@@ -13,8 +14,19 @@ const MAX_FOLDERS: usize = 256;
 
 /// A repository of which all files are at hand.
 pub struct Tree<'a> {
-    sources: &'a dyn Sources,
+    project: &'a Project<'a>,
+    known: Arc<KnownTree>,
+}
+
+/// What has been worked out of a tree. Every job that checks it out asks much the same.
+pub(crate) struct KnownTree {
     origin: Origin,
+    submodules: Vec<String>,
+    gaps: Memo<Option<Gap>>,
+    /// By folder.
+    ignore_files: Memo<Option<Arc<Gitignore>>>,
+    /// The folders nearest to the root.
+    upper_folders: OnceLock<Vec<String>>,
 }
 
 /// Where a path leaves the files that there are.
@@ -46,14 +58,32 @@ impl<'a> Context<'a> {
 
     /// Nothing for a sparse checkout, or for a folder that holds only CI files.
     pub fn tree(&self, origin: &Origin) -> Option<Tree<'a>> {
-        let (sources, facts) = (self.project.sources(), &self.contract.checkout);
+        let known = self
+            .digests
+            .trees
+            .get(origin, || self.is_whole(origin).then(|| Arc::new(KnownTree::new(self.project, origin))));
+        Some(Tree { project: self.project, known: known? })
+    }
+
+    fn is_whole(&self, origin: &Origin) -> bool {
+        let facts = &self.contract.checkout;
         let is_content = |(name, _): &(String, Presence)| {
             let is_stray = facts.stray_endings.iter().any(|ending| name.ends_with(ending))
                 && !facts.project_files.iter().any(|start| name.starts_with(start));
             !name.starts_with('.') && !is_stray && !facts.ci_entries.contains(name)
         };
-        let is_whole = sources.list(origin, "").iter().any(is_content) && !sources.is_sparse(origin);
-        is_whole.then(|| Tree { sources, origin: origin.clone() })
+        self.project.listing(origin, "").iter().any(is_content) && !self.project.sources().is_sparse(origin)
+    }
+}
+
+impl KnownTree {
+    fn new(project: &Project<'_>, origin: &Origin) -> Self {
+        let text = text_of(project.sources(), origin, ".gitmodules").unwrap_or_default();
+        let paths = text.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
+        let submodules =
+            paths.map(|(_, path)| path.trim().trim_matches('"').trim_end_matches('/').to_owned()).collect();
+        let (gaps, ignore_files, upper_folders) = Default::default();
+        Self { origin: origin.clone(), submodules, gaps, ignore_files, upper_folders }
     }
 }
 
@@ -62,7 +92,7 @@ fn text_of(sources: &dyn Sources, origin: &Origin, path: &str) -> Option<String>
 }
 
 fn joined(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+    if folder.is_empty() { name.to_owned() } else { [folder, "/", name].concat() }
 }
 
 /// Each folder on the way to `path`, with the name in it that leads on.
@@ -76,28 +106,30 @@ fn descent(path: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 impl Tree<'_> {
-    fn text(&self, path: &str) -> String {
-        text_of(self.sources, &self.origin, path).unwrap_or_default()
+    fn presence(&self, path: &str) -> Presence {
+        self.project.sources().presence(&self.known.origin, path)
     }
 
-    fn submodules(&self) -> Vec<String> {
-        let text = self.text(".gitmodules");
-        let paths = text.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
-        paths.map(|(_, path)| path.trim().trim_matches('"').trim_end_matches('/').to_owned()).collect()
+    fn listing(&self, folder: &str) -> Listing {
+        self.project.listing(&self.known.origin, folder)
     }
 
     /// Nothing if the path is there, or may be: in a submodule, in git's own folder, or behind a link.
     pub fn gap(&self, path: &str) -> Option<Gap> {
-        if self.sources.presence(&self.origin, path) != Presence::Missing || path_under(path, ".git").is_some() {
+        self.known.gaps.get(path, || self.find_gap(path))
+    }
+
+    fn find_gap(&self, path: &str) -> Option<Gap> {
+        if self.presence(path) != Presence::Missing || path_under(path, ".git").is_some() {
             return None;
         }
         let is_beside = |module: &String| path_under(path, module).or(path_under(module, path)).is_none();
-        if !self.submodules().iter().all(is_beside) {
+        if !self.known.submodules.iter().all(is_beside) {
             return None;
         }
-        let is_folder = |path: &str| self.sources.presence(&self.origin, path) == Presence::Folder;
+        let is_folder = |path: &str| self.presence(path) == Presence::Folder;
         let (folder, name) = descent(path).find(|(folder, name)| !is_folder(&joined(folder, name)))?;
-        let entries = self.sources.list(&self.origin, folder);
+        let entries = self.listing(folder);
         let names = || entries.iter().map(|entry| entry.0.as_str());
         // Git keeps no empty folder, but leaves one in place of a submodule.
         if entries.is_empty() || names().any(|other| other == name) {
@@ -120,33 +152,46 @@ impl Tree<'_> {
         let end =
             pattern.find(['*', '?', '+', '[', '\\']).map_or(Some(pattern.len()), |wild| pattern[..wild].rfind('/'))?;
         let (plain, rest) = pattern.split_at(end);
-        let is_there = |path: &String| self.sources.presence(&self.origin, path) != Presence::Missing;
+        let is_there = |path: &String| self.presence(path) != Presence::Missing;
         let respelt = gap.near.as_ref().and_then(|near| Some(format!("{near}{}", plain.get(gap.start.len()..)?)));
         respelt.filter(is_there).or_else(|| self.only_namesake(plain.rsplit('/').next()?)).map(|path| path + rest)
     }
 
     /// Looks only at the folders nearest to the root.
     fn only_namesake(&self, wanted: &str) -> Option<String> {
-        let (mut pending, mut found) = (VecDeque::from([String::new()]), Vec::new());
-        for _ in 0..MAX_FOLDERS {
-            let Some(folder) = pending.pop_front() else { break };
-            let mut entries = self.sources.list(&self.origin, &folder);
-            entries.sort_by(|a, b| a.0.cmp(&b.0));
-            for (name, presence) in entries.into_iter().filter(|(name, _)| name != ".git") {
-                found.extend((name == wanted).then(|| joined(&folder, &name)));
-                pending.extend((presence == Presence::Folder).then(|| joined(&folder, &name)));
-            }
-        }
+        let has_it =
+            |folder: &&String| self.listing(folder).binary_search_by(|(name, _)| name.as_str().cmp(wanted)).is_ok();
+        let folders = self.known.upper_folders.get_or_init(|| self.upper_folders()).iter();
+        let mut found: Vec<String> = folders.filter(has_it).map(|folder| joined(folder, wanted)).collect();
         found.pop().filter(|only| found.is_empty() && !self.may_ignore(only))
+    }
+
+    fn upper_folders(&self) -> Vec<String> {
+        let (mut folders, mut next) = (vec![String::new()], 0);
+        while let Some(folder) = folders.get(next).filter(|_| folders.len() < MAX_FOLDERS).cloned() {
+            let entries = self.listing(&folder);
+            let inner = entries.iter().filter(|(name, presence)| *presence == Presence::Folder && name != ".git");
+            folders.extend(inner.map(|(name, _)| joined(&folder, name)));
+            next += 1;
+        }
+        folders.truncate(MAX_FOLDERS);
+        folders
+    }
+
+    fn ignore_file(&self, folder: &str) -> Option<Arc<Gitignore>> {
+        self.known.ignore_files.get(folder, || {
+            let text = text_of(self.project.sources(), &self.known.origin, &joined(folder, ".gitignore"))?;
+            let mut patterns = GitignoreBuilder::new("");
+            // Git passes over a line that is no pattern, too.
+            text.lines().for_each(|line| _ = patterns.add_line(None, line));
+            patterns.build().ok().map(Arc::new)
+        })
     }
 
     /// Whether git would ignore the path, which is a sign that a build makes it.
     pub fn may_ignore(&self, path: &str) -> bool {
         let verdict = |(folder, _): (&str, &str)| {
-            let mut patterns = GitignoreBuilder::new("");
-            // Git passes over a line that is no pattern, too.
-            self.text(&joined(folder, ".gitignore")).lines().for_each(|line| _ = patterns.add_line(None, line));
-            let (patterns, rest) = (patterns.build().ok()?, path_under(path, folder)?);
+            let (patterns, rest) = (self.ignore_file(folder)?, path_under(path, folder)?);
             // A path that is missing may have been meant as a folder.
             Some(patterns.matched_path_or_any_parents(rest, true)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
         };
@@ -156,13 +201,13 @@ impl Tree<'_> {
     /// Nothing if a `paths` pattern matches a file.
     pub fn dead(&self, pattern: &str) -> Option<Dead> {
         let Some(wild) = pattern.find(['*', '?', '+', '[', '\\']) else {
-            return match self.sources.presence(&self.origin, pattern) {
-                Presence::Folder => self.submodules().iter().all(|it| it != pattern).then_some(Dead::Folder),
+            return match self.presence(pattern) {
+                Presence::Folder => self.known.submodules.iter().all(|it| it != pattern).then_some(Dead::Folder),
                 _ => self.gap(pattern).map(Dead::Missing),
             };
         };
         let top = pattern[..wild].rsplit_once('/').map_or("", |(folder, _)| folder);
-        if self.sources.presence(&self.origin, top) != Presence::Folder {
+        if self.presence(top) != Presence::Folder {
             return self.gap(top).map(Dead::Missing);
         }
         if path_under(pattern, top) == Some("**") { None } else { self.search(top, pattern) }
@@ -179,14 +224,14 @@ impl Tree<'_> {
         };
         let (mut pending, mut count) = (VecDeque::from([top.to_owned()]), 1);
         while let Some(folder) = pending.pop_front() {
-            let entries = self.sources.list(&self.origin, &folder);
+            let entries = self.listing(&folder);
             if entries.is_empty() {
                 return None;
             }
-            for (name, presence) in entries.into_iter().filter(|(name, _)| name != ".git") {
-                match joined(&folder, &name) {
-                    path if presence != Presence::Folder && path_matches(pattern, &path) => return None,
-                    path if presence == Presence::Folder && leads_on(&path) => pending.push_back(path),
+            for (name, presence) in entries.iter().filter(|(name, _)| name != ".git") {
+                match joined(&folder, name) {
+                    path if *presence != Presence::Folder && path_matches(pattern, &path) => return None,
+                    path if *presence == Presence::Folder && leads_on(&path) => pending.push_back(path),
                     _ => {}
                 }
             }
@@ -195,7 +240,8 @@ impl Tree<'_> {
                 return Some(Dead::Undecided);
             }
         }
-        let may_be_in_module = self.submodules().iter().any(|module| leads_on(module) || path_matches(pattern, module));
+        let may_be_in_module =
+            self.known.submodules.iter().any(|module| leads_on(module) || path_matches(pattern, module));
         if may_be_in_module { None } else { Some(Dead::NoMatch) }
     }
 }

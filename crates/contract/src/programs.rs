@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::Family;
 
 /// Something that a command or an action cannot do without.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Need {
     /// A Docker daemon.

@@ -48,6 +48,7 @@ pub use permissions::{Level, Permissions};
 pub use problem::{MAX_FINDINGS, Problem, ProblemKind};
 pub use project::{Content, File, Project};
 pub use published::{Published, Runtime};
+pub use remembered::Listing;
 pub use schema::Position;
 pub use sources::{MemorySources, Origin, Overlay, Presence, Remote, RepoName, Sources};
 pub use step::{ScriptText, Step};

@@ -61,7 +61,7 @@ struct Slot<'a> {
 
 /// A [`Loader`] without its lifetime, so that a project can be lent to a plan that ends before it does.
 pub(crate) trait Store: Sync {
-    fn sources(&self) -> &dyn Sources;
+    fn sources(&self) -> &Remembered<'_>;
     fn count(&self) -> usize;
     fn request(&self, id: FileId) -> &Request;
     fn id_of(&self, origin: &Origin, path: &str) -> Option<FileId>;
@@ -91,8 +91,8 @@ impl<'a> Loader<'a> {
             has_found_actions: OnceLock::new(),
             mentions: OnceLock::new(),
         };
-        for (name, presence) in sorted_list(sources, WORKFLOW_FOLDER) {
-            if presence != Presence::Folder && is_yaml(&name) {
+        for (name, presence) in loader.sources.listing(&Origin::Local, WORKFLOW_FOLDER).iter() {
+            if *presence != Presence::Folder && is_yaml(name) {
                 loader.register((Origin::Local, format!("{WORKFLOW_FOLDER}/{name}"), Role::Workflow));
             }
         }
@@ -145,7 +145,7 @@ fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 }
 
 impl Store for Loader<'_> {
-    fn sources(&self) -> &dyn Sources {
+    fn sources(&self) -> &Remembered<'_> {
         &self.sources
     }
 
@@ -214,26 +214,19 @@ fn yaml_stems(text: &str) -> impl Iterator<Item = &str> {
     starts.map(move |at| &text[text[..at].trim_end_matches(is_in_word).len()..at])
 }
 
-fn local_actions(sources: &dyn Sources) -> Vec<String> {
+fn local_actions(sources: &Remembered<'_>) -> Vec<String> {
     let mut actions: Vec<String> = ACTION_FILES.map(String::from).into();
     actions.retain(|path| sources.presence(&Origin::Local, path) == Presence::File);
     find_actions(sources, ".github/actions", 0, &mut actions);
     actions
 }
 
-fn sorted_list(sources: &dyn Sources, folder: &str) -> Vec<(String, Presence)> {
-    let mut names = sources.list(&Origin::Local, folder);
-    names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    names
-}
-
-fn find_actions(sources: &dyn Sources, folder: &str, depth: usize, found: &mut Vec<String>) {
-    let names = sorted_list(sources, folder);
+fn find_actions(sources: &Remembered<'_>, folder: &str, depth: usize, found: &mut Vec<String>) {
     let goes_deeper = depth < MAX_ACTION_FOLDER_DEPTH;
-    for (name, presence) in names {
+    for (name, presence) in sources.listing(&Origin::Local, folder).iter() {
         if ACTION_FILES.contains(&name.as_str()) {
             found.push(format!("{folder}/{name}"));
-        } else if presence == Presence::Folder && goes_deeper && name != "node_modules" {
+        } else if *presence == Presence::Folder && goes_deeper && name != "node_modules" {
             find_actions(sources, &format!("{folder}/{name}"), depth + 1, found);
         }
     }

@@ -2,16 +2,20 @@
 
 /// Resolves `.` and `..`. Gives nothing for a path that leaves the repository.
 pub fn normalize(path: &str) -> Option<String> {
-    let mut segments = Vec::new();
-    for segment in path.split(['/', '\\']) {
+    let (mut normal, mut start) = (String::with_capacity(path.len()), 0);
+    for segment in path.as_bytes().split(|byte| matches!(byte, b'/' | b'\\')) {
         match segment {
-            "" | "." => {}
-            ".." => drop(segments.pop()?),
-            _ if segment.contains(':') => return None,
-            _ => segments.push(segment),
+            b"" | b"." => {}
+            b".." if normal.is_empty() => return None,
+            b".." => normal.truncate(normal.rfind('/').unwrap_or(0)),
+            _ => {
+                normal.push_str(if normal.is_empty() { "" } else { "/" });
+                normal.push_str(&path[start..start + segment.len()]);
+            }
         }
+        start += segment.len() + 1;
     }
-    Some(segments.join("/"))
+    Some(normal).filter(|_| !path.contains(':'))
 }
 
 /// What follows `folder` in `path`, if that is the folder or is inside it. Both are normalized.

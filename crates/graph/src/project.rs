@@ -10,6 +10,8 @@ use osdc_syntax::yaml::{Document, Entry, Node};
 use osdc_syntax::{Encoding, FileId};
 use rayon::prelude::*;
 
+use crate::remembered::Listing;
+
 use crate::load::Store;
 use crate::{
     Action, Expression, Interface, Job, Origin, Presence, Problem, Reference, Remote, RepoName, Request, Role, Sources,
@@ -131,6 +133,10 @@ impl<'a> File<'a> {
 impl<'a> Project<'a> {
     pub fn sources(&self) -> &'a dyn Sources {
         self.store.sources()
+    }
+
+    pub fn listing(&self, origin: &Origin, folder: &str) -> Listing {
+        self.store.sources().listing(origin, folder)
     }
 
     /// The files whose origin, path and role pass `test`, with those that reading them brings to light.

@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::checkout::WrittenCheckout;
 use crate::load::{ACTION_FILES, Store};
 use crate::uses::Address;
-use crate::{Content, File, Origin, Presence, Remote, RepoName, Role, Step, Target, Uses, normalize, path_under};
+use crate::{
+    Content, File, Origin, Presence, Remote, RepoName, Role, Sources, Step, Target, Uses, normalize, path_under,
+};
 
 pub(crate) struct Resolver {
     /// By the text of a `uses:` in a local file, and whether it is a step's.

@@ -123,6 +123,10 @@ impl Topics {
         self.0 >> topic.0 & 1 == 1
     }
 
+    pub(crate) fn count_below(self, topic: Topic) -> usize {
+        (self.0 & ((1 << topic.0) - 1)).count_ones() as usize
+    }
+
     pub fn with(self, topic: Topic) -> Self {
         Self(self.0 | 1 << topic.0)
     }

@@ -19,6 +19,8 @@ use crate::{GuardId, Summary, TermId, lower};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Question {
     Text(TermId),
+    /// The name of the option that a word is, up to and with any `=`.
+    OptionName(TermId),
     Holds(GuardId),
     /// Which file a path leads to.
     File(TermId),

@@ -106,6 +106,8 @@ pub struct Summary {
     pub(crate) words: Vec<TermId>,
     /// By topic, and then in the order of the script.
     pub(crate) effects: Vec<Effect>,
+    /// Where the effects of each of its topics start.
+    pub(crate) topic_starts: Vec<u32>,
     pub topics: Topics,
     pub children: Vec<Child>,
     /// All that it names.
@@ -147,8 +149,20 @@ impl Summary {
         if !self.topics.has(topic) {
             return &[];
         }
-        let rest = &self.effects[self.effects.partition_point(|effect| effect.topic() < topic)..];
-        &rest[..rest.partition_point(|effect| effect.topic() == topic)]
+        let rank = self.topics.count_below(topic);
+        let end = self.topic_starts.get(rank + 1).map_or(self.effects.len(), |start| *start as usize);
+        self.topic_starts.get(rank).map_or(&[], |start| &self.effects[*start as usize..end])
+    }
+
+    /// Makes the effects ready to be looked up.
+    pub(crate) fn index_effects(&mut self) {
+        self.effects.sort_by_cached_key(Effect::topic);
+        self.effects.shrink_to_fit();
+        let mut start = 0;
+        for effects in self.effects.chunk_by(|a, b| a.topic() == b.topic()) {
+            self.topic_starts.push(start);
+            start += effects.len() as u32;
+        }
     }
 
     /// It has asked nothing, so it serves every run.

@@ -1,33 +1,36 @@
-//! Answers about a name, worked out once. Thousands of runs ask about a few dozen labels and images.
+//! Answers that are worked out once. Thousands of runs ask about a few dozen labels, images and paths.
 
-use std::cell::RefCell;
+use std::borrow::Borrow;
+use std::hash::Hash;
+use std::sync::{PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
-use thread_local::ThreadLocal;
 
-/// Each thread keeps its own answers, which is quicker than taking turns. A clone starts empty.
+/// No lock is held while an answer is worked out, so two threads may both do that. A clone starts empty.
 #[derive(Debug)]
-pub struct Memo<T: Send>(ThreadLocal<RefCell<FxHashMap<String, T>>>);
+pub struct Memo<Answer, Key = String>(RwLock<FxHashMap<Key, Answer>>);
 
-impl<T: Send + Clone> Memo<T> {
-    pub fn get(&self, name: &str, compute: impl FnOnce() -> T) -> T {
-        let answers = self.0.get_or_default();
-        let known = answers.borrow().get(name).cloned();
-        known.unwrap_or_else(|| {
-            let answer = compute();
-            answers.borrow_mut().insert(name.to_owned(), answer.clone());
-            answer
-        })
+impl<Answer: Clone, Key: Hash + Eq> Memo<Answer, Key> {
+    pub fn get<Asked>(&self, key: &Asked, compute: impl FnOnce() -> Answer) -> Answer
+    where
+        Asked: ToOwned<Owned = Key> + Hash + Eq + ?Sized,
+        Key: Borrow<Asked>,
+    {
+        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(key) {
+            return known.clone();
+        }
+        let answer = compute();
+        self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key.to_owned()).or_insert(answer).clone()
     }
 }
 
-impl<T: Send> Default for Memo<T> {
+impl<Answer, Key> Default for Memo<Answer, Key> {
     fn default() -> Self {
-        Self(ThreadLocal::new())
+        Self(RwLock::default())
     }
 }
 
-impl<T: Send> Clone for Memo<T> {
+impl<Answer, Key> Clone for Memo<Answer, Key> {
     fn clone(&self) -> Self {
         Self::default()
     }

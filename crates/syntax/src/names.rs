@@ -33,10 +33,18 @@ pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) ->
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
         .take(MOST_CANDIDATES)
+        .filter(|candidate| letters_lacking(&name, candidate) <= allowed)
         .map(|candidate| (strsim::osa_distance(&name, &plain(candidate)), candidate))
         .filter(|(distance, candidate)| *distance <= allowed && !has_other_word(&name, &plain(candidate)))
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// How many letters and digits of `name` the candidate lacks. Each takes an edit, and counting is quicker than comparing.
+fn letters_lacking(name: &str, candidate: &str) -> usize {
+    let letters =
+        |text: &str| text.bytes().filter(u8::is_ascii_alphanumeric).fold(0_u128, |set, it| set | 1 << (it | 0x20));
+    if candidate.is_ascii() { (letters(name) & !letters(candidate)).count_ones() as usize } else { 0 }
 }
 
 /// However long the rest is, `build-args` is no slip for `build-extras`.

@@ -31,15 +31,15 @@ pub(super) struct Wanted<'w, 'a> {
 impl<'a> Wanted<'_, 'a> {
     /// Stops at the first answer that is past `most`.
     pub fn made_before(&self, engine: &mut Engine<'a>, act: Act<'a>, most: Made) -> Made {
-        let writers =
-            [Verb::Provides, Verb::MayProvide].map(|verb| engine.before(self.leg, act, verb.of(Kind::Path))).concat();
+        let [sure, possible] =
+            [Verb::Provides, Verb::MayProvide].map(|verb| engine.before(self.leg, act, verb.of(Kind::Path)));
         let counts = |earlier: &Act<'a>| {
             let is_wiped = self.checkout.is_some_and(|checkout| earlier.step.position <= checkout.position);
             let is_shared_shell = earlier.process().is_some() && self.is_shared_setup(*earlier);
             !is_wiped && !is_shared_shell
         };
         let (mut made, mut named) = (Made::No, (None, false));
-        for earlier in writers.into_iter().rev().filter(counts) {
+        for earlier in sure.chain(possible).rev().filter(counts) {
             let own = match earlier.subject() {
                 Some(Subject::Paths(writes)) => self.by_command(engine, earlier, writes),
                 Some(_) => engine.path_of(self.leg, earlier).map_or(Made::No, |path| self.by_writing(path, false)),

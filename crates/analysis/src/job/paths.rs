@@ -186,12 +186,11 @@ impl<'a> Search<'_, '_, 'a> {
         if !is_unasked && self.may_be_tested(&wanted) {
             return None;
         }
-        let is_tracked = |(origin, _): &(&Origin, _)| !cx.tree(origin).is_some_and(|tree| tree.may_ignore(&path));
-        let is_source = gap.start == path
-            && (kind != PathKind::Folder && path.contains('.') || gap.near.is_some())
-            && checkout.as_ref().is_some_and(is_tracked);
+        let looks_like_source = checkout.is_some()
+            && gap.start == path
+            && (kind != PathKind::Folder && path.contains('.') || gap.near.is_some());
         let is_misspelt_action = kind == PathKind::Action && gap.near.is_some();
-        let most = match is_source {
+        let most = |is_source| match is_source {
             _ if is_data => Made::No,
             _ if is_misspelt_action => Made::Perhaps,
             true if is_ci_file(&path) => Made::Perhaps,
@@ -199,7 +198,12 @@ impl<'a> Search<'_, '_, 'a> {
             false if checkout.is_none() && gap.near.is_some() => Made::Conceivably,
             false => Made::No,
         };
-        let made = Some(wanted.made_before(engine, self.act, most)).filter(|made| *made <= most)?;
+        let made = wanted.made_before(engine, self.act, most(looks_like_source));
+        // Compiling the patterns of a `.gitignore` takes long, so that is left until nothing else decides.
+        let is_ignored = || checkout.and_then(|(origin, _)| cx.tree(origin)).is_some_and(|tree| tree.may_ignore(&path));
+        if made > most(looks_like_source) || made > most(false) && is_ignored() {
+            return None;
+        }
         let made = if is_misspelt_action { made.min(Made::Conceivably) } else { made };
         let setting = self.job.folder_setting(self.act.step).filter(|_| self.act.command.is_none());
         Some(MissingPath { kind, path, checkout, near: gap.near, made, setting })

@@ -46,9 +46,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 return None;
             }
             let name = names(act.command?).find(|name| engine.variable(run.leg, act.step, name).is_set == Truth::No)?;
-            let setters = engine.before(run.leg, act, Verb::MayProvide.of(Kind::Variable));
+            let mut setters = engine.before(run.leg, act, Verb::MayProvide.of(Kind::Variable));
             let may_be_set =
-                setters.into_iter().any(|it| self.may_set_variables(it, act)) || engine.may_export_unseen(run.leg, act);
+                setters.any(|it| self.may_set_variables(it, act)) || engine.may_export_unseen(run.leg, act);
             (!may_be_set && is_secret(name)).then_some(name)
         })
     }

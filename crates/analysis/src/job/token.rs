@@ -102,7 +102,7 @@ impl<'a> JobRuns<'_, 'a> {
         };
         let (remote, token) = (Kind::Facility(Need::OwnRemote), Kind::Facility(Need::OwnToken));
         let topics = [Verb::Provides.of(remote), Verb::MayProvide.of(remote), Verb::Provides.of(token)];
-        let may_sign_in = |topic| engine.before(leg, act, topic).iter().any(|it| it.step.position > checkout.position);
+        let may_sign_in = |topic| engine.before(leg, act, topic).any(|it| it.step.position > checkout.position);
         (!topics.into_iter().any(may_sign_in) && engine.leaves_default_token(leg, checkout)).then_some(write)
     }
 

@@ -1,17 +1,30 @@
 //! A folder that no path or link leads out of.
 
-use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::RwLock;
 
 use osdc_graph::Presence;
+use osdc_syntax::Memo;
 
 pub struct Folder {
     root: PathBuf,
-    /// Subfolders already known to be inside the root, since checking takes a system call for each level.
-    checked: RwLock<HashSet<PathBuf>>,
+    /// By the path of a subfolder. Telling takes a system call for each level.
+    ways: Memo<Way>,
+}
+
+/// How a subfolder is reached.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Plain,
+    ThroughLink,
+    /// It is not there, and no link is on the way to it.
+    Missing,
+}
+
+/// The folder that a path is in. That of the root is the root.
+fn parent_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
 impl Folder {
@@ -20,7 +33,7 @@ impl Folder {
         if !root.is_dir() {
             return Err(io::ErrorKind::NotADirectory.into());
         }
-        Ok(Self { checked: RwLock::new(HashSet::from([root.clone()])), root })
+        Ok(Self { root, ways: Memo::default() })
     }
 
     pub fn root(&self) -> &Path {
@@ -36,18 +49,38 @@ impl Folder {
         }
     }
 
-    fn note_checked(&self, folder: PathBuf) {
-        let _ = self.checked.write().map(|mut checked| checked.insert(folder));
+    fn way_to(&self, folder: &str) -> Way {
+        if folder.is_empty() {
+            return Way::Plain;
+        }
+        self.ways.get(folder, || {
+            let above = self.way_to(parent_of(folder));
+            if above != Way::Plain {
+                return above;
+            }
+            match fs::symlink_metadata(self.root.join(folder)) {
+                Ok(metadata) if metadata.is_symlink() => Way::ThroughLink,
+                Ok(metadata) if metadata.is_dir() => Way::Plain,
+                _ => Way::Missing,
+            }
+        })
+    }
+
+    /// The last folder that there is on the way to a missing path. Gives nothing if a link is on the way.
+    pub fn last_folder_before<'p>(&self, missing: &'p str) -> Option<&'p str> {
+        let mut folders = std::iter::successors(Some(missing), |path| Some(parent_of(path)));
+        folders.find(|folder| self.way_to(folder) != Way::Missing).filter(|folder| self.way_to(folder) == Way::Plain)
     }
 
     /// The real place of `path`, and what is there.
     pub fn locate(&self, path: &str) -> io::Result<(PathBuf, Metadata)> {
-        let full = self.root.join(path);
+        let (full, way) = (self.root.join(path), self.way_to(parent_of(path)));
+        if way == Way::Missing {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         let metadata = fs::symlink_metadata(&full)?;
-        let parent = full.parent().filter(|_| !path.is_empty()).unwrap_or(&self.root);
-        if !self.checked.read().is_ok_and(|checked| checked.contains(parent)) {
-            self.inside(parent)?;
-            self.note_checked(parent.to_owned());
+        if way == Way::ThroughLink {
+            self.inside(&self.root.join(parent_of(path)))?;
         }
         if !metadata.is_symlink() {
             return Ok((full, metadata));
@@ -66,10 +99,7 @@ impl Folder {
 
     /// A link counts as a file, so a walk cannot loop and reading it says what is wrong.
     pub fn list(&self, path: &str) -> Vec<(String, Presence)> {
-        let entries = self.locate(path).and_then(|(real, _)| {
-            self.note_checked(self.root.join(path));
-            fs::read_dir(real)
-        });
+        let entries = self.locate(path).and_then(|(real, _)| fs::read_dir(real));
         let describe = |entry: fs::DirEntry| {
             let presence =
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) { Presence::Folder } else { Presence::File };

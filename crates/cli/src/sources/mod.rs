@@ -76,7 +76,7 @@ impl Disk {
 impl Sources for Disk {
     fn presence(&self, origin: &Origin, path: &str) -> Presence {
         match (self.with_folder(origin, |folder| folder.presence(path)), origin) {
-            (Some(Presence::Missing), Origin::Local) if self.submodules.hide(self.local.root(), path) => {
+            (Some(Presence::Missing), Origin::Local) if self.submodules.hide(&self.local, path) => {
                 Presence::Unavailable
             }
             (Some(presence), _) => presence,

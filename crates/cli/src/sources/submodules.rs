@@ -1,35 +1,42 @@
 //! The submodules that are not checked out. What lies in one is unknown, not missing.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use super::links;
+use super::{Folder, links};
 use crate::git::{self, Git};
 
 #[derive(Default)]
 pub struct Submodules {
-    /// For each empty folder in which a file has been looked for, whether it is one of them.
-    asked_for: Mutex<BTreeMap<PathBuf, bool>>,
+    /// For each folder in which a file has been looked for, whether it is one of them.
+    asked_for: Mutex<BTreeMap<OsString, bool>>,
     /// The top of the work tree, and the folders that `.gitmodules` lists there.
     declared: OnceLock<(PathBuf, Vec<PathBuf>)>,
 }
 
 impl Submodules {
-    /// Whether `path`, which is not in the folder `root`, would be in one of them.
-    pub fn hide(&self, root: &Path, path: &str) -> bool {
-        let (top, declared) = self.declared.get_or_init(|| declared(root));
+    /// Whether `path`, which is not in the folder `local`, would be in one of them.
+    pub fn hide(&self, local: &Folder, path: &str) -> bool {
+        let (top, declared) = self.declared.get_or_init(|| declared(local.root()));
         let holder = || {
-            let from_top = root.join(path).strip_prefix(top).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-            let real = top.join(links::resolve(top, &from_top, |path| links::target_on_disk(top, path))?);
-            let nearest = || real.ancestors().find(|folder| folder.exists());
-            let folder = declared.iter().map(PathBuf::as_path).find(|it| real.starts_with(it)).or_else(nearest)?;
-            let is_empty = fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
-            is_empty.then(|| folder.to_owned())
+            let (real, nearest) = match local.last_folder_before(path) {
+                Some(folder) => (local.root().join(path), local.root().join(folder)),
+                None => past_links(top, &local.root().join(path))?,
+            };
+            let may_be_in = |folder: &&PathBuf| {
+                real.as_os_str().as_encoded_bytes().starts_with(folder.as_os_str().as_encoded_bytes())
+            };
+            Some(declared.iter().filter(may_be_in).find(|it| real.starts_with(it)).cloned().unwrap_or(nearest))
         };
         let Some((folder, mut asked_for)) = holder().zip(self.asked_for.lock().ok()) else { return false };
-        *asked_for.entry(folder).or_insert_with_key(|folder| declared.contains(folder) || is_in_index(top, folder))
+        *asked_for.entry(folder.into()).or_insert_with_key(|folder| {
+            let folder = Path::new(folder);
+            let is_empty = fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
+            is_empty && (declared.iter().any(|it| it == folder) || is_in_index(top, folder))
+        })
     }
 
     /// Those in which a file has been looked for, from the top of the work tree.
@@ -38,8 +45,18 @@ impl Submodules {
             return Vec::new();
         };
         let folders = asked_for.iter().filter(|(_, is_submodule)| **is_submodule);
-        folders.filter_map(|(folder, _)| Some(folder.strip_prefix(top).ok()?.display().to_string())).collect()
+        folders
+            .filter_map(|(folder, _)| Some(Path::new(folder).strip_prefix(top).ok()?.display().to_string()))
+            .collect()
     }
+}
+
+/// Where a missing path would be, and the last folder that there is on the way.
+fn past_links(top: &Path, path: &Path) -> Option<(PathBuf, PathBuf)> {
+    let from_top = path.strip_prefix(top).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
+    let real = top.join(links::resolve(top, &from_top, |path| links::target_on_disk(top, path))?);
+    let nearest = real.ancestors().find(|folder| folder.exists())?.to_owned();
+    Some((real, nearest))
 }
 
 fn declared(root: &Path) -> (PathBuf, Vec<PathBuf>) {

@@ -237,7 +237,7 @@ impl<'a> Engine<'a> {
         let Location::Repository { origin, path, checkout: Some(_) } = self.locate_at(site, folder) else {
             return None;
         };
-        let is_seen = path.is_empty() || !self.world.project.sources().list(origin, &path).is_empty();
+        let is_seen = path.is_empty() || !self.world.project.listing(origin, &path).is_empty();
         let up = "../".repeat(path.split('/').filter(|name| !name.is_empty()).count());
         is_seen.then(|| self.plain_path_in(folder, &format!("{up}.")))
     }

@@ -9,6 +9,7 @@ use osdc_syntax::{FileId, Span};
 use rustc_hash::FxHashMap;
 
 use super::process::OwnText;
+use super::process::{Earlier, Moment};
 use super::{Act, Command, Process, ShellStep};
 use crate::site::Site;
 use crate::{Engine, Leg, Scenario, World};
@@ -194,33 +195,37 @@ impl<'a> Engine<'a> {
     }
 
     /// The steps and the effects of shell on a topic that may come before the act. A run need not reach them.
-    pub fn before(&mut self, leg: Leg<'a>, act: Act<'a>, topic: Topic) -> Vec<Act<'a>> {
-        let steps = self.steps(leg.job).iter().take(act.step.position);
-        let mut acts: Vec<Act<'a>> = steps.filter(|path| path.topics.has(topic)).map(|path| Act::of(path)).collect();
+    pub fn before(
+        &mut self,
+        leg: Leg<'a>,
+        act: Act<'a>,
+        topic: Topic,
+    ) -> impl DoubleEndedIterator<Item = Act<'a>> + use<'a> {
+        let (position, fold) = (act.step.position, self.fold(leg));
+        let steps = self.steps(leg.job).iter().take(position).filter(move |path| path.topics.has(topic));
+        let count =
+            if fold.topics.has(topic) { fold.processes.partition_point(|it| it.step.position <= position) } else { 0 };
         let (now, scenario) = (moment_of(act), self.scenario);
         self.has_read_scenario = true;
-        let processes = self.fold(leg).processes.iter().take_while(|it| it.step.position <= act.step.position);
-        for process in processes.filter(|it| it.summary.topics.has(topic) && it.scenario.meets(scenario)) {
-            let is_earlier = |effect: &&Effect| {
-                let then = process.moment(effect.position);
-                // What has no invocation of its own stands before the one at its position.
-                now.as_ref().is_some_and(|now| then < *now || then == *now && effect.invocation.is_none())
+        self.spend(count / 4);
+        let effects = move |process: &&'a Process<'a>| {
+            let (process, effects) = (*process, process.summary.effects(topic));
+            let earlier = match &now {
+                _ if process.step.position < position => Earlier::All,
+                Some(now) => process.earlier_than(now),
+                None => Earlier::None,
             };
-            let (effects, is_same_step) =
-                (process.summary.effects(topic).iter(), process.step.position == act.step.position);
-            acts.extend(
-                effects
-                    .filter(|effect| !is_same_step || is_earlier(effect))
-                    .map(|effect| act_of(process, effect, None)),
-            );
-        }
-        self.spend(acts.len() / 16);
-        acts
+            effects.iter().filter(move |effect| earlier.has(effect)).map(move |effect| act_of(process, effect, None))
+        };
+        let processes = fold.processes[..count]
+            .iter()
+            .filter(move |it| it.summary.topics.has(topic) && it.scenario.meets(scenario));
+        steps.map(|path| Act::of(path)).chain(processes.flat_map(effects))
     }
 
     /// Whether some run may reach one of these before the act.
     pub fn may_follow(&mut self, leg: Leg<'a>, act: Act<'a>, topic: Topic) -> bool {
-        self.before(leg, act, topic).into_iter().any(|earlier| self.reaches(leg, earlier) != crate::Truth::No)
+        self.before(leg, act, topic).any(|earlier| self.reaches(leg, earlier) != crate::Truth::No)
     }
 
     /// Whether the act only hands its arguments to a function or a script, whose own commands follow it.
@@ -246,7 +251,7 @@ impl<'a> Engine<'a> {
     }
 }
 
-fn moment_of(act: Act<'_>) -> Option<super::process::Moment> {
+fn moment_of(act: Act<'_>) -> Option<Moment> {
     let of_effect = act.effect.map(|(process, effect)| process.moment(effect.position));
     of_effect.or(act.command.map(|command| command.process.moment(command.id)))
 }

@@ -184,11 +184,11 @@ impl<'a> Engine<'a> {
             }
         }
         let has_keys = self.world.contract.tools.aws_variables.iter().any(|name| self.may_set(leg, act, name));
-        let by_shell = [Verb::Provides, Verb::MayProvide].map(|verb| self.before(leg, act, verb.of(aws))).concat();
+        let by_shell = [Verb::Provides, Verb::MayProvide].map(|verb| self.before(leg, act, verb.of(aws)));
         // What `eval` sets is gone with its step.
         let lasts =
             |it: &Act<'a>| it.step.position == act.step.position || it.command.is_none_or(|it| it.program() != "eval");
-        let mut by_shell = by_shell.into_iter().filter(|it| it.process().is_some() && lasts(it));
+        let mut by_shell = by_shell.into_iter().flatten().filter(|it| it.process().is_some() && lasts(it));
         let signs_in = by_shell.any(|it| self.reaches(leg, it) != Truth::No);
         if has_keys
             || signs_in

@@ -1,6 +1,6 @@
 //! A script's summary, tied to the step or the command that runs it.
 
-use osdc_steps::{Child, InvocationId, Reason, Summary};
+use osdc_steps::{Child, Effect, InvocationId, Reason, Summary};
 use osdc_syntax::FileId;
 use osdc_syntax::yaml::Scalar;
 use smallvec::SmallVec;
@@ -50,7 +50,36 @@ pub(super) enum OwnText<'a> {
 }
 
 /// A place among all that one step does. The order of these is the order of the acts.
-pub(super) type Moment = SmallVec<[(bool, InvocationId); 4]>;
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Moment {
+    /// A script that is passed in runs after the step's own.
+    is_late: bool,
+    /// The commands that start its process, outermost first, and then its own position.
+    positions: SmallVec<[InvocationId; 6]>,
+}
+
+/// Which effects of a process come before some moment.
+#[derive(Clone, Copy)]
+pub(super) enum Earlier {
+    All,
+    None,
+    /// The moment is that of this invocation.
+    Before(InvocationId),
+    /// The moment is inside the process that this invocation starts.
+    Through(InvocationId),
+}
+
+impl Earlier {
+    pub fn has(self, effect: &Effect) -> bool {
+        match self {
+            Earlier::All => true,
+            Earlier::None => false,
+            // What has no invocation of its own stands before the one at its position.
+            Earlier::Before(id) => effect.position < id || effect.position == id && effect.invocation.is_none(),
+            Earlier::Through(id) => effect.position <= id,
+        }
+    }
+}
 
 impl<'a> Process<'a> {
     /// The command that starts it, unless its step does.
@@ -74,12 +103,26 @@ impl<'a> Process<'a> {
         own.into_iter().chain(self.summary.files.iter().copied())
     }
 
-    /// A script that is passed in runs after the step's own.
+    fn start(&'a self) -> Moment {
+        let mut positions: SmallVec<_> = self.upward().filter_map(Process::starter).map(|it| it.id).collect();
+        positions.reverse();
+        Moment { is_late: self.is_passed_in(), positions }
+    }
+
     pub(super) fn moment(&'a self, position: InvocationId) -> Moment {
-        let (is_late, starters) = (self.is_passed_in(), self.upward().filter_map(Process::starter));
-        let mut moment: Moment =
-            [position].into_iter().chain(starters.map(|it| it.id)).map(|id| (is_late, id)).collect();
-        moment.reverse();
+        let mut moment = self.start();
+        moment.positions.push(position);
         moment
+    }
+
+    /// `now` is a moment of the same step.
+    pub(super) fn earlier_than(&'a self, now: &Moment) -> Earlier {
+        let start = self.start();
+        match now.positions.strip_prefix(start.positions.as_slice()).filter(|_| now.is_late == start.is_late) {
+            Some([own]) => Earlier::Before(*own),
+            Some([starter, ..]) => Earlier::Through(*starter),
+            _ if start < *now => Earlier::All,
+            _ => Earlier::None,
+        }
     }
 }

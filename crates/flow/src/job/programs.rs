@@ -9,9 +9,9 @@ use crate::{Engine, Leg, Truth};
 impl<'a> Engine<'a> {
     /// False only if all that a run may reach before the act is known to leave the program out.
     pub fn may_have_installed(&mut self, leg: Leg<'a>, act: Act<'a>, program: &str) -> bool {
-        let installs = self.before(leg, act, Verb::MayProvide.of(Kind::Program));
+        let mut installs = self.before(leg, act, Verb::MayProvide.of(Kind::Program));
         self.may_have_own_path(leg, act)
-            || installs.into_iter().any(|it| self.may_install(leg, it, program) && self.reaches(leg, it) != Truth::No)
+            || installs.any(|it| self.may_install(leg, it, program) && self.reaches(leg, it) != Truth::No)
     }
 
     /// Whether the job may have added a folder to those in which programs and scripts are looked for.

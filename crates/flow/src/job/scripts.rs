@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use osdc_contract::ImageFacts;
+use osdc_contract::{ImageFacts, UNKNOWN};
 use osdc_graph::{Job, Origin, Project, Role, Workflow, normalize};
 use osdc_steps::{Answer, Child, Library, Options, Question, Reason, Shell, ShellFile, Summary, Surroundings, TermId};
 use osdc_syntax::shell::{Script, WordPart};
@@ -69,6 +69,12 @@ impl Surroundings for Answerer<'_, '_> {
                 text if !text.is_empty() && text.pieces.iter().all(Piece::is_hole) => Answer::Unknown,
                 text => Answer::Text(masked(text).into()),
             },
+            Question::OptionName(word) => {
+                let text = masked(engine.resolver(site).value(bound, word).text);
+                let name =
+                    text.split_inclusive('=').next().filter(|name| name.starts_with('-') && !name.contains(UNKNOWN));
+                name.map_or(Answer::Unknown, |name| Answer::Text(name.into()))
+            }
             Question::Holds(guard) => match engine.resolver(site).holds(bound, guard) {
                 Truth::Maybe => Answer::Unknown,
                 holds => Answer::Holds(holds == Truth::Yes),

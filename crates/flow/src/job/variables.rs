@@ -244,7 +244,7 @@ impl<'a> Engine<'a> {
         if steps.any(|path| path.step.run.is_some_and(|run| run.text.contains(text))) {
             return true;
         }
-        self.before(leg, act, Verb::Needs.of(Kind::Path)).into_iter().any(|earlier| {
+        self.before(leg, act, Verb::Needs.of(Kind::Path)).any(|earlier| {
             let is_run = matches!(earlier.subject(), Some(osdc_steps::Subject::Path(role, _)) if role.is_run());
             let file = if is_run { self.unread_file(leg, earlier) } else { None };
             file.is_some_and(|file| file.text.contains(text)) && self.reaches(leg, earlier) != Truth::No

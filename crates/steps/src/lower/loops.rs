@@ -3,13 +3,14 @@
 //! A loop is run round by round for as long as it is known whether another follows. From there on, all that a round has
 //! changed is forgotten, and further rounds stand for all the rest, until one changes nothing new.
 
+use osdc_syntax::TextRange;
 use osdc_syntax::shell::{For, Statement, While};
 
 use super::jumps::LoopEnds;
 use super::state::{ExitStatus, Slot, SlotId, State};
 use super::words::Globs;
 use super::{Circumstances, Lowering};
-use crate::{GuardId, Reason, TermId};
+use crate::{Answer, GuardId, Question, Reason, Term, TermId};
 
 /// Of a `while` whose test is known each time.
 const MAX_ROUNDS: usize = 1024;
@@ -53,6 +54,7 @@ impl Lowering<'_> {
             None => self.items_of(self.get(SlotId::ARGUMENTS)),
         };
         self.state.status = ExitStatus::SUCCESS;
+        let sorts_words = each.body.iter().any(|it| matches!(it, Statement::Case(..)));
         self.in_loop(context, |this, context| {
             for item in items {
                 if !this.state.is_live() {
@@ -63,11 +65,24 @@ impl Lowering<'_> {
                     continue;
                 };
                 for word in words {
+                    let word = if sorts_words { this.with_option_name(word) } else { word };
                     this.set_variable(&each.name, word);
                     this.round(&each.body, context);
                 }
             }
         });
+    }
+
+    /// A `case` over options would take every arm for every word. So this run is asked for the name, and not for the value.
+    fn with_option_name(&mut self, word: TermId) -> TermId {
+        if !self.summary.terms.is_open(word) {
+            return word;
+        }
+        let Answer::Text(name) = self.ask(Question::OptionName(word)) else { return word };
+        let (terms, rest) = (&mut self.summary.terms, TextRange { start: name.len() as u32, end: u32::MAX });
+        let value = if name.ends_with('=') { terms.add(Term::Part(word, rest)) } else { TermId::EMPTY };
+        let name = terms.add_text(name);
+        terms.join(&[name, value])
     }
 
     /// A list that is not known is taken to have a word, so its first round surely runs.

@@ -187,10 +187,10 @@ impl Lowering<'_> {
         }
         let summary = &mut self.summary;
         summary.variables = self.slots.into_variables();
-        summary.effects.sort_by_cached_key(crate::Effect::topic);
+        summary.index_effects();
         summary.guards.shrink();
         summary.terms.shrink();
-        summary.effects.shrink_to_fit();
+
         summary.invocations.shrink_to_fit();
         self.summary
     }

@@ -124,9 +124,23 @@ impl<'a> Expr<'a> {
     }
 
     pub fn any(&'a self, test: impl Fn(&'a Expr<'a>) -> bool) -> bool {
-        let mut found = false;
-        self.walk(&mut |expr| found |= test(expr));
-        found
+        self.has_part(&test)
+    }
+
+    fn has_part(&'a self, test: &impl Fn(&'a Expr<'a>) -> bool) -> bool {
+        test(self)
+            || match self.kind {
+                ExprKind::Index(left, right) | ExprKind::Compare(_, left, right) => {
+                    left.has_part(test) || right.has_part(test)
+                }
+                ExprKind::Wildcard(inner) | ExprKind::Not(inner) => inner.has_part(test),
+                ExprKind::And(parts) | ExprKind::Or(parts) | ExprKind::Call(_, parts) => {
+                    parts.iter().any(|it| it.has_part(test))
+                }
+                ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Path(_) => {
+                    false
+                }
+            }
     }
 
     pub fn path(&self) -> Option<&'a [Name<'a>]> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use osdc_contract::{Need, UNKNOWN};
 use osdc_graph::{File, Origin, Role};
 use osdc_steps::python::{Action, Module};
-use osdc_syntax::Memo;
+use osdc_syntax::{FileId, Memo};
 
 use self::search::Search;
 use super::Act;
@@ -16,13 +16,13 @@ use crate::{Engine, Leg, Text};
 /// What the plans of a repository share.
 #[derive(Default)]
 pub(crate) struct Known {
-    modules: Memo<Arc<Module>>,
-    needs: Memo<Option<Found>>,
+    modules: Memo<Arc<Module>, FileId>,
+    needs: Memo<Option<Found>, (Need, Certainty, Start)>,
 }
 
 impl Known {
     fn module(&self, file: &File<'_>) -> Arc<Module> {
-        self.modules.get(&file.id.index().to_string(), || Arc::new(Module::read(file.text)))
+        self.modules.get(&file.id, || Arc::new(Module::read(file.text)))
     }
 }
 
@@ -34,7 +34,7 @@ pub(super) struct Found {
 }
 
 /// Which deeds a search goes by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Certainty {
     Sure,
     Any,
@@ -50,7 +50,7 @@ enum Named {
     Module,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Entry {
     Text(String),
     /// By its path in the repository.
@@ -58,10 +58,10 @@ enum Entry {
     Module(String),
 }
 
-#[derive(Debug)]
-struct Start<'a> {
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Start {
     entry: Entry,
-    origin: &'a Origin,
+    origin: Origin,
     /// The working folder, if that is in the same repository.
     folder: Option<String>,
 }
@@ -91,12 +91,8 @@ fn source_of(text: Text<'_>) -> String {
 
 impl<'a> Engine<'a> {
     pub(super) fn python_need(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, wanted: Certainty) -> Option<Found> {
-        let (start, world) = (self.python_start(leg, act)?, self.world);
-        world
-            .caches
-            .python
-            .needs
-            .get(&format!("{need:?} {wanted:?} {start:?}"), || Search::run(world, &start, need, wanted))
+        let (key, world) = ((need, wanted, self.python_start(leg, act)?), self.world);
+        world.caches.python.needs.get(&key, || Search::run(world, &key.2, need, wanted))
     }
 
     /// The first of `names` without which the program's own text surely fails.
@@ -105,7 +101,7 @@ impl<'a> Engine<'a> {
         let (source, file) = match &start.entry {
             Entry::Text(text) => (text.as_str(), None),
             Entry::File(path) => {
-                let file = self.world.project.open(start.origin, path, Role::Script)?;
+                let file = self.world.project.open(&start.origin, path, Role::Script)?;
                 (file.text, Some(file))
             }
             Entry::Module(_) => return None,
@@ -128,7 +124,7 @@ impl<'a> Engine<'a> {
         })
     }
 
-    fn python_start(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<Start<'a>> {
+    fn python_start(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<Start> {
         let command = act.command?;
         let working_folder = self.folder(leg, act);
         let mut place = self.own_path(leg, act, working_folder);
@@ -150,6 +146,6 @@ impl<'a> Engine<'a> {
             }
         };
         let (origin, folder) = place.unzip();
-        Some(Start { entry, origin: origin.unwrap_or(&Origin::Local), folder })
+        Some(Start { entry, origin: origin.cloned().unwrap_or(Origin::Local), folder })
     }
 }

@@ -37,7 +37,7 @@ enum Part {
 
 pub(super) struct Search<'s> {
     world: &'s World<'s>,
-    start: &'s Start<'s>,
+    start: &'s Start,
     need: Need,
     wanted: Certainty,
     records: Vec<&'s PythonCall>,
@@ -56,7 +56,7 @@ pub(super) struct Search<'s> {
 }
 
 impl<'s> Search<'s> {
-    pub fn run(world: &'s World<'s>, start: &'s Start<'s>, need: Need, wanted: Certainty) -> Option<Found> {
+    pub fn run(world: &'s World<'s>, start: &'s Start, need: Need, wanted: Certainty) -> Option<Found> {
         let records = world.contract.tools.python_calls.iter().filter(|record| record.needs == need).collect();
         let roots = start.folder.iter().cloned().chain([String::new(), "src".to_owned()]).collect();
         let (pending, seen, files, commands, foreign) = Default::default();
@@ -108,7 +108,7 @@ impl<'s> Search<'s> {
     }
 
     fn open(&self, path: &str) -> Option<&'s File<'s>> {
-        self.world.project.open(self.start.origin, &normalize(path.trim_start_matches('/'))?, Role::Script)
+        self.world.project.open(&self.start.origin, &normalize(path.trim_start_matches('/'))?, Role::Script)
     }
 
     fn find(&self, folders: &[String], names: &[String]) -> Option<&'s File<'s>> {
@@ -138,7 +138,7 @@ impl<'s> Search<'s> {
         let has = |root: &String| {
             let path = format!("{root}/{package}");
             [&path, &format!("{path}.py")].iter().any(|it| {
-                self.world.project.sources().presence(self.start.origin, it.trim_start_matches('/'))
+                self.world.project.sources().presence(&self.start.origin, it.trim_start_matches('/'))
                     != Presence::Missing
             })
         };
