@@ -23,13 +23,13 @@ mod value;
 
 pub use engine::doubts::Doubts;
 pub use engine::symbols::REF_SYMBOL;
-pub use engine::{Engine, MAX_CALL_DEPTH, MAX_MATRIX_ROWS, MAX_SCENARIOS, Mode, World};
+pub use engine::{Engine, MAX_CALL_DEPTH, MAX_MATRIX_ROWS, MAX_SCENARIOS, Mode, Reads, World};
 pub use event::{Event, EventFilter};
 pub use holder::Holder;
 pub use hosts::Host;
 pub use job::{
     Act, Blank, Caches, Cause, Checkout, Command, Credentials, GitUse, Ground, Location, Locus, Process, StepShell,
-    Variable, path_under,
+    Variable,
 };
 pub use launch::{ContainerOption, Launch};
 pub use models::determinator::{Experiments, is_determinator};

@@ -17,6 +17,7 @@ use crate::{
     World,
 };
 use crate::{Cases, Host, Launch};
+use rustc_hash::FxHashMap;
 
 /// Labels that only narrow down which self-hosted runner is meant.
 pub const GENERIC_LABELS: [&str; 7] = ["self-hosted", "linux", "windows", "macos", "x64", "arm64", "gpu"];
@@ -29,6 +30,7 @@ pub struct Run<'a> {
     pub labels: &'a [Text<'a>],
     /// The text of [`Self::label`] in lower case, unless it has holes.
     pub known_label: Option<&'a str>,
+    pub(crate) names_windows: bool,
     pub image: Option<Image<'a>>,
     pub host: Host,
     pub facts: RunnerFacts,
@@ -76,6 +78,8 @@ pub struct Plan<'a> {
     pub rowless: Vec<(&'a Job<'a>, Scenario<'a>)>,
     /// By job index.
     jobs: Vec<TopJob>,
+    /// The indices of the runs of each job on each route.
+    kindred: Vec<Vec<usize>>,
     engine: Mutex<Engine<'a>>,
     pub world: &'a World<'a>,
 }
@@ -103,8 +107,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn is_on_windows(&self) -> bool {
-        !self.has_container()
-            && self.labels.iter().any(|label| label.pieces.iter().any(|it| lower_case(it.text).contains("windows")))
+        self.names_windows && !self.has_container()
     }
 
     pub fn has_container(&self) -> bool {
@@ -132,6 +135,7 @@ impl<'a> Plan<'a> {
         Self {
             workflow,
             events,
+            kindred: kindred(&walk.runs),
             runs: walk.runs,
             calls: walk.calls,
             rowless: walk.rowless,
@@ -209,6 +213,11 @@ impl<'a> Plan<'a> {
         runs.filter(move |run| run.leg.upward().any(|above| above == leg) && run.scenario.meets(scenario))
     }
 
+    /// The runs of each job, together for all its rows and for those of its callers.
+    pub fn runs_by_job(&self) -> impl Iterator<Item = impl Iterator<Item = &Run<'a>>> {
+        self.kindred.iter().map(|indices| indices.iter().map(|index| &self.runs[*index]))
+    }
+
     /// The runs of a top-level job.
     pub fn runs_of_job(&self, job: &Job<'a>) -> &[Run<'a>] {
         self.jobs.get(job.index).and_then(|job| self.runs.get(job.runs.clone())).unwrap_or_default()
@@ -247,6 +256,21 @@ impl<'a> Plan<'a> {
     pub fn unchecked(&self) -> Vec<(Span, &'static str)> {
         self.engine().unchecked.iter().copied().collect()
     }
+}
+
+/// A call in which the job gets to Windows stands apart from the others, since its default shell is another.
+fn kindred(runs: &[Run<'_>]) -> Vec<Vec<usize>> {
+    let (mut places, mut groups, mut start) = (FxHashMap::default(), Vec::<Vec<usize>>::new(), 0);
+    for own in runs.chunk_by(|a, b| a.leg.is_same_job(b.leg)) {
+        let key = (own[0].leg.frame.route, own[0].leg.job.index, own.iter().any(Run::is_on_windows));
+        let place = *places.entry(key).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[place].extend(start..start + own.len());
+        start += own.len();
+    }
+    groups
 }
 
 struct Walk<'a> {
@@ -320,13 +344,15 @@ impl<'a> Walk<'a> {
         });
         let cases = cases.unwrap_or_default();
         let dormant = self.dormant;
-        let run = |Case { scenario, value: (labels, image) }| {
+        let run = |Case { scenario, value: (labels, image) }: Case<'a, Placement<'a>>| {
             let (facts, probable_facts) = Default::default();
+            let has_windows = |label: &Text<'a>| label.pieces.iter().any(|it| lower_case(it.text).contains("windows"));
             let run = Run {
                 leg,
                 scenario,
                 labels,
                 known_label: None,
+                names_windows: labels.iter().any(has_windows),
                 image,
                 host: Host::Other,
                 facts,

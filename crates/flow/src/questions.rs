@@ -6,35 +6,34 @@ use osdc_steps::{Reason, Topic};
 use osdc_syntax::{FileId, Span};
 
 use crate::site::Site;
-use crate::{Act, Case, Command, Engine, Leg, Plan, Process, Run, Scenario, Truth};
+use crate::{Act, Case, Command, Engine, Leg, Plan, Process, Reads, Run, Scenario, Truth};
 
 pub struct Found<'a, T> {
     /// The surest answer, with the widest scenario that gives it.
     pub case: Option<Case<'a, (Truth, T)>>,
-    pub holds_for_all_rows: bool,
+    /// The answer holds for the runs that differ from this one in nothing else.
+    pub reads: Reads,
 }
 
 impl<'a> Plan<'a> {
-    /// All that a job's shell does on a topic, in order, for its rows up to that of `last`.
-    pub fn effects(&self, last: Leg<'a>, topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
-        self.engine().effects(last, topic, is_wanted)
+    /// All that a job's shell does on a topic, in order, in any of these legs. They are of one job on one route.
+    pub fn effects(&self, legs: &[Leg<'a>], topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
+        self.engine().effects(legs, topic, is_wanted)
     }
 
     /// The same for the shell that is written in workflows and actions, without the files that it runs.
-    pub fn own_effects(&self, last: Leg<'a>, topic: Topic) -> Vec<Act<'a>> {
-        self.engine().own_effects(last, topic)
+    pub fn own_effects(&self, legs: &[Leg<'a>], topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
+        self.engine().own_effects(legs, topic, is_wanted)
     }
 
     /// The same for all its commands.
-    pub fn commands(&self, last: Leg<'a>, is_wanted: impl Fn(Command<'a>) -> bool) -> Vec<Act<'a>> {
-        self.engine().commands(last, is_wanted)
+    pub fn commands(&self, legs: &[Leg<'a>], is_wanted: impl Fn(Command<'a>) -> bool) -> Vec<Act<'a>> {
+        self.engine().commands(legs, is_wanted)
     }
 
     /// The same for the shells that it starts.
-    pub fn processes(&self, last: Leg<'a>) -> Vec<&'a Process<'a>> {
-        let mut all = Vec::new();
-        self.engine().processes_of_rows(last, |process, _| all.push(process));
-        all
+    pub fn processes(&self, legs: &[Leg<'a>]) -> Vec<&'a Process<'a>> {
+        self.engine().started(legs).iter().map(|(process, _)| *process).collect()
     }
 
     /// The script files of the jobs that have been asked about, and the shell that they leave unread.
@@ -57,7 +56,7 @@ impl<'a> Plan<'a> {
     ) -> Found<'a, T> {
         let mut engine = self.engine();
         let (within, truth) = (run.scenario.and(&engine.arena, within), |it: &Option<(Truth, T)>| it.map(|it| it.0));
-        engine.has_read_row = false;
+        engine.reads = Reads::default();
         let split = |engine: &mut Engine<'a>| {
             engine.spend(1).then(|| engine.split(within, question, |a, b| truth(a) == truth(b)))
         };
@@ -65,6 +64,6 @@ impl<'a> Plan<'a> {
         let real = cases.into_iter().flatten().rev().filter(|case| !case.scenario.is_speculative());
         let case =
             real.filter_map(|it| Some(Case { scenario: it.scenario, value: it.value? })).max_by_key(|it| it.value.0);
-        Found { case, holds_for_all_rows: !engine.has_read_row }
+        Found { case, reads: engine.reads }
     }
 }

@@ -1,5 +1,7 @@
 //! Where in a run an expression is evaluated.
 
+use std::cmp::Ordering;
+
 use osdc_contract::{ActionFacts, ActionRecord};
 use osdc_graph::{Job, Step, Workflow};
 use osdc_steps::Topics;
@@ -8,6 +10,10 @@ use osdc_steps::Topics;
 #[derive(Clone, Copy, Debug)]
 pub struct Frame<'a> {
     pub(crate) id: u32,
+    /// Frames share it if the same jobs call them, in whichever rows.
+    pub(crate) route: u32,
+    /// How many calls lead to it.
+    pub(crate) depth: u8,
     pub workflow: &'a Workflow<'a>,
     pub caller: Option<Leg<'a>>,
 }
@@ -43,6 +49,20 @@ impl<'a> Leg<'a> {
 impl PartialEq for Leg<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.key() == other.key()
+    }
+}
+
+impl Eq for Leg<'_> {}
+
+impl PartialOrd for Leg<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Leg<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key().cmp(&other.key())
     }
 }
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::{Answer, Effect, GuardId, Guards, Options, Question, TermId, Terms, Topic, Topics};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InvocationId(pub(crate) u32);
 
 /// Which text a command stands in.

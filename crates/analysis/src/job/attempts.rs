@@ -2,7 +2,7 @@
 
 use osdc_flow::{Act, Command, Engine, Run, Truth};
 
-use super::{Fault, JobRuns, branches_taken};
+use super::{Cleared, Fault, JobRuns, branches_taken};
 
 impl<'p, 'a> JobRuns<'p, 'a> {
     /// Like [`Self::faults`], but the step need not surely run, and the runner makes no difference.
@@ -22,9 +22,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         act: Act<'a>,
         test: &impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>, Truth) -> Option<T>,
     ) -> Option<Fault<'p, 'a, T>> {
-        let mut cleared = Vec::<&Run<'a>>::new();
+        let mut cleared = Cleared::default();
         for run in self.runs.iter().filter(|run| act.is_of(run)) {
-            if cleared.iter().any(|other| other.scenario.is_same(run.scenario)) {
+            if cleared.covers(run) {
                 continue;
             }
             let found = self.plan.find_surest(run, act.scenario(), |engine| {
@@ -37,7 +37,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                     (Fault::new(self.plan, run, act, case)?, act.command.is_some_and(Command::is_passed_over));
                 return Some(Fault { is_tolerated: fault.is_tolerated || is_passed_over, ..fault });
             }
-            cleared.extend(found.holds_for_all_rows.then_some(*run));
+            cleared.add(run, found.reads);
         }
         None
     }

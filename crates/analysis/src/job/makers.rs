@@ -1,7 +1,8 @@
 //! Whether the steps before an act could have made a path.
 
 use osdc_contract::Writes;
-use osdc_flow::{Act, Command, Engine, Leg, Process, Root, StepPath, Text, Truth, path_under};
+use osdc_flow::{Act, Command, Engine, Leg, Process, Root, StepPath, Text, Truth};
+use osdc_graph::path_under;
 use osdc_steps::{Kind, Subject, Verb};
 
 use crate::Context;

@@ -2,6 +2,7 @@
 
 mod attempts;
 pub mod blanks;
+mod cleared;
 mod error_pages;
 mod faults;
 mod gpus;
@@ -27,10 +28,13 @@ use osdc_steps::{Kind, Topic, Verb};
 use osdc_syntax::expr::{Expr, Name};
 pub use syntax_errors::syntax_errors;
 
+use smallvec::SmallVec;
+
+use self::cleared::Cleared;
 use crate::Context;
 use crate::evidence::main_piece;
 
-/// Some of the runs of one job: those that a question is about.
+/// Some of the runs of one job, in any rows of its own and of its callers: those that a question is about.
 pub struct JobRuns<'p, 'a> {
     pub cx: &'p Context<'a>,
     pub plan: &'p Plan<'a>,
@@ -61,8 +65,8 @@ pub fn jobs<'p, 'a>(
     plan: &'p Plan<'a>,
     test: impl Fn(&Run<'a>) -> bool,
 ) -> impl Iterator<Item = JobRuns<'p, 'a>> {
-    plan.runs.chunk_by(|a, b| a.leg.is_same_job(b.leg)).filter_map(move |runs| {
-        let runs: Vec<_> = runs.iter().filter(|run| test(run) && !run.scenario.is_speculative()).collect();
+    plan.runs_by_job().filter_map(move |runs| {
+        let runs: Vec<_> = runs.filter(|run| test(run) && !run.scenario.is_speculative()).collect();
         (!runs.is_empty()).then_some(JobRuns { cx, plan, runs })
     })
 }
@@ -105,39 +109,39 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         self.plan.steps(self.leg().job)
     }
 
-    /// The leg of its last row. Absent on Windows, unless the job names a shell: its default there is PowerShell.
-    fn last_shell_leg(&self) -> Option<Leg<'a>> {
+    /// The legs in which its shell is read. There are none on Windows, unless the job names a shell: its default there is
+    /// PowerShell.
+    fn shell_legs(&self) -> SmallVec<[Leg<'a>; 4]> {
         let has_shell = self.leg().job.default_shell.is_some() || !self.runs.iter().any(|run| run.is_on_windows());
-        self.runs.iter().map(|run| run.leg).max_by_key(|leg| leg.row).filter(|_| has_shell)
+        let mut legs: SmallVec<_> = self.runs.iter().filter(|_| has_shell).map(|run| run.leg).collect();
+        legs.sort_unstable();
+        legs.dedup();
+        legs
     }
 
     pub fn processes(&self) -> Vec<&'a Process<'a>> {
-        self.last_shell_leg().map(|leg| self.plan.processes(leg)).unwrap_or_default()
+        self.plan.processes(&self.shell_legs())
     }
 
     /// The commands that pass `test`, reached or not, with those inside the scripts that the job runs.
     pub fn commands(&self, test: impl Fn(Command<'a>) -> bool) -> Vec<Act<'a>> {
-        self.last_shell_leg().map(|leg| self.plan.commands(leg, test)).unwrap_or_default()
+        self.plan.commands(&self.shell_legs(), test)
     }
 
     /// All that its shell does on a topic, even where that is allowed to fail.
     pub fn any_effects(&self, topic: Topic) -> Vec<Act<'a>> {
-        self.effects_where(topic, |_| true)
-    }
-
-    fn effects_where(&self, topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
-        self.last_shell_leg().map(|leg| self.plan.effects(leg, topic, is_wanted)).unwrap_or_default()
+        self.plan.effects(&self.shell_legs(), topic, |_| true)
     }
 
     /// Those that pass `test`, by the commands that must succeed and that are reached surely enough to be a fault.
     pub fn effects(&self, verb: Verb, kind: Kind, test: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
-        self.effects_where(verb.of(kind), |act| test(act) && may_be_fault(act))
+        self.plan.effects(&self.shell_legs(), verb.of(kind), |act| may_be_fault(act) && test(act))
     }
 
-    /// The commands outside script files that must succeed, and that take in something which their script inherits.
-    fn own_passing_values(&self) -> impl Iterator<Item = Act<'a>> + use<'a> {
-        let acts = self.last_shell_leg().map(|leg| self.plan.own_effects(leg, Verb::Needs.of(Kind::Value)));
-        acts.into_iter().flatten().filter(|act| act.command.is_some_and(Command::must_succeed))
+    /// The commands outside script files that pass `test`, must succeed, and take in something which their script inherits.
+    fn own_passing_values(&self, test: impl Fn(&StepPath<'a>, Command<'a>) -> bool) -> Vec<Act<'a>> {
+        let is_wanted = |act: Act<'a>| act.command.is_some_and(|it| test(act.step, it) && it.must_succeed());
+        self.plan.own_effects(&self.shell_legs(), Verb::Needs.of(Kind::Value), is_wanted)
     }
 
     /// The steps that pass `test`, with those inside composite actions.
@@ -149,7 +153,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
     pub fn commands_reading(&self, test: impl Fn(&[Name<'a>]) -> bool) -> Vec<Act<'a>> {
         let only_prints = |command: Command<'a>| command.has_fact(self.cx.contract, |it| it.only_prints);
         let counts = |act: Act<'a>| may_be_fault(act) && !act.command.is_some_and(only_prints);
-        self.last_shell_leg().map(|leg| self.plan.commands_reading(leg, &test, counts)).unwrap_or_default()
+        self.plan.commands_reading(&self.shell_legs(), &test, counts)
     }
 
     /// The actions and the commands that may have a need.
@@ -230,15 +234,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
     ) {
         let image = |run: &Run<'a>| run.image.map(|image| image.shown);
         let source = |run: &Run<'a>| (main_piece(run.label()).and_then(|piece| piece.at), image(run));
-        let (first, mut cleared) = (faults.len(), Vec::<&Run<'a>>::new());
+        let (first, mut cleared) = (faults.len(), Cleared::default());
         for run in self.runs.iter().filter(|run| act.is_of(run)) {
-            let is_alike = |other: &&Run<'a>| {
-                other.scenario.is_same(run.scenario)
-                    && image(other) == image(run)
-                    && (other.facts, other.probable_facts) == (run.facts, run.probable_facts)
-            };
-            let is_reported = faults[first..].iter().any(|it| it.is_sure && source(it.run) == source(run));
-            if is_reported || cleared.iter().any(is_alike) {
+            if cleared.covers(run) || faults[first..].iter().any(|it| it.is_sure && source(it.run) == source(run)) {
                 continue;
             }
             let found = self.plan.find_surest(run, act.scenario(), |engine| {
@@ -247,8 +245,10 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 }
                 Some((branches_taken(engine, run, act)?, test(engine, run, act)?))
             });
-            cleared.extend((found.holds_for_all_rows && found.case.is_none()).then_some(*run));
-            faults.extend(found.case.and_then(|case| Fault::new(self.plan, run, act, case)));
+            match found.case {
+                Some(case) => faults.extend(Fault::new(self.plan, run, act, case)),
+                None => cleared.add(run, found.reads),
+            }
         }
     }
 }

@@ -174,7 +174,7 @@ impl<'a> Search<'_, '_, 'a> {
         let start = &whole[..whole.len() - path.len() + gap.start.len()];
         // A missing working folder is one fault, and not one for each path in it.
         let folder = self.act.command.and_then(|_| engine.folder(leg, self.act).in_workspace());
-        if folder.is_some_and(|folder| osdc_flow::path_under(&folder, start).is_some()) {
+        if folder.is_some_and(|folder| osdc_graph::path_under(&folder, start).is_some()) {
             return None;
         }
         let wanted = Wanted { cx, leg, path: &whole, start, checkout: checkout.as_ref().map(|it| it.1) };

@@ -36,7 +36,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             })
         };
         let names_one = |it: Command<'a>| names(it).next().is_some() && !it.has_fact(contract, |it| it.only_prints);
-        let commands = self.own_passing_values().filter(|act| act.command.is_some_and(names_one));
+        let commands = self.own_passing_values(|_, command| names_one(command));
         let is_secret = |name: &str| {
             let mut files = cx.workflows_reading_secret(name).map(|workflow| cx.project.file(workflow.file));
             files.any(|file| file.references().any(|read| read.member_of("secrets").is_some_and(|it| it.is(name))))

@@ -1,6 +1,6 @@
 //! Variables that a script reads in another letter case than the one in which they are set.
 
-use osdc_flow::{Act, Command, StepPath, Truth};
+use osdc_flow::{Command, StepPath, Truth};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use super::{Fault, JobRuns};
@@ -23,8 +23,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         if !blocks.flatten().any(|block| cx.is_local(block.span())) {
             return Vec::new();
         }
-        let is_suspect = |act: &Act<'a>| act.command.is_some_and(|it| meant(act.step, it).is_some());
-        let commands = self.own_passing_values().filter(is_suspect);
+        let commands = self.own_passing_values(|path, command| meant(path, command).is_some());
         self.attempts(commands, |engine, run, act, _| {
             let found = meant(act.step, act.command?).filter(|_| !run.is_on_windows())?;
             (engine.variable(run.leg, act.step, found.0).is_set == Truth::No).then_some(found)

@@ -42,7 +42,7 @@ fn notes(script: &str, form: Form) -> Vec<String> {
     let of_plan = |cx: &Context<'_>| {
         let (notes, _) = cx.with_intended_plan(cx.all_workflows()[0], |_, plan| {
             let run = &plan.runs[0];
-            let acts = plan.commands(run.leg, |it| it.program() == "note").into_iter();
+            let acts = plan.commands(&[run.leg], |it| it.program() == "note").into_iter();
             let describe = |act| {
                 let cases =
                     plan.ask(run.scenario, |engine| (engine.takes(run.leg, act), engine.arguments(run.leg, act)));
@@ -52,7 +52,7 @@ fn notes(script: &str, form: Form) -> Vec<String> {
                 (*truth != Truth::No).then(|| format!("{doubt}{}", words.collect::<String>()))
             };
             // What a limit has cut off is in doubt.
-            let mut processes = plan.commands(run.leg, |_| true).into_iter().filter_map(|act| act.process());
+            let mut processes = plan.commands(&[run.leg], |_| true).into_iter().filter_map(|act| act.process());
             let is_cut =
                 processes.any(|it| it.summary.omissions.iter().any(|it| it.reason == osdc_steps::Reason::TooLong));
             acts.filter_map(describe).chain(is_cut.then(|| "?".to_owned())).collect()

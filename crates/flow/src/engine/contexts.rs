@@ -182,10 +182,10 @@ impl<'a> Scope<'a> for At<'_, 'a> {
             _ => (operand, None, false),
         };
         let is_local = operand.any(|expr| expr.path().is_some_and(|path| !path[0].is("github") && !path[0].is("vars")));
-        let frame = if is_local { self.site.frame.id } else { 0 };
+        let route = if is_local { self.site.frame.route } else { 0 };
         let kind = self.free_input(operand).map_or(DimensionKind::Guess, DimensionKind::InputGuess);
         let key = |expr: &Expr<'a>| self.engine.arena.str(&expr.canonical());
-        let option = self.engine.pick(DimensionKey::Guess(frame, key(left), right.map_or("", key)), || {
+        let option = self.engine.pick(DimensionKey::Guess(route, key(left), right.map_or("", key)), || {
             let test = right.map_or(source(left).to_owned(), |right| format!("{} == {}", source(left), source(right)));
             let test = test.split_whitespace().collect::<Vec<_>>().join(" ");
             (kind, format!("`{test}` is"), vec!["true".to_owned(), "false".to_owned()])

@@ -3,7 +3,7 @@
 use osdc_graph::RefKind;
 use osdc_syntax::expr::Name;
 
-use super::{DimensionKey, Engine, Key};
+use super::{DimensionKey, Engine, FrameFact};
 use crate::scenario::DimensionKind;
 use crate::{Data, Event, Hole, Piece, Source, Value};
 
@@ -98,7 +98,7 @@ impl<'a> Engine<'a> {
             }
             _ => return Value::unknown(Hole::Other),
         };
-        self.memo(Key::Github(field), |engine| match engine.event().filter(|event| !event.is_call()) {
+        self.memo(self.root, FrameFact::Github(field), |engine| match engine.event().filter(|event| !event.is_call()) {
             Some(event) => engine.field(field, event),
             None => Value::unknown(Hole::Other),
         })

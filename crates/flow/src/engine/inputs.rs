@@ -3,7 +3,7 @@
 use osdc_graph::{Input, InputType};
 use osdc_syntax::yaml::{Node, Scalar};
 
-use super::{DimensionKey, Engine, Key};
+use super::{DimensionKey, Engine, FrameFact};
 use crate::scenario::{DimensionKind, MAX_OPTIONS};
 use crate::site::Site;
 use crate::{Data, Frame, Hole, Hop, HopKind, Leg, StepPath, Truth, Value};
@@ -19,7 +19,7 @@ impl<'a> Engine<'a> {
         let called = frame.workflow.interface.as_ref().and_then(|interface| interface.input(name));
         let dispatched = || frame.workflow.dispatch.as_ref().and_then(|interface| interface.input(name));
         let Some(declared) = called.or_else(dispatched) else { return Value::NULL };
-        self.memo(Key::Input { frame: frame.id, name: declared.name.span }, |engine| match frame.caller {
+        self.memo(frame, FrameFact::Input(declared.name.span), |engine| match frame.caller {
             Some(caller) => called.map_or(Value::NULL, |input| engine.passed(frame, caller, input)),
             None => match (engine.event().map(|event| event.name), called, dispatched()) {
                 (Some("workflow_call"), Some(input), _) => engine.unseen_callers_input(input),

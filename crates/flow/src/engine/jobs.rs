@@ -3,7 +3,7 @@
 use osdc_graph::{Job, Position, Target};
 use osdc_syntax::yaml::Entry;
 
-use super::{DimensionKey, Engine, Key, Mode};
+use super::{DimensionKey, Engine, FrameFact, Mode};
 use crate::models::determinator::is_determinator;
 use crate::scenario::DimensionKind;
 use crate::site::Site;
@@ -15,7 +15,7 @@ impl<'a> Engine<'a> {
         if job.condition.is_none() && job.needs.is_empty() {
             return Truth::Yes;
         }
-        self.memo(Key::Reach { frame: frame.id, job: job.index }, |engine| engine.compute_reach(frame, job)).truth()
+        self.memo(frame, FrameFact::Reach(job.index), |engine| engine.compute_reach(frame, job)).truth()
     }
 
     /// Any chance of running counts as running, which keeps the scenarios of a long chain of `needs` few.
@@ -57,9 +57,9 @@ impl<'a> Engine<'a> {
     /// A skip passes on to all later jobs, even through one that runs by a status function.
     fn ancestors_run(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>) -> bool {
         let is_implied = job.needs.is_empty() || job.condition.is_none_or(|condition| !condition.checks_status);
-        let key = Key::Ancestors { frame: frame.id, job: job.index };
+        let fact = FrameFact::Ancestors(job.index);
         is_implied
-            || self.memo(key, |engine| Truth::from(engine.needs_run(frame, job) != Truth::No).into()).truth()
+            || self.memo(frame, fact, |engine| Truth::from(engine.needs_run(frame, job) != Truth::No).into()).truth()
                 != Truth::No
     }
 
@@ -73,8 +73,7 @@ impl<'a> Engine<'a> {
         if frame.caller.is_some() || self.world.filter.is_set() {
             return false;
         }
-        let cases =
-            self.cases(Key::Reach { frame: frame.id, job: job.index }, |engine| engine.compute_reach(frame, job));
+        let cases = self.cases(frame, FrameFact::Reach(job.index), |engine| engine.compute_reach(frame, job));
         !cases.is_empty() && cases.iter().all(|case| case.value.truth() == Truth::No)
     }
 
@@ -134,7 +133,7 @@ impl<'a> Engine<'a> {
             || (DimensionKind::Guess, format!("`{}`", job.id.text), vec!["runs".to_owned(), "is skipped".to_owned()]);
         if has_rival
             && self.holds(Site::job(frame, job), job.condition) == Truth::Maybe
-            && self.pick(DimensionKey::At(frame.id, job.id.span), declare) == 1
+            && self.pick(DimensionKey::At(frame.route, job.id.span), declare) == 1
         {
             return Value::empty();
         }
@@ -151,7 +150,7 @@ impl<'a> Engine<'a> {
             let is_remote = job.uses.as_ref().is_some_and(|uses| matches!(uses.target(), Target::Unavailable { .. }));
             return Value::some_text(&self.arena, if is_remote { Hole::Unresolved } else { Hole::Other });
         };
-        self.memo(Key::Output { frame: frame.id, job: job.index, name: output.key.span }, |engine| {
+        self.memo(frame, FrameFact::Output(job.index, output.key.span), |engine| {
             let rows = engine.rows(frame, job).len() as u32;
             let first = engine.leg_output(Leg { frame, job, row: 0 }, output);
             let agree = (1..rows).all(|row| engine.leg_output(Leg { frame, job, row }, output).is_same(first));

@@ -4,7 +4,7 @@ use osdc_graph::Job;
 use osdc_syntax::Arena;
 use osdc_syntax::expr::Name;
 
-use super::{Engine, Key, MAX_MATRIX_ROWS};
+use super::{Engine, FrameFact, MAX_MATRIX_ROWS, Reads};
 use crate::eval::{equals, same_text};
 use crate::site::Site;
 use crate::{Case, Frame, Hole, Leg, Limit, Member, Scenario, Truth, Value};
@@ -24,7 +24,7 @@ impl<'a> Engine<'a> {
     pub(crate) fn rows(&mut self, frame: &'a Frame<'a>, job: &'a Job<'a>) -> &'a [Value<'a>] {
         const NO_MATRIX: &[Value<'_>] = &[Value::NULL];
         let Some(matrix) = job.matrix else { return NO_MATRIX };
-        let key = Key::Rows { frame: frame.id, job: job.index };
+        let fact = FrameFact::Rows(job.index);
         let expanded = |engine: &mut Self| {
             let value = engine.evaluate(Site::job(frame, job), matrix);
             let is_strategy = job.node.get("strategy").is_some_and(|strategy| strategy.scalar().is_some());
@@ -44,25 +44,26 @@ impl<'a> Engine<'a> {
             }
             rows.map_or(Value::unknown(Hole::Other), |rows| Value::array(&engine.arena, &rows))
         };
-        let shapes = self.cases(key, expanded);
+        let shapes = self.cases(frame, fact, expanded);
         let count = || shapes.iter().filter_map(|it| it.value.items()).map(<[_]>::len).sum::<usize>();
         if shapes.len() > MAX_MATRIX_SHAPES && count() > MAX_MATRIX_ROWS {
             self.unchecked.insert((job.id.span, "dispatch choices give the matrix too many forms to expand"));
             let unknown = Case { scenario: Scenario::default(), value: Value::unknown(Hole::Script) };
-            self.memo.insert(key, Some(self.arena.slice(&[unknown])));
+            self.frame_facts.entry((frame.id, fact)).or_default().0 = self.arena.slice(&[unknown]);
         }
-        let rows = self.memo(key, expanded);
+        let rows = self.memo(frame, fact, expanded);
         rows.items().unwrap_or_else(|| self.arena.slice(&[rows]))
     }
 
     /// The row of a leg, as pairs of a key and its value.
     pub fn row(&mut self, leg: Leg<'a>) -> impl Iterator<Item = &'a Member<'a>> + use<'a> {
+        self.reads.add(Reads::row_in(leg.frame));
         let row = self.rows(leg.frame, leg.job).get(leg.row as usize);
         row.map(|row| row.members()).unwrap_or_default().iter().filter(|member| member.name != OPEN_ROW)
     }
 
     pub(super) fn matrix_context(&mut self, site: Site<'a>, key: Option<&Name<'a>>) -> (Value<'a>, usize) {
-        self.has_read_row = true;
+        self.reads.add(Reads::row_in(site.frame));
         let row = site.job.zip(site.row).and_then(|(job, row)| self.rows(site.frame, job).get(row as usize).copied());
         let row = row.unwrap_or(Value::unknown(Hole::Other));
         match key.and_then(|key| row.get(&self.arena, key.text).or_else(|| row.get(&self.arena, OPEN_ROW))) {

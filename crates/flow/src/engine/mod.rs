@@ -12,6 +12,7 @@ mod jobs;
 mod matrix;
 mod operands;
 mod pull_request;
+mod sharing;
 mod starts;
 mod steps;
 pub(crate) mod symbols;
@@ -24,9 +25,12 @@ use osdc_fleet::Catalogue;
 use osdc_fleet::scale_sets::ScaleSets;
 use osdc_graph::{Project, Workflow};
 use osdc_syntax::{Arena, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub(crate) use self::matrix::OPEN_ROW;
+pub use self::sharing::Reads;
+pub(crate) use self::sharing::Shared;
 use crate::Cases;
 use crate::job::{Caches, Folds, Resolved};
 use crate::scenario::{self, Dimension, DimensionKind};
@@ -44,6 +48,7 @@ const MAX_EFFORT: usize = 4_000_000;
 /// For what the jobs do, which is looked into for as long as this lasts.
 const MAX_SCRIPT_EFFORT: usize = 8_000_000;
 const MAX_BYTES: usize = 192 << 20;
+const REVIEW_EFFORT: usize = 256;
 /// Values that wait on one another, which bounds the stack.
 const MAX_PENDING: usize = 200;
 
@@ -75,57 +80,39 @@ impl World<'_> {
     }
 }
 
+/// A value that is remembered for a frame. A number is the index of a job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
+enum FrameFact {
     Github(github::Field),
-    Input {
-        frame: u32,
-        name: Span,
-    },
-    Reach {
-        frame: u32,
-        job: usize,
-    },
-    Ancestors {
-        frame: u32,
-        job: usize,
-    },
-    Start {
-        frame: u32,
-        job: usize,
-    },
-    /// With no row if it is the same in all.
-    Step {
-        frame: u32,
-        job: usize,
-        row: Option<u32>,
-        position: usize,
-        fact: StepFact,
-    },
-    Rows {
-        frame: u32,
-        job: usize,
-    },
-    Output {
-        frame: u32,
-        job: usize,
-        name: Span,
-    },
+    /// By where it is declared.
+    Input(Span),
+    Reach(usize),
+    Ancestors(usize),
+    Start(usize),
+    Rows(usize),
+    Output(usize, Span),
 }
 
+/// A value that is remembered for a step.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum StepFact {
+pub(crate) enum StepFact<'a> {
     Runs,
     Folder,
+    Output(&'a str),
+    /// An input with named holes, by where its key starts.
+    Symbolic(u32),
 }
+
+/// What something is in each scenario.
+type Values<'a> = &'a [Case<'a, Value<'a>>];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum DimensionKey<'a> {
     Event,
     Defaults,
-    /// Declared at this place, for this frame.
+    /// Declared at this place, for this route.
     At(u32, Span),
-    /// Named, within a frame and a job or script.
+    /// Named, within a route and a job or script.
     Named(u32, usize, &'a str),
     Guess(u32, &'a str, &'a str),
 }
@@ -148,30 +135,32 @@ pub struct Engine<'a> {
     choices: Vec<Choice>,
     next_choice: usize,
     effort: usize,
+    /// The effort at which the limits are next looked at.
+    next_review: usize,
     script_effort: usize,
     pending: usize,
-    /// `None` while the value is being worked out.
-    memo: FxHashMap<Key, Option<&'a [Case<'a, Value<'a>>]>>,
+    /// By the id of the frame. It has no cases while it is being worked out.
+    frame_facts: FxHashMap<(u32, FrameFact), (Values<'a>, Reads)>,
+    /// By the position of the step.
+    step_facts: Shared<(u32, StepFact<'a>), Values<'a>>,
     dimensions: FxHashMap<DimensionKey<'a>, &'a Dimension<'a>>,
     frames: FxHashMap<(u32, u32, u32), &'a Frame<'a>>,
+    /// By the route of the calling job, and its index.
+    routes: FxHashMap<(u32, usize), u32>,
     step_lists: FxHashMap<Span, &'a [&'a StepPath<'a>]>,
     pub(crate) folds: Folds<'a>,
-    pub(crate) steady_checkouts: crate::job::SteadyCheckouts<'a>,
+
     /// The top-level jobs that were not looked into to the end.
     pub(crate) unchecked_jobs: BTreeSet<Span>,
-    /// The matrix has been read since this was last cleared. An answer that does not read it holds for every row.
-    pub(crate) has_read_row: bool,
-    /// The same for the scenario.
-    pub(crate) has_read_scenario: bool,
+    /// What the question at hand has read so far.
+    pub(crate) reads: Reads,
     pub(crate) resolved: Resolved<'a>,
-    /// The facts about steps that differ from row to row.
-    row_bound: FxHashSet<Key>,
 }
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(arena: Arena<'a>, world: &'a World<'a>, workflow: &'a Workflow<'a>) -> Self {
         Self {
-            root: arena.alloc(Frame { id: 0, workflow, caller: None }),
+            root: arena.alloc(Frame { id: 0, route: 0, depth: 0, workflow, caller: None }),
             events: arena.slice(&Event::all(&arena, workflow, &world.filter)),
             arena,
             world,
@@ -181,19 +170,20 @@ impl<'a> Engine<'a> {
             choices: Vec::new(),
             next_choice: 0,
             effort: 0,
+            next_review: 0,
             script_effort: 0,
             pending: 0,
-            memo: FxHashMap::with_capacity_and_hasher(8 * workflow.jobs.len(), Default::default()),
+            frame_facts: FxHashMap::with_capacity_and_hasher(8 * workflow.jobs.len(), Default::default()),
+            step_facts: Shared::default(),
+            routes: FxHashMap::default(),
             dimensions: FxHashMap::default(),
             frames: FxHashMap::default(),
             step_lists: FxHashMap::default(),
             folds: Folds::default(),
-            steady_checkouts: FxHashMap::default(),
+
             unchecked_jobs: BTreeSet::new(),
-            has_read_row: false,
-            has_read_scenario: false,
+            reads: Reads::default(),
             resolved: Resolved::default(),
-            row_bound: FxHashSet::default(),
         }
     }
 
@@ -203,17 +193,26 @@ impl<'a> Engine<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn spend(&mut self, effort: usize) -> bool {
-        let before = self.effort;
         self.effort += effort;
-        if before >> 8 != self.effort >> 8 && self.arena.allocated_bytes() > MAX_BYTES {
-            self.effort += MAX_EFFORT;
-        }
-        if before <= MAX_EFFORT && self.effort > MAX_EFFORT {
-            let message = "the workflow expands to too many jobs and scenarios to check".to_owned();
-            self.exceed(Limit { span: Span::start_of(self.root.workflow.file), message, is_githubs: false });
+        if self.effort >= self.next_review {
+            self.review_effort();
         }
         self.effort <= MAX_EFFORT
+    }
+
+    fn review_effort(&mut self) {
+        if self.arena.allocated_bytes() > MAX_BYTES {
+            self.effort += MAX_EFFORT;
+        }
+        if self.effort <= MAX_EFFORT {
+            self.next_review = (self.effort + REVIEW_EFFORT).min(MAX_EFFORT + 1);
+            return;
+        }
+        self.next_review = usize::MAX;
+        let message = "the workflow expands to too many jobs and scenarios to check".to_owned();
+        self.exceed(Limit { span: Span::start_of(self.root.workflow.file), message, is_githubs: false });
     }
 
     /// Starts on a value that another waits for, unless too many wait already.
@@ -233,6 +232,7 @@ impl<'a> Engine<'a> {
         let (before, result) = (self.effort, task(self));
         if self.effort <= MAX_EFFORT {
             self.script_effort += std::mem::replace(&mut self.effort, before) - before;
+            self.next_review = self.next_review.min(before + REVIEW_EFFORT);
         }
         Some(result)
     }
@@ -245,37 +245,28 @@ impl<'a> Engine<'a> {
     pub(crate) fn step_memo(
         &mut self,
         site: Site<'a>,
-        fact: StepFact,
-        mut compute: impl FnMut(&mut Self) -> Value<'a>,
+        fact: StepFact<'a>,
+        compute: impl FnMut(&mut Self) -> Value<'a>,
     ) -> Value<'a> {
-        let (frame, job, position) = (site.frame.id, site.job.map_or(0, |job| job.index), site.position);
-        let [shared, own] =
-            [None, site.row.or(Some(u32::MAX))].map(|row| Key::Step { frame, job, row, position, fact });
-        if !self.memo.contains_key(&shared) {
-            let outer = std::mem::take(&mut self.has_read_row);
-            let cases = self.cases(shared, &mut compute);
-            if std::mem::replace(&mut self.has_read_row, outer) {
-                self.row_bound.insert(shared);
-                self.memo.insert(own, Some(cases));
-            }
+        if self.pending >= MAX_PENDING {
+            return Value::unknown(Hole::Other);
         }
-        let is_bound = self.row_bound.contains(&shared);
-        self.has_read_row |= is_bound;
-        self.memo(if is_bound { own } else { shared }, compute)
+        let key = (site.position as u32, fact);
+        let cases = self.shared(site, |engine| &mut engine.step_facts, key, |engine| engine.all_values(compute));
+        self.present_value(cases)
     }
 
     pub(crate) fn frame_of(&mut self, caller: Leg<'a>, workflow: &'a Workflow<'a>) -> Option<&'a Frame<'a>> {
-        if caller.upward().count() >= MAX_CALL_DEPTH
-            || caller.upward().any(|leg| leg.frame.workflow.file == workflow.file)
-        {
+        let depth = caller.frame.depth + 1;
+        if usize::from(depth) >= MAX_CALL_DEPTH || caller.upward().any(|leg| leg.frame.workflow.file == workflow.file) {
             return None;
         }
-        let id = self.frames.len() as u32 + 1;
-        Some(
-            self.frames
-                .entry(caller.key())
-                .or_insert_with(|| self.arena.alloc(Frame { id, workflow, caller: Some(caller) })),
-        )
+        let (id, new_route) = (self.frames.len() as u32 + 1, self.routes.len() as u32 + 1);
+        let frame = self.frames.entry(caller.key()).or_insert_with(|| {
+            let route = *self.routes.entry((caller.frame.route, caller.job.index)).or_insert(new_route);
+            self.arena.alloc(Frame { id, route, depth, workflow, caller: Some(caller) })
+        });
+        Some(frame)
     }
 
     /// Runs `compute` once for each part of `within` that it tells apart. Gives nothing past the limit.
@@ -362,7 +353,7 @@ impl<'a> Engine<'a> {
 
     /// Narrows the scenario to one option of `dimension`.
     fn settle(&mut self, dimension: &'a Dimension<'a>) -> usize {
-        self.has_read_scenario = true;
+        self.reads.scenario = true;
         let mut open = self.scenario.open_options(dimension);
         let option = open.nth(self.choose(open.clone().count())).unwrap_or_default();
         self.scenario = self.scenario.fix(&self.arena, dimension, option);
@@ -381,39 +372,55 @@ impl<'a> Engine<'a> {
         true
     }
 
-    /// Every case of a value. A cycle or too many scenarios give none.
-    fn cases(&mut self, key: Key, mut compute: impl FnMut(&mut Self) -> Value<'a>) -> &'a [Case<'a, Value<'a>>] {
-        if let Some(known) = self.memo.get(&key) {
-            return known.unwrap_or_default();
+    /// Too many scenarios give none.
+    fn all_values(&mut self, mut compute: impl FnMut(&mut Self) -> Value<'a>) -> Values<'a> {
+        self.pending += 1;
+        let compute: &mut dyn FnMut(&mut Self) -> Value<'a> = &mut compute;
+        let cases = self.split(Scenario::default(), compute, is_same_value);
+        self.pending -= 1;
+        self.arena.slice(&cases.unwrap_or_default())
+    }
+
+    /// Every case of a remembered value. A cycle gives none.
+    fn cases(&mut self, frame: &Frame<'a>, fact: FrameFact, compute: impl FnMut(&mut Self) -> Value<'a>) -> Values<'a> {
+        let key = (frame.id, fact);
+        if let Some((cases, reads)) = self.frame_facts.get(&key) {
+            self.reads.add(*reads);
+            return cases;
         }
         if self.pending >= MAX_PENDING {
             return &[];
         }
-        self.memo.insert(key, None);
-        self.pending += 1;
-        let cases = self.split(Scenario::default(), &mut compute, |a, b| a.is_same(*b));
-        self.pending -= 1;
-        let cases = self.arena.slice(&cases.unwrap_or_default());
-        self.memo.insert(key, Some(cases));
+        self.frame_facts.insert(key, Default::default());
+        let (cases, reads) = self.apart(|engine| engine.all_values(compute));
+        // The rows of the frame's other jobs are not those of the job that asks.
+        self.frame_facts.insert(key, (cases, reads.above(frame)));
+        self.reads.add(reads.above(frame));
         cases
     }
 
     /// A remembered value, in this scenario.
-    fn memo(&mut self, key: Key, compute: impl FnMut(&mut Self) -> Value<'a>) -> Value<'a> {
-        // What is remembered of other jobs reads their rows, not ours.
-        let reads = (self.has_read_row, self.has_read_scenario);
-        let (cases, scenario) = (self.cases(key, compute), self.scenario);
-        (self.has_read_row, self.has_read_scenario) = reads;
+    fn memo(&mut self, frame: &Frame<'a>, fact: FrameFact, compute: impl FnMut(&mut Self) -> Value<'a>) -> Value<'a> {
+        let cases = self.cases(frame, fact, compute);
+        self.present_value(cases)
+    }
+
+    /// The one of its cases that this scenario has. The question is split where several are open.
+    fn present_value(&mut self, cases: Values<'a>) -> Value<'a> {
         self.spend(cases.len());
         if let [only] = cases
             && only.scenario.is_every_run()
         {
             return only.value;
         }
-        self.has_read_scenario = true;
-        let mut open = cases.iter().filter(|case| case.scenario.meets(scenario));
-        let Some(case) = open.nth(self.choose(open.clone().count())) else { return Value::unknown(Hole::Other) };
-        self.scenario = scenario.and(&self.arena, case.scenario);
+        self.reads.scenario = true;
+        let open: SmallVec<[_; 8]> = cases.iter().filter(|case| case.scenario.meets(self.scenario)).collect();
+        let Some(case) = open.get(self.choose(open.len())) else { return Value::unknown(Hole::Other) };
+        self.scenario = self.scenario.and(&self.arena, case.scenario);
         case.value
     }
+}
+
+fn is_same_value<'a>(a: &Value<'a>, b: &Value<'a>) -> bool {
+    a.is_same(*b)
 }

@@ -8,7 +8,7 @@ use osdc_syntax::expr::Expr;
 use osdc_syntax::yaml::Scalar;
 
 use super::contexts::At;
-use super::{Engine, Key};
+use super::{Engine, FrameFact};
 use crate::eval::Evaluator;
 use crate::site::Site;
 use crate::{Call, Data, Frame, Plan, Scenario, Truth, Value};
@@ -68,7 +68,7 @@ impl<'a> Engine<'a> {
             let condition = engine.holds(Site::job(frame, job).if_all_goes_well(), job.condition);
             needs.min(condition).max(Truth::Maybe).into()
         };
-        self.memo(Key::Start { frame: frame.id, job: job.index }, compute).truth()
+        self.memo(frame, FrameFact::Start(job.index), compute).truth()
     }
 
     /// Whether all the jobs start that this one waits for, directly or not.

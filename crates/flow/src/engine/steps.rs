@@ -131,10 +131,11 @@ impl<'a> Engine<'a> {
             return Value::some_text(&self.arena, Hole::Other);
         };
         let site = Site { after_failure: false, ..site.at(path) };
-        let value = match self.holds(site, path.step.condition) {
-            Truth::No => Value::empty(),
-            _ => self.modelled_output(site, path, name).unwrap_or_else(|| self.action_output(site, path, name)),
-        };
+        let value =
+            self.step_memo(site, StepFact::Output(name), |engine| match engine.holds(site, path.step.condition) {
+                Truth::No => Value::empty(),
+                _ => engine.modelled_output(site, path, name).unwrap_or_else(|| engine.action_output(site, path, name)),
+            });
         self.leave();
         value
     }

@@ -9,6 +9,7 @@ use osdc_syntax::yaml::{Node, Scalar};
 
 use super::Engine;
 use super::contexts::At;
+use super::{Reads, StepFact};
 use crate::eval::{Evaluator, Scope};
 use crate::site::Site;
 use crate::{Data, Holder, Hole, Hop, HopKind, Leg, Piece, Source, StepPath, Text, Truth, Value};
@@ -44,7 +45,8 @@ impl<'a> Engine<'a> {
     /// What a step passes to its action as `name`, with named holes.
     pub fn symbolic_input(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, name: &str) -> Text<'a> {
         let Some(entry) = path.step.input(name) else { return Text::default() };
-        let value = self.symbolic(Site::leg(leg).at(path), entry.value, Reader::Runner);
+        let (site, fact) = (Site::leg(leg).at(path), StepFact::Symbolic(entry.key.span.start));
+        let value = self.step_memo(site, fact, |engine| engine.symbolic(site, entry.value, Reader::Runner));
         self.text(value)
     }
 
@@ -103,7 +105,11 @@ impl<'a> Symbols<'_, 'a> {
     }
 
     /// A value that is the same throughout one call of a workflow.
-    fn of_frame(&self, hole: Hole, path: &[Name<'a>]) -> Value<'a> {
+    fn of_frame(&mut self, hole: Hole, path: &[Name<'a>]) -> Value<'a> {
+        // Each row of a caller makes a call of its own.
+        for call in self.at.site.frame.caller.into_iter().flat_map(Leg::upward) {
+            self.at.engine.reads.add(Reads::row_in(call.frame));
+        }
         match self.at.site.frame.id {
             0 => self.named(hole, &dotted(path)),
             id => self.named(hole, &format!("{} of call {id}", dotted(path))),

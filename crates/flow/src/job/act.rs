@@ -18,8 +18,8 @@ pub struct Act<'a> {
     pub command: Option<Command<'a>>,
     /// Present if the act was looked up by an effect of shell.
     pub(super) effect: Option<(&'a Process<'a>, &'a Effect)>,
-    /// Absent if all rows of the job have it.
-    pub row: Option<u32>,
+    /// The legs that have it, in order. Absent if all that were asked about do.
+    pub(super) legs: Option<&'a [Leg<'a>]>,
 }
 
 /// A command that a step may reach, in its own script or in one that it runs.
@@ -143,7 +143,7 @@ impl<'a> Command<'a> {
 
 impl<'a> Act<'a> {
     pub fn of(step: &'a StepPath<'a>) -> Self {
-        Self { step, command: None, effect: None, row: None }
+        Self { step, command: None, effect: None, legs: None }
     }
 
     /// Absent for the step as a whole.
@@ -192,7 +192,7 @@ impl<'a> Act<'a> {
 
     /// Whether a run of the job may have this act.
     pub fn is_of(self, run: &Run<'a>) -> bool {
-        self.row.is_none_or(|row| row == run.leg.row) && run.scenario.meets(self.scenario())
+        self.legs.is_none_or(|legs| legs.binary_search(&run.leg).is_ok()) && run.scenario.meets(self.scenario())
     }
 }
 

@@ -1,8 +1,7 @@
 //! What is checked out where, and so where a path leads.
 
-use osdc_graph::{Origin, Remote, normalize};
+use osdc_graph::{Origin, Remote, normalize, path_under};
 use osdc_syntax::Arena;
-use rustc_hash::FxHashMap;
 
 use crate::engine::StepFact;
 use crate::site::Site;
@@ -19,14 +18,13 @@ pub struct Checkout<'a> {
     pub runs: Truth,
 }
 
-/// What a checkout step does in all scenarios.
-pub(crate) struct Steady<'a> {
-    checkout: Option<Checkout<'a>>,
-    reads_row: bool,
+/// What a checkout step does.
+#[derive(Clone, Copy)]
+pub(super) enum Outcome<'a> {
+    Steady(Option<Checkout<'a>>),
+    /// The scenario makes a difference.
+    Varying,
 }
-
-/// By frame, job, row and step. Absent where the scenario makes a difference.
-pub(crate) type SteadyCheckouts<'a> = FxHashMap<(u32, usize, Option<u32>, usize), Option<Steady<'a>>>;
 
 #[derive(Clone, Debug)]
 pub enum Location<'a> {
@@ -54,14 +52,6 @@ pub enum GitUse {
     History,
     /// Later commands work on the repository.
     Commands,
-}
-
-/// What follows `folder` in `path`, if that is the folder or is inside it. Both are normalized.
-pub fn path_under<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
-    match path.strip_prefix(folder)? {
-        rest if folder.is_empty() || rest.is_empty() => Some(rest),
-        rest => rest.strip_prefix('/'),
-    }
 }
 
 impl<'a> Text<'a> {
@@ -139,19 +129,16 @@ impl<'a> Engine<'a> {
 
     /// Most are the same in every scenario, though their `ref` is not, and then no question about a path need split.
     fn checkout(&mut self, site: Site<'a>, step: &'a StepPath<'a>) -> Option<Checkout<'a>> {
-        let key = (site.frame.id, site.job.map_or(0, |job| job.index), site.row, site.position);
-        if !self.steady_checkouts.contains_key(&key) {
-            self.steady_checkouts.insert(key, None);
-            let outer = std::mem::take(&mut self.has_read_row);
-            let cases = self.explore(Scenario::default(), |it| it.checkout_in_run(site, step)).unwrap_or_default();
-            let reads_row = std::mem::replace(&mut self.has_read_row, outer);
+        let in_all_runs = |engine: &mut Self| {
+            let cases = engine.explore(Scenario::default(), |it| it.checkout_in_run(site, step)).unwrap_or_default();
             let facts = |it: &Option<Checkout<'a>>| it.map(|it| (it.folder, it.origin, it.runs));
             let first = cases.first().filter(|first| cases.iter().all(|it| facts(&it.value) == facts(&first.value)));
-            self.steady_checkouts.insert(key, first.map(|it| Steady { checkout: it.value, reads_row }));
+            first.map_or(Outcome::Varying, |it| Outcome::Steady(it.value))
+        };
+        match self.shared(site, |engine| &mut engine.folds.checkouts, site.position, in_all_runs) {
+            Outcome::Steady(checkout) => checkout,
+            Outcome::Varying => self.checkout_in_run(site, step),
         }
-        let Some(steady) = &self.steady_checkouts[&key] else { return self.checkout_in_run(site, step) };
-        self.has_read_row |= steady.reads_row;
-        steady.checkout
     }
 
     fn checkout_in_run(&mut self, site: Site<'a>, step: &'a StepPath<'a>) -> Option<Checkout<'a>> {

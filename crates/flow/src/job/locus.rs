@@ -58,7 +58,7 @@ impl<'a> Engine<'a> {
             (Home::File(file), _) | (Home::Own, OwnText::File(file)) => {
                 return Some((Span::new(file, range.range()), None));
             }
-            (Home::Own, OwnText::Step(scalar) | OwnText::Passed(_, scalar)) => scalar.at(range),
+            (Home::Own, OwnText::Step(scalar) | OwnText::Passed(scalar)) => scalar.at(range),
             (Home::Own, OwnText::Input | OwnText::Unread(_)) => return None,
             (Home::Value(value), _) => self.resolver(site).value(process.into(), value).text.place_of(range)?,
         };

@@ -19,6 +19,7 @@ mod checkouts;
 mod fold;
 mod lists;
 mod locus;
+mod lookups;
 mod needs;
 mod outputs;
 mod process;
@@ -32,8 +33,8 @@ mod variables;
 
 pub use act::{Act, Command};
 pub use blanks::{Blank, Cause};
-pub(crate) use checkouts::SteadyCheckouts;
-pub use checkouts::{Checkout, GitUse, Ground, Location, path_under};
+
+pub use checkouts::{Checkout, GitUse, Ground, Location};
 pub(crate) use fold::{Folds, topics_of};
 pub use locus::Locus;
 pub use needs::Credentials;

@@ -46,8 +46,11 @@ impl<'a> Engine<'a> {
         let shown =
             |text: &Text<'a>| text.pieces.iter().map(|it| if it.is_hole() { "…" } else { it.text }).collect::<String>();
         let options: Vec<String> = texts.iter().map(|text| format!("`{name}={}`", shown(text))).collect();
-        let key =
-            DimensionKey::Named(site.frame.id, path.step.node.span().start as usize, self.arena.str(&options.concat()));
+        let key = DimensionKey::Named(
+            site.frame.route,
+            path.step.node.span().start as usize,
+            self.arena.str(&options.concat()),
+        );
         let option = self.pick(key, || (DimensionKind::Guess, "a script sets".to_owned(), options));
         texts.get(option).map_or(unknown, |text| Data::Text(*text).into())
     }

@@ -1,21 +1,63 @@
 //! A script's summary, tied to the step or the command that runs it.
 
+use std::ptr;
+
 use osdc_steps::{Child, Effect, InvocationId, Reason, Summary};
 use osdc_syntax::FileId;
 use osdc_syntax::yaml::Scalar;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Command;
-use crate::{Leg, Scenario, StepPath, Truth};
+use crate::{Engine, Scenario, StepPath, Truth};
+
+/// The latest processes of one summary that a new one is compared with. A twin that is missed only costs time.
+const MAX_COMPARED: usize = 16;
 
 /// One shell that a job starts.
 #[derive(Clone, Copy, Debug)]
 pub struct Process<'a> {
+    pub(super) id: ProcessId,
     pub step: &'a StepPath<'a>,
     pub summary: &'a Summary,
     pub(super) binding: Binding<'a>,
     /// The runs for which this is the summary.
     pub scenario: Scenario<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ProcessId(u32);
+
+/// The processes of a plan. Rows that start a script alike get one process, and so are asked about it together.
+#[derive(Default)]
+pub(crate) struct Processes<'a> {
+    /// By the addresses of the step and the summary, and by the command that starts it.
+    known: FxHashMap<(usize, usize, Option<(ProcessId, InvocationId)>), SmallVec<[&'a Process<'a>; 2]>>,
+    count: u32,
+}
+
+impl<'a> Engine<'a> {
+    pub(super) fn process(
+        &mut self,
+        step: &'a StepPath<'a>,
+        summary: &'a Summary,
+        binding: Binding<'a>,
+        scenario: Scenario<'a>,
+    ) -> &'a Process<'a> {
+        let Processes { known, count } = &mut self.folds.processes;
+        let starter = binding.parent.map(|(parent, child)| (parent.id, child.invocation));
+        let alike = known.entry((ptr::from_ref(step).addr(), ptr::from_ref(summary).addr(), starter)).or_default();
+        let is_same = |it: &&&Process<'a>| {
+            it.binding.reach == binding.reach && it.binding.text.is_same(binding.text) && it.scenario.is_same(scenario)
+        };
+        if let Some(process) = alike.iter().rev().take(MAX_COMPARED).find(is_same) {
+            return process;
+        }
+        *count += 1;
+        let process = self.arena.alloc(Process { id: ProcessId(*count), step, summary, binding, scenario });
+        alike.push(process);
+        process
+    }
 }
 
 /// Where the values that a summary inherits come from.
@@ -40,13 +82,25 @@ impl<'a> Binding<'a> {
 pub(super) enum OwnText<'a> {
     /// The step's `run`, or an input that its action runs.
     Step(&'a Scalar<'a>),
-    /// The script that this call hands to its workflow.
-    Passed(Leg<'a>, &'a Scalar<'a>),
+    /// The script that the caller hands to its workflow.
+    Passed(&'a Scalar<'a>),
     /// The same, where no call has written it out.
     Input,
     File(FileId),
     /// With the reason, unless it is a program in another language.
     Unread(Option<Reason>),
+}
+
+impl OwnText<'_> {
+    fn is_same(self, other: Self) -> bool {
+        match (self, other) {
+            (OwnText::Step(a), OwnText::Step(b)) | (OwnText::Passed(a), OwnText::Passed(b)) => ptr::eq(a, b),
+            (OwnText::Input, OwnText::Input) => true,
+            (OwnText::File(a), OwnText::File(b)) => a == b,
+            (OwnText::Unread(a), OwnText::Unread(b)) => a == b,
+            _ => false,
+        }
+    }
 }
 
 /// A place among all that one step does. The order of these is the order of the acts.

@@ -4,7 +4,7 @@ use osdc_steps::{Kind, Term, TermId, Verb};
 use osdc_syntax::expr::{Expr, Name};
 use osdc_syntax::yaml::{Node, Scalar};
 
-use super::fold::{act_of, in_order};
+use super::lookups::{act_of, in_order};
 use super::process::OwnText;
 use super::resolve::Bound;
 use super::variables::env_blocks;
@@ -33,20 +33,19 @@ impl<'a> Plan<'a> {
         steps.map(|path| Act::of(path)).collect()
     }
 
-    /// The same for the words of the commands that pass `test`, in the job's rows up to that of `last`.
+    /// The same for the words of the commands that pass `test`, in any of these legs of one job.
     pub fn commands_reading(
         &self,
-        last: Leg<'a>,
+        legs: &[Leg<'a>],
         is_wanted: &dyn Fn(&[Name<'a>]) -> bool,
         test: impl Fn(Act<'a>) -> bool,
     ) -> Vec<Act<'a>> {
         let mut search = Search { engine: &mut self.engine(), is_wanted, fuel: 0 };
-        let mut processes = Vec::new();
-        search.engine.processes_of_rows(last, |process, row| processes.push((process, row)));
-        let (mut acts, outside) = (Vec::new(), Site::leg(last));
-        let of_container = last.job.container.and_then(|it| Some((it.get("env")?, outside)));
+        let (processes, Some(&leg)) = (search.engine.started(legs), legs.first()) else { return Vec::new() };
+        let (mut acts, outside) = (Vec::new(), Site::leg(leg));
+        let of_container = leg.job.container.and_then(|it| Some((it.get("env")?, outside)));
         let mut of_job = search.wanted_in(env_blocks(outside).chain(of_container));
-        for (process, row) in processes {
+        for &(process, legs) in processes {
             let site = outside.at(process.step);
             let own_blocks =
                 process.step.upward().filter_map(|it| Some((it.step.env?, Site { step: None, ..outside.at(it) })));
@@ -56,7 +55,7 @@ impl<'a> Plan<'a> {
                 continue;
             }
             of_job.extend(process.summary.exports.named.iter().map(|(name, _)| name.as_str()));
-            let all = process.summary.effects(Verb::Needs.of(Kind::Value)).iter().map(|it| act_of(process, it, row));
+            let all = process.summary.effects(Verb::Needs.of(Kind::Value)).iter().map(|it| act_of((process, legs), it));
             acts.extend(all.filter(|act| test(*act)).filter(|act| {
                 search.fuel = FUEL;
                 act.command.is_some_and(|it| it.words().iter().any(|word| search.term(site, process.into(), *word)))
@@ -83,7 +82,9 @@ impl<'a> Search<'_, 'a> {
         self.fuel = FUEL;
         let is_in_text = match process.binding.text {
             OwnText::Step(scalar) => self.node(site, Node::Scalar(scalar)),
-            OwnText::Passed(call, scalar) => self.node(Site::leg(call), Node::Scalar(scalar)),
+            OwnText::Passed(scalar) => {
+                site.frame.caller.is_some_and(|call| self.node(Site::leg(call), Node::Scalar(scalar)))
+            }
             OwnText::Input => true,
             OwnText::File(_) | OwnText::Unread(_) => false,
         };

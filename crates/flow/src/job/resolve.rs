@@ -1,5 +1,7 @@
 //! What the terms and guards of a summary come to in one run.
 
+use std::borrow::Cow;
+
 use osdc_contract::UNKNOWN;
 use osdc_steps::text::Relation;
 use osdc_steps::{Atom, Decision, GuardId, InvocationId, Kind, Summary, Term, TermId, Verb, with_stack};
@@ -9,8 +11,9 @@ use osdc_syntax::shell::Absence;
 use osdc_syntax::yaml::Scalar;
 use rustc_hash::FxHashMap;
 
-use super::process::{Binding, OwnText};
+use super::process::{Binding, OwnText, ProcessId};
 use super::{Process, Variable};
+use crate::engine::{Reads, Shared};
 use crate::site::Site;
 use crate::text::Pieces;
 use crate::{Data, Engine, Hole, Piece, Source, Text, Truth, Value};
@@ -33,32 +36,16 @@ pub(super) struct Resolver<'r, 'a> {
     site: Site<'a>,
     /// The variables of a pod's template are there, unless the job sets them.
     is_in_pod: bool,
-    step: StepId,
-    /// What holds only in this scenario, or for a summary that is unfinished.
-    passing: FxHashMap<(usize, Part), Worked<'a>>,
+    /// What holds only in this scenario, or for a summary that is unfinished, which has no process.
+    passing: FxHashMap<(Option<ProcessId>, Part), (Variable<'a>, Reads)>,
 }
 
 /// Terms share their parts, and guards theirs, and many rules ask about one step. So what holds in every scenario is
-/// worked out once for a plan.
-#[derive(Default)]
-pub(crate) struct Resolved<'a> {
-    /// By the frame, the job, the step and two switches.
-    steps: FxHashMap<(u32, usize, usize, [bool; 2]), StepId>,
-    /// By the row, unless it holds for all, and by the address of the process.
-    known: FxHashMap<(StepId, u32, usize, Part), Variable<'a>>,
-}
+/// worked out once for a plan. The flags say that a step has failed, and that the job is in a pod.
+pub(crate) type Resolved<'a> = Shared<(ProcessId, Part, [bool; 2]), Variable<'a>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct StepId(u32);
-
-/// A value, and whether it has read the row.
-type Worked<'a> = (Variable<'a>, bool);
-
-const EVERY_ROW: u32 = u32::MAX;
-const NO_ROW: u32 = u32::MAX - 1;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Part {
+pub(crate) enum Part {
     Term(TermId),
     /// Its truth is kept as whether a variable is set.
     Guard(GuardId),
@@ -77,7 +64,7 @@ impl<'a> Bound<'_, 'a> {
     pub fn expression(self, site: Site<'a>, range: TextRange) -> Option<(Site<'a>, &'a Scalar<'a>, &'a Expr<'a>)> {
         let (site, scalar) = match self.binding.text {
             OwnText::Step(scalar) => (site, scalar),
-            OwnText::Passed(call, scalar) => (Site::leg(call), scalar),
+            OwnText::Passed(scalar) => (Site::leg(site.frame.caller?), scalar),
             _ => return None,
         };
         Some((site, scalar, scalar.template()?.expressions().find(|found| found.0 == range)?.1))
@@ -102,7 +89,10 @@ impl<'a> Bound<'a, 'a> {
 }
 
 /// The text with [`UNKNOWN`] for each byte of a hole.
-pub(super) fn masked(text: Text<'_>) -> String {
+pub(super) fn masked(text: Text<'_>) -> Cow<'_, str> {
+    if let Some(known) = text.known() {
+        return known;
+    }
     let mut masked = String::with_capacity(text.len());
     for piece in text.pieces {
         match piece.is_hole() {
@@ -110,7 +100,7 @@ pub(super) fn masked(text: Text<'_>) -> String {
             false => masked.push_str(piece.text),
         }
     }
-    masked
+    masked.into()
 }
 
 impl<'a> Engine<'a> {
@@ -119,12 +109,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn resolver_for<'r>(&'r mut self, site: Site<'a>, is_in_pod: bool) -> Resolver<'r, 'a> {
-        let job = site.job.map_or(0, |job| job.index);
-        let (key, steps) =
-            ((site.frame.id, job, site.position, [site.after_failure, is_in_pod]), &mut self.resolved.steps);
-        let next = StepId(steps.len() as u32);
-        let step = *steps.entry(key).or_insert(next);
-        Resolver { engine: self, site, is_in_pod, step, passing: FxHashMap::default() }
+        Resolver { engine: self, site, is_in_pod, passing: FxHashMap::default() }
     }
 }
 
@@ -142,10 +127,16 @@ impl<'a> Resolver<'_, 'a> {
         if !self.engine.spend(1) {
             return Variable::unknown(Truth::Maybe);
         }
-        if !matches!(term, Term::Choice(..) | Term::Apply(..) | Term::Item(..) | Term::Inherited(_)) {
-            return with_stack(|| self.work_out(bound, term));
+        match term {
+            Term::Unset | Term::Unknown | Term::Constant(..) => self.work_out(bound, term),
+            Term::Choice(..)
+            | Term::Apply(..)
+            | Term::Item(..)
+            | Term::Inherited(_)
+            | Term::StartFolder
+            | Term::OwnPath => self.once(bound, Part::Term(id), |this| this.work_out(bound, term)),
+            _ => with_stack(|| self.work_out(bound, term)),
         }
-        self.once(bound, Part::Term(id), |this| this.work_out(bound, term))
     }
 
     fn once(
@@ -154,25 +145,19 @@ impl<'a> Resolver<'_, 'a> {
         part: Part,
         work_out: impl FnOnce(&mut Self) -> Variable<'a>,
     ) -> Variable<'a> {
-        let address = bound.process.map_or(0, |process| std::ptr::from_ref(process).addr());
-        let (step, own_row) = (self.step, self.site.row.unwrap_or(NO_ROW));
-        let in_row = |row| Some((*self.engine.resolved.known.get(&(step, row, address, part))?, row != EVERY_ROW));
-        let lasting = bound.process.and_then(|_| in_row(EVERY_ROW).or_else(|| in_row(own_row)));
-        if let Some((value, has_read_row)) = lasting.or_else(|| self.passing.get(&(address, part)).copied()) {
-            self.engine.has_read_row |= has_read_row;
-            self.engine.has_read_scenario |= lasting.is_none();
+        let (process, flags) = (bound.process.map(|it| it.id), [self.site.after_failure, self.is_in_pod]);
+        let lasting = process.and_then(|process| self.engine.resolved.get(self.site, (process, part, flags)));
+        if let Some((value, reads)) = lasting.or_else(|| self.passing.get(&(process, part)).copied()) {
+            self.engine.reads.add(reads);
             return value;
         }
-        let outer = (std::mem::take(&mut self.engine.has_read_row), std::mem::take(&mut self.engine.has_read_scenario));
-        let value = with_stack(|| work_out(self));
-        if bound.process.is_some() && !self.engine.has_read_scenario {
-            let row = if self.engine.has_read_row { own_row } else { EVERY_ROW };
-            self.engine.resolved.known.insert((step, row, address, part), value);
-        } else {
-            self.passing.insert((address, part), (value, self.engine.has_read_row));
+        let outer = std::mem::take(&mut self.engine.reads);
+        let (value, reads) = (with_stack(|| work_out(self)), self.engine.reads);
+        match process.filter(|_| !reads.scenario) {
+            Some(process) => self.engine.resolved.insert(self.site, (process, part, flags), value, reads),
+            None => drop(self.passing.insert((process, part), (value, reads))),
         }
-        self.engine.has_read_row |= outer.0;
-        self.engine.has_read_scenario |= outer.1;
+        self.engine.reads.add(outer);
         value
     }
 
@@ -222,8 +207,10 @@ impl<'a> Resolver<'_, 'a> {
                 Text::new(&self.engine.arena, &pieces)
             }
             Term::Join(parts) => {
-                let pieces: Pieces<'a> =
-                    parts.iter().flat_map(|part| self.value(bound, *part).text.pieces).copied().collect();
+                let mut pieces = Pieces::new();
+                for part in parts {
+                    pieces.extend_from_slice(self.value(bound, *part).text.pieces);
+                }
                 if pieces.len() > MAX_PIECES {
                     return self.unknown();
                 }
@@ -260,7 +247,8 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     fn path(&mut self, bound: Bound<'_, 'a>, term: &Term) -> Option<Text<'a>> {
-        let path = self.value(bound, *term.operands().last()?).text;
+        let (Term::Path(_, path) | Term::Parent(path) | Term::Top(path)) = term else { return None };
+        let path = self.value(bound, *path).text;
         match term {
             Term::Path(folder, _) if path.is_relative_path() => {
                 Some(self.value(bound, *folder).text.joined_path(&self.engine.arena, path))
@@ -320,8 +308,12 @@ impl<'a> Resolver<'_, 'a> {
             Relation::IsGiven if self.is_always_given(bound, left) => Truth::Yes,
             Relation::IsGiven => variable.is_set,
             _ => {
-                let other = self.value(bound, right).text;
-                relation.decide(&masked(variable.text), &masked(other)).map_or(Truth::Maybe, Truth::from)
+                let other = bound
+                    .summary
+                    .terms
+                    .constant(right)
+                    .map_or_else(|| masked(self.value(bound, right).text), Cow::Borrowed);
+                relation.decide(&masked(variable.text), &other).map_or(Truth::Maybe, Truth::from)
             }
         }
     }

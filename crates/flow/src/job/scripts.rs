@@ -129,11 +129,11 @@ impl<'a> Engine<'a> {
         steps
     }
 
-    fn shell_step(&self, job: &Job<'a>, path: &'a StepPath<'a>) -> Option<ShellStep<'a>> {
+    fn shell_step(&mut self, job: &Job<'a>, path: &'a StepPath<'a>) -> Option<ShellStep<'a>> {
         let (script, options) = StepShell::script(job, path)?;
         let (summary, binding) =
             (self.world.blind(Shell::Written(script), options), Binding::top(OwnText::Step(script)));
-        let blind = self.arena.alloc(Process { step: path, summary, binding, scenario: Scenario::default() });
+        let blind = self.process(path, summary, binding, Scenario::default());
         Some(ShellStep { blind, script, options, runs_input: false })
     }
 
@@ -178,7 +178,7 @@ impl<'a> Engine<'a> {
         }
         if step.runs_input {
             let (shell, text) = match self.passed_script(site) {
-                Some((call, script)) => (Shell::Written(script), OwnText::Passed(call, script)),
+                Some(script) => (Shell::Written(script), OwnText::Passed(script)),
                 None => (Shell::Input, OwnText::Input),
             };
             let passed = Start { shell, options: StepShell::STRICT, binding: Binding::top(text) };
@@ -187,10 +187,9 @@ impl<'a> Engine<'a> {
         all
     }
 
-    /// The call that has led to `site`, with the script that it has written.
-    fn passed_script(&self, site: Site<'a>) -> Option<(crate::Leg<'a>, &'a Scalar<'a>)> {
-        let call = site.frame.caller?;
-        Some((call, call.job.input(&self.world.contract.names.script)?.value.scalar()?))
+    /// The script that the call which has led to `site` has written.
+    fn passed_script(&self, site: Site<'a>) -> Option<&'a Scalar<'a>> {
+        site.frame.caller?.job.input(&self.world.contract.names.script)?.value.scalar()
     }
 
     /// Adds a process for each summary that a script has within a scenario.
@@ -204,7 +203,8 @@ impl<'a> Engine<'a> {
     ) {
         let world = self.world;
         if let Some(summary) = world.caches.library.fixed(shell, options) {
-            return self.add_process(site, self.arena.alloc(Process { step, summary, binding, scenario: within }), all);
+            let process = self.process(step, summary, binding, within);
+            return self.add_process(site, process, all);
         }
         let summary = |engine: &mut Self| {
             let mut answerer = Answerer { project: world.project, run: Some((engine, site, binding)) };
@@ -214,11 +214,8 @@ impl<'a> Engine<'a> {
             return self.add_unread(step, binding, Some(Reason::TooLong), within, all);
         };
         for case in cases {
-            self.add_process(
-                site,
-                self.arena.alloc(Process { step, summary: case.value, binding, scenario: case.scenario }),
-                all,
-            );
+            let process = self.process(step, case.value, binding, case.scenario);
+            self.add_process(site, process, all);
         }
     }
 
@@ -232,30 +229,46 @@ impl<'a> Engine<'a> {
     ) {
         let (summary, binding) =
             (self.world.blind(Shell::Unread, Options::default()), Binding { text: OwnText::Unread(reason), ..binding });
-        all.push(self.arena.alloc(Process { step, summary, binding, scenario }));
+        all.push(self.process(step, summary, binding, scenario));
     }
 
     fn add_process(&mut self, site: Site<'a>, process: &'a Process<'a>, all: &mut Vec<&'a Process<'a>>) {
         all.push(process);
         for child in &process.summary.children {
-            let reach = self.surest_start(site, process, child);
-            if reach == Truth::No {
-                continue;
-            }
-            let unread = Binding { text: OwnText::Unread(None), parent: Some((process, child)), reach };
             if all.len() > MAX_PROCESSES || process.upward().count() > MAX_PROCESS_DEPTH || !self.spend(4) {
+                let unread = Binding {
+                    text: OwnText::Unread(None),
+                    parent: Some((process, child)),
+                    reach: process.binding.reach,
+                };
                 return self.add_unread(process.step, unread, Some(Reason::TooDeep), process.scenario, all);
             }
-            let file = |engine: &mut Self| child.file.or_else(|| engine.script_file(site, process.into(), child.path));
-            let Some(cases) = self.split(process.scenario, file, |a, b| a == b) else {
-                self.add_unread(process.step, unread, Some(Reason::NoFile), process.scenario, all);
-                continue;
+            let first = all.len();
+            let find = |engine: &mut Self| {
+                engine.add_child(site, process, child, all);
+                engine.arena.slice(&all[first..])
             };
-            for case in cases {
-                match self.start_of(process, child, reach, case.value) {
-                    Ok(start) => self.add_variants(site, process.step, start, case.scenario, all),
-                    Err(reason) => self.add_unread(process.step, unread, reason, case.scenario, all),
-                }
+            let started =
+                self.shared(site, |engine| &mut engine.folds.descendants, (process.id, child.invocation), find);
+            all.truncate(first);
+            all.extend_from_slice(started);
+        }
+    }
+
+    fn add_child(&mut self, site: Site<'a>, parent: &'a Process<'a>, child: &'a Child, all: &mut Vec<&'a Process<'a>>) {
+        let reach = self.surest_start(site, parent, child);
+        if reach == Truth::No {
+            return;
+        }
+        let unread = Binding { text: OwnText::Unread(None), parent: Some((parent, child)), reach };
+        let file = |engine: &mut Self| child.file.or_else(|| engine.script_file(site, parent.into(), child.path));
+        let Some(cases) = self.split(parent.scenario, file, |a, b| a == b) else {
+            return self.add_unread(parent.step, unread, Some(Reason::NoFile), parent.scenario, all);
+        };
+        for case in cases {
+            match self.start_of(parent, child, reach, case.value) {
+                Ok(start) => self.add_variants(site, parent.step, start, case.scenario, all),
+                Err(reason) => self.add_unread(parent.step, unread, reason, case.scenario, all),
             }
         }
     }

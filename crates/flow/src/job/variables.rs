@@ -254,18 +254,15 @@ impl<'a> Engine<'a> {
     /// The file that an act runs, unless that is followed as shell. Every later act may ask, so the answer is kept.
     fn unread_file(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<&'a osdc_graph::File<'a>> {
         let (process, effect) = act.effect?;
-        let key = (leg.key(), std::ptr::from_ref(process).addr(), std::ptr::from_ref(effect).addr());
-        if let Some((file, has_read_row)) = self.folds.unread_files.get(&key) {
-            self.has_read_row |= has_read_row;
-            return *file;
-        }
-        let outer = (std::mem::take(&mut self.has_read_row), std::mem::take(&mut self.has_read_scenario));
-        let file = if self.is_followed(leg, act) { None } else { self.own_file(leg, act) };
-        if !self.has_read_scenario {
-            self.folds.unread_files.insert(key, (file, self.has_read_row));
-        }
-        self.has_read_row |= outer.0;
-        self.has_read_scenario |= outer.1;
+        let (site, key) = (Site::leg(leg), (process.id, std::ptr::from_ref(effect).addr()));
+        let (file, reads) = self.folds.unread_files.get(site, key).unwrap_or_else(|| {
+            let (file, reads) = self.apart(|it| if it.is_followed(leg, act) { None } else { it.own_file(leg, act) });
+            if !reads.scenario {
+                self.folds.unread_files.insert(site, key, file, reads);
+            }
+            (file, reads)
+        });
+        self.reads.add(reads);
         file
     }
 

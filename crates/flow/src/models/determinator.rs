@@ -75,7 +75,7 @@ impl<'a> Engine<'a> {
 
     fn side_prefix(&mut self, call: Leg<'a>, output: &'a str, prefixes: &[&'a str]) -> &'a str {
         let describe = |prefix: &&str| if prefix.is_empty() { "empty".to_owned() } else { format!("`{prefix}`") };
-        prefixes[self.pick(DimensionKey::Named(call.frame.id, call.job.index, output), || {
+        prefixes[self.pick(DimensionKey::Named(call.frame.route, call.job.index, output), || {
             (DimensionKind::Choice, format!("`{output}` is"), prefixes.iter().map(describe).collect())
         })]
     }
@@ -108,7 +108,7 @@ impl<'a> Engine<'a> {
         };
         let mut outcomes: Vec<Outcome<'a>> =
             possible.into_iter().filter_map(|(is, outcome)| is.then_some(outcome)).collect();
-        let option = self.pick(DimensionKey::Named(call.frame.id, call.job.index, ""), || {
+        let option = self.pick(DimensionKey::Named(call.frame.route, call.job.index, ""), || {
             let kind = if assumed { DimensionKind::ChoiceWithAssumed(0) } else { DimensionKind::Choice };
             (kind, "the determinator picks".to_owned(), outcomes.iter().map(|it| it.description.to_owned()).collect())
         });

@@ -1,11 +1,17 @@
 //! Statements that choose: `if`, `case`, `&&`, `||` and `!`.
 
+use std::ops::Range;
+
 use osdc_syntax::shell::{ArmEnd, CaseArm, Connector, Statement, Word};
 
 use super::jumps::GivingUp;
 use super::state::{ExitStatus, State};
 use super::{Circumstances, Lowering};
-use crate::GuardId;
+use crate::{GuardId, Home};
+
+/// A file's `case` of so many arms mostly picks what all the rest does. The run is asked for the arm, since a summary for
+/// each is far smaller than one for all.
+const DISPATCH_ARMS: Range<usize> = 5..100;
 
 impl Lowering<'_> {
     /// The context of a command whose status is tested. `on_failure` says how the script then gives up, if it does.
@@ -65,14 +71,19 @@ impl Lowering<'_> {
     pub(super) fn case(&mut self, subject: &Word, arms: &[CaseArm], context: Circumstances) {
         let subject = self.word(subject, context);
         let (mut done, mut falling) = (State::default(), State::default());
+        let is_in_file = matches!(self.body.home, Home::File(_)) || !self.keeps_places;
+        let is_dispatch = is_in_file && DISPATCH_ARMS.contains(&arms.len());
         for arm in arms {
-            if !self.spend(1) {
+            if !self.state.is_live() && !falling.is_live() || !self.spend(1) {
                 break;
             }
             let mut test = GuardId::NEVER;
             for pattern in &arm.patterns {
                 let matches = self.matches(subject, pattern, context);
                 test = self.summary.guards.either(matches, test);
+            }
+            if is_dispatch {
+                test = self.guard_in_run(test);
             }
             let rest = self.split(test);
             self.rejoin(std::mem::take(&mut falling));

@@ -95,7 +95,9 @@ pub fn unknown<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Unknown<'p, 
                 let answer =
                     plan.find_surest(run, Scenario::default(), |engine| unserved(engine, download, direct(), &sources));
                 let Some(case) = answer.case else {
-                    served.extend((answer.holds_for_all_rows && own.is_empty()).then_some((position, run.scenario)));
+                    served.extend(
+                        (!answer.reads.has_row_of(run.leg) && own.is_empty()).then_some((position, run.scenario)),
+                    );
                     continue;
                 };
                 let steps = plan.steps(leg.job).iter().take(position);
