@@ -1,5 +1,7 @@
 //! What a workflow's triggers and callers make of its conditions.
 
+use std::rc::Rc;
+
 use osdc_flow::{Act, Engine, Leg, Plan, Run, Scenario, StepPath, Truth};
 use osdc_graph::{Condition, File, Job, Test, Workflow};
 use osdc_syntax::expr::{Comparison, Expr, ExprKind, Function};
@@ -117,7 +119,8 @@ pub fn unmatched_rows<'a>(plan: &Plan<'a>, job: &'a Job<'a>, condition: Conditio
 /// A condition whose inputs a caller or a step passes: in a called workflow, or in a composite action.
 pub struct Passed<'a> {
     pub leg: Leg<'a>,
-    pub within: Scenario<'a>,
+    /// Those in which the leg runs.
+    scenarios: Rc<[Scenario<'a>]>,
     /// Absent for the job's own `if`.
     pub step: Option<&'a StepPath<'a>>,
     pub condition: Condition<'a>,
@@ -126,16 +129,17 @@ pub struct Passed<'a> {
 pub fn passed_conditions<'a>(plan: &Plan<'a>) -> Vec<Passed<'a>> {
     let legs =
         plan.runs.iter().map(|run| (run.leg, run.scenario)).chain(plan.calls.iter().map(|it| (it.leg, it.scenario)));
-    let mut all = Vec::new();
-    for (leg, within) in legs.filter(|(_, scenario)| !scenario.is_speculative()) {
+    let (legs, mut all) = (Vec::from_iter(legs.filter(|(_, scenario)| !scenario.is_speculative())), Vec::new());
+    for own in legs.chunk_by(|a, b| a.0 == b.0) {
+        let (leg, scenarios): (_, Rc<[_]>) = (own[0].0, own.iter().map(|(_, scenario)| *scenario).collect());
         let is_called = leg.frame.caller.is_some();
         let steps = plan.steps(leg.job).iter().filter(|path| is_called || path.parent.is_some());
         let conditions = steps
             .map(|path| (Some(*path), path.step.condition))
             .chain([(None, leg.job.condition.filter(|_| is_called))]);
-        all.extend(
-            conditions.filter_map(|(step, condition)| Some(Passed { leg, within, step, condition: condition? })),
-        );
+        all.extend(conditions.filter_map(|(step, condition)| {
+            Some(Passed { leg, step, condition: condition?, scenarios: scenarios.clone() })
+        }));
     }
     all
 }
@@ -153,13 +157,12 @@ impl<'a> Passed<'a> {
 
     /// The scenario in which a part of the condition is the string `'false'`.
     pub fn false_text(&self, plan: &Plan<'a>, operand: &'a Expr<'a>) -> Option<Scenario<'a>> {
-        if self.is_tested_by_user(operand) {
-            return None;
-        }
         let is_false_text = |engine: &mut Engine<'a>| {
             engine.operand_in(self.leg, self.step, self.condition.scalar, operand).is_false_text().then_some(())
         };
-        plan.find(self.within, is_false_text).map(|case| case.scenario).filter(|scenario| !scenario.is_speculative())
+        plan.find(Scenario::default(), is_false_text).filter(|_| !self.is_tested_by_user(operand))?;
+        let cases = self.scenarios.iter().filter_map(|within| plan.find(*within, is_false_text));
+        cases.map(|case| case.scenario).find(|scenario| !scenario.is_speculative())
     }
 }
 

@@ -1,7 +1,7 @@
 //! What outlasts a plan. A plan is dropped once it is checked, so that the next one can use its memory.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use osdc_flow::{EventFilter, Hole, Host, Limit, Mode, Plan};
 use osdc_graph::{Job, Origin, Workflow};
@@ -50,7 +50,7 @@ pub struct JobDigest {
 pub(crate) struct Digests {
     by_file: Mutex<BTreeMap<FileId, Arc<Digest>>>,
     /// By the name of a secret, the workflows whose text has it.
-    pub secret_readers: Memo<Vec<FileId>>,
+    pub secret_readers: OnceLock<BTreeMap<String, BTreeSet<FileId>>>,
     /// By a span, the files and the labels that its text names.
     pub named_files: Memo<Vec<FileId>, (Span, Origin)>,
     pub named_labels: Memo<Vec<(String, Span)>, Span>,

@@ -57,7 +57,9 @@ impl<'a> Context<'a> {
 
     fn find_files_named(&self, origin: &'a Origin, span: Span) -> impl Iterator<Item = FileId> {
         let is_in_path = |character: char| character.is_alphanumeric() || "-_./".contains(character);
-        let words = self.text_at(span).split(move |it| !is_in_path(it)).filter(|word| may_name_file(word));
+        let dotted = self.text_at(span).split_ascii_whitespace().filter(|word| word.as_bytes().contains(&b'.'));
+        let words =
+            dotted.flat_map(move |word| word.split(move |it| !is_in_path(it))).filter(|word| may_name_file(word));
         let paths = words.filter_map(|word| normalize(word.trim_start_matches('/')));
         // What is a workflow or an action must be opened as one, and is found through its `uses`.
         let paths = paths.filter(|path| !path.starts_with(osdc_graph::WORKFLOW_FOLDER) && !path.contains("action.y"));

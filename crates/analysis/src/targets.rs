@@ -1,8 +1,9 @@
 //! The files that a run is asked about, and those that their findings depend on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use osdc_graph::{File, Origin, Role, WORKFLOW_FOLDER, Workflow, path_under};
+use osdc_syntax::FileId;
 
 use crate::Context;
 
@@ -65,15 +66,25 @@ impl<'a> Context<'a> {
     }
 
     /// The local workflows that may read a secret, whose name is given in upper case.
-    pub fn workflows_reading_secret(&self, name: &str) -> impl Iterator<Item = &'a Workflow<'a>> {
-        let (first, length) = (name.bytes().next().unwrap_or_default(), name.len());
-        let names_it = |text: &str| {
-            let mut starts = memchr::memchr2_iter(first, first.to_ascii_lowercase(), text.as_bytes());
-            starts.any(|start| text.get(start..start + length).is_some_and(|word| word.eq_ignore_ascii_case(name)))
-        };
-        let find = || self.project.local_workflows_with(names_it).map(|workflow| workflow.file).collect();
-        let project = self.project;
-        self.digests.secret_readers.get(name, find).into_iter().filter_map(move |id| project.file(id).workflow())
+    pub fn workflows_reading_secret(&self, name: &str) -> impl Iterator<Item = &'a Workflow<'a>> + use<'a> {
+        let (project, readers) = (self.project, self.digests.secret_readers.get_or_init(|| self.secret_readers()));
+        let ids = readers.get(name).into_iter().flatten();
+        ids.filter_map(move |id| project.file(*id).workflow())
+    }
+
+    /// Goes by the word after each `secrets`, so that no workflow is parsed for nothing.
+    fn secret_readers(&self) -> BTreeMap<String, BTreeSet<FileId>> {
+        const CONTEXT: &str = "SECRETS";
+        let is_in_name = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '-');
+        let mut readers = BTreeMap::<_, BTreeSet<_>>::new();
+        for (id, text) in self.project.local_workflow_texts() {
+            let text = text.to_ascii_uppercase();
+            for at in memchr::memmem::find_iter(text.as_bytes(), CONTEXT) {
+                let name = text[at + CONTEXT.len()..].split(|it| !is_in_name(it)).find(|word| !word.is_empty());
+                readers.entry(name.unwrap_or_default().to_owned()).or_default().insert(id);
+            }
+        }
+        readers
     }
 
     /// The script files that a workflow's jobs run.

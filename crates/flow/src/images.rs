@@ -86,7 +86,10 @@ impl<'a> World<'a> {
             step.is("docker/build-push-action")
                 && tags.split([',', '\n']).any(|tag| spelt_out(tag).eq_ignore_ascii_case(address))
         };
-        let workflows = self.project.local_workflows_with(|text| text.contains("build-push-action"));
+        let find =
+            || self.project.local_workflows_with(|text| text.contains("build-push-action")).map(|it| it.file).collect();
+        let workflows =
+            self.caches.image_pushers.get_or_init(find).iter().filter_map(|id| self.project.file(*id).workflow());
         let mut steps = workflows.flat_map(|workflow| &workflow.jobs).flat_map(|job| &job.steps).filter(pushes_it);
         let step = steps.next().filter(|step| steps.next().is_none() && step.input("target").is_none())?;
         match (step.input("file"), step.input("context")) {

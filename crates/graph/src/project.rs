@@ -194,8 +194,15 @@ impl<'a> Project<'a> {
         test: T,
     ) -> impl Iterator<Item = &'a Workflow<'a>> + use<'a, T> {
         let store = self.store;
-        let workflows = self.ids(|(origin, _, role)| *origin == Origin::Local && *role == Role::Workflow);
-        workflows.filter(move |id| test(store.text(*id))).filter_map(move |id| store.file(id).workflow())
+        self.local_workflow_texts()
+            .filter(move |(_, text)| test(text))
+            .filter_map(move |(id, _)| store.file(id).workflow())
+    }
+
+    pub fn local_workflow_texts(&self) -> impl Iterator<Item = (FileId, &'a str)> + use<'a> {
+        let (store, ids) =
+            (self.store, self.ids(|(origin, _, role)| *origin == Origin::Local && *role == Role::Workflow));
+        ids.map(move |id| (id, store.text(id)))
     }
 
     /// The origin, path and text of each file, by id. The text of one that nothing has asked for is empty.

@@ -2,8 +2,6 @@
 //!
 //! It stays text, and a row is found by search, so it costs nothing until a step asks for one.
 
-use memchr::memmem;
-
 use crate::{Project, Uses};
 
 const TABLE: &str = include_str!("../data/actions.tsv");
@@ -40,7 +38,7 @@ fn names(list: &'static str) -> impl Iterator<Item = &'static str> + Clone {
 fn rows_of(name: &str) -> impl Iterator<Item = Published> + use<> {
     let (start, mut low, mut high) = (format!("{name}\t"), 0, TABLE.len());
     while low < high {
-        let line = memmem::rfind(&TABLE.as_bytes()[..(low + high) / 2], b"\n").map_or(0, |end| end + 1).max(low);
+        let line = TABLE[..TABLE.floor_char_boundary((low + high) / 2)].rfind('\n').map_or(0, |end| end + 1).max(low);
         match TABLE[line..] < *start {
             true => low = TABLE[line..].find('\n').map_or(TABLE.len(), |length| line + length + 1),
             false => high = line,
@@ -95,6 +93,10 @@ impl Published {
 impl Project<'_> {
     /// What the table has of an action whose own file is not at hand. A commit is told by a comment such as `# v4.2.2`.
     pub fn published(&self, uses: &Uses<'_>) -> Option<Published> {
+        *uses.published.get_or_init(|| self.find_published(uses))
+    }
+
+    fn find_published(&self, uses: &Uses<'_>) -> Option<Published> {
         let git_ref = uses.git_ref().filter(|_| uses.file().is_none() && uses.scalar.template().is_none())?;
         let commented = || {
             let span = Some(uses.scalar.span).filter(|_| git_ref.len() == 40)?;

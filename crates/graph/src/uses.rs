@@ -1,11 +1,11 @@
 //! `uses:` and what it leads to.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use osdc_syntax::yaml::Scalar;
 use osdc_syntax::{FileId, same_name};
 
-use crate::{Origin, Remote};
+use crate::{Origin, Published, Remote};
 
 #[derive(Clone, Debug)]
 pub struct Uses<'a> {
@@ -16,6 +16,7 @@ pub struct Uses<'a> {
     short_name: &'a str,
     /// Shared by all that are written alike. Absent until it is resolved.
     pub(crate) target: Option<Arc<Target>>,
+    pub(crate) published: OnceLock<Option<Published>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -54,7 +55,7 @@ impl<'a> Uses<'a> {
         let text = scalar.text.trim();
         let name = text[..text.bytes().position(|byte| byte == b'@').unwrap_or(text.len())].trim_end_matches('/');
         let short_name = &name[name.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
-        Self { scalar, name, short_name, target: None }
+        Self { scalar, name, short_name, target: None, published: OnceLock::new() }
     }
 
     pub fn target(&self) -> &Target {

@@ -23,6 +23,7 @@ pub struct Workflow<'a> {
     pub interface: Option<Interface<'a>>,
     pub dispatch: Option<Interface<'a>>,
     pub jobs: Vec<Job<'a>>,
+    env: Option<Node<'a>>,
     /// Those outside its jobs.
     pub expressions: &'a [Expression<'a>],
     pub references: &'a [Reference<'a>],
@@ -46,6 +47,7 @@ pub struct Job<'a> {
     /// The reusable workflow that it calls.
     pub uses: Option<Uses<'a>>,
     pub with: Option<Node<'a>>,
+    env: Option<Node<'a>>,
     pub steps: Vec<Step<'a>>,
     /// From its own `defaults`, or else the workflow's.
     pub default_shell: Option<&'a Scalar<'a>>,
@@ -90,8 +92,19 @@ impl<'a> Workflow<'a> {
         let jobs: Vec<Job<'a>> =
             entries.iter().enumerate().map(|(index, entry)| Job::read(index, entry, root, collector)).collect();
         let job_indices = jobs.iter().rev().map(|job| (lower_case(job.id.text), job.index)).collect();
-        let mut workflow =
-            Self { file, root, triggers, interface, dispatch, jobs, expressions, references, flaws, job_indices };
+        let mut workflow = Self {
+            file,
+            root,
+            triggers,
+            interface,
+            dispatch,
+            jobs,
+            expressions,
+            references,
+            flaws,
+            job_indices,
+            env: root.get("env"),
+        };
         for index in 0..workflow.jobs.len() {
             let names = workflow.jobs[index].node.get("needs").into_iter().flat_map(Node::scalars);
             let needs =
@@ -142,7 +155,7 @@ impl<'a> Workflow<'a> {
     }
 
     pub fn env(&self) -> Option<Node<'a>> {
-        self.root.get("env")
+        self.env
     }
 
     /// The block that applies to `job` in this file: its own, or else the workflow's.
@@ -200,6 +213,7 @@ impl<'a> Job<'a> {
             environment: node.get("environment").map(|it| it.get("name").unwrap_or(it)),
             uses: node.get("uses").and_then(Node::scalar).map(Uses::new),
             with,
+            env: node.get("env"),
             steps,
             default_shell: default("shell").and_then(Node::scalar),
             default_folder: default("working-directory"),
@@ -247,7 +261,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn env(&self) -> Option<Node<'a>> {
-        self.node.get("env")
+        self.env
     }
 
     /// Whether a call has a `secrets` key at all.

@@ -179,7 +179,12 @@ impl Terms {
         const MASK: &str = "\u{1}";
         debug_assert!(MASK.starts_with(UNKNOWN));
         match self.get(id) {
-            Term::Join(parts) => parts.iter().map(|part| self.constant(*part).unwrap_or(MASK)).collect(),
+            Term::Join(parts) => {
+                let texts = parts.iter().map(|part| self.constant(*part).unwrap_or(MASK));
+                let mut masked = String::with_capacity(texts.clone().map(str::len).sum());
+                masked.extend(texts);
+                masked.into()
+            }
             _ => Cow::Borrowed(self.constant(id).unwrap_or(MASK)),
         }
     }
@@ -253,7 +258,9 @@ impl Terms {
     pub(crate) fn join(&mut self, terms: &[TermId]) -> TermId {
         let mut parts = TermIds::new();
         for part in terms.iter().flat_map(|term| self.parts(term)) {
-            parts.extend((self.constant(*part) != Some("")).then_some(*part));
+            if self.constant(*part) != Some("") {
+                parts.push(*part);
+            }
         }
         let bytes: usize = parts.iter().filter_map(|part| self.constant(*part)).map(str::len).sum();
         let is_placeless = |part: &TermId| matches!(self.get(*part), Term::Constant(_, None));

@@ -3,31 +3,29 @@
 use osdc_flow::{Reads, Run};
 use smallvec::SmallVec;
 
-#[derive(Default)]
-pub(super) struct Cleared<'p, 'a> {
-    /// No row has made a difference to these.
-    in_every_call: SmallVec<[&'p Run<'a>; 4]>,
-    /// The row of a caller has. They are all of one call, since the runs of a call are asked one after the other.
-    in_one_call: SmallVec<[&'p Run<'a>; 4]>,
-}
+use crate::evidence::main_piece;
 
-fn are_alike<'a>(a: &Run<'a>, b: &Run<'a>) -> bool {
-    let place = |run: &Run<'a>| (run.facts, run.probable_facts, run.known_label, run.image.map(|image| image.shown));
-    a.scenario.is_same(b.scenario) && place(a) == place(b)
+#[derive(Default)]
+pub(super) struct Cleared<'p, 'a>(SmallVec<[(&'p Run<'a>, Reads); 4]>);
+
+/// The prefix of a label only picks a fleet, and what that means for a job is in its facts.
+fn have_like_runners<'a>(a: &Run<'a>, b: &Run<'a>) -> bool {
+    let facts = |run: &Run<'a>| (run.facts, run.probable_facts, run.image.map(|image| image.shown));
+    let name = |run: &Run<'a>| main_piece(run.label()).map(|piece| piece.text);
+    facts(a) == facts(b) && (a.known_label == b.known_label || name(a) == name(b))
 }
 
 impl<'p, 'a> Cleared<'p, 'a> {
+    /// The runs of a leg are asked one after the other, so what holds for earlier ones alone is dropped.
     pub fn add(&mut self, run: &'p Run<'a>, reads: Reads) {
-        if !reads.has_any_row() {
-            self.in_every_call.push(run);
-        } else if !reads.has_row_of(run.leg) {
-            self.in_one_call.retain(|other| other.leg.is_same_job(run.leg));
-            self.in_one_call.push(run);
-        }
+        self.0.retain(|(other, reads)| !reads.tell_apart(other.leg, run.leg));
+        self.0.push((run, reads));
     }
 
     pub fn covers(&self, run: &Run<'a>) -> bool {
-        let of_own_call = self.in_one_call.iter().filter(|other| other.leg.is_same_job(run.leg));
-        self.in_every_call.iter().chain(of_own_call).any(|other| are_alike(other, run))
+        self.0.iter().any(|(other, reads)| {
+            let has_like_scenario = !reads.scenario || other.scenario.is_same(run.scenario);
+            has_like_scenario && !reads.tell_apart(other.leg, run.leg) && have_like_runners(other, run)
+        })
     }
 }

@@ -11,8 +11,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         let others = self.any_effects(Verb::Provides.of(Kind::Facility(Need::OtherTorch)));
         let installs = self.effects(Verb::Provides, Kind::Facility(Need::CpuTorch), |_| true);
         let mut faults = self.faults(installs, |engine, run, _| {
-            let has_other =
-                others.iter().any(|other| other.is_of(run) && engine.reaches(run.leg, *other) != osdc_flow::Truth::No);
+            let has_other = others
+                .iter()
+                .any(|other| engine.has_act(run, *other) && engine.reaches(run.leg, *other) != osdc_flow::Truth::No);
             (!has_other).then_some(())
         });
         faults.retain(|fault| fault.is_sure);

@@ -85,9 +85,9 @@ impl<'a> Wanted<'_, 'a> {
                 !text[..*at].ends_with(is_in_word)
                     && !text[at + name.len()..].starts_with(|c| c != '.' && is_in_word(c))
             };
-            text.match_indices(name).filter(stands_alone).count()
+            if text.contains(name) { text.match_indices(name).filter(stands_alone).count() } else { 0 }
         };
-        count(self.start).max(count(self.path))
+        if self.start == self.path { count(self.path) } else { count(self.start).max(count(self.path)) }
     }
 
     fn by_step(&self, engine: &mut Engine<'a>, path: &'a StepPath<'a>) -> Made {

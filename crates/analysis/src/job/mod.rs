@@ -49,8 +49,11 @@ pub fn reads_checkout<'a>(
     checkout: &'a StepPath<'a>,
     commands: &[Act<'a>],
 ) -> bool {
-    let mut later = commands.iter().copied().filter(|act| act.step.position > checkout.position && act.is_of(run));
+    let mut later = commands.iter().copied().filter(|act| act.step.position > checkout.position);
     later.any(|act| {
+        if !engine.has_act(run, act) {
+            return false;
+        }
         let folder = engine.folder(run.leg, act);
         let location = engine.locate(run.leg, act.step, folder);
         matches!(location, Location::Repository { checkout: Some(own), .. } if own.position == checkout.position)

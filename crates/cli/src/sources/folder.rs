@@ -3,6 +3,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use osdc_graph::Presence;
 use osdc_syntax::Memo;
@@ -13,18 +14,19 @@ pub struct Folder {
     ways: Memo<Way>,
 }
 
-/// How a subfolder is reached.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Where the path of a subfolder leads.
+#[derive(Clone)]
 enum Way {
-    Plain,
-    ThroughLink,
-    /// It is not there, and no link is on the way to it.
+    /// To this real folder.
+    Open(Arc<Path>),
     Missing,
+    /// Through a link that leads nowhere, or out of the root.
+    Astray,
 }
 
-/// The folder that a path is in. That of the root is the root.
-fn parent_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+/// The folder that a path is in, and its name there.
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 impl Folder {
@@ -50,42 +52,50 @@ impl Folder {
     }
 
     fn way_to(&self, folder: &str) -> Way {
-        if folder.is_empty() {
-            return Way::Plain;
-        }
         self.ways.get(folder, || {
-            let above = self.way_to(parent_of(folder));
-            if above != Way::Plain {
-                return above;
+            if folder.is_empty() {
+                return Way::Open(self.root.as_path().into());
             }
-            match fs::symlink_metadata(self.root.join(folder)) {
-                Ok(metadata) if metadata.is_symlink() => Way::ThroughLink,
-                Ok(metadata) if metadata.is_dir() => Way::Plain,
+            let (parent, name) = split(folder);
+            let place = match self.way_to(parent) {
+                Way::Open(real) => real.join(name),
+                closed => return closed,
+            };
+            match fs::symlink_metadata(&place) {
+                Ok(metadata) if metadata.is_symlink() => {
+                    self.inside(&place).map_or(Way::Astray, |real| Way::Open(real.into()))
+                }
+                Ok(metadata) if metadata.is_dir() => Way::Open(place.into()),
                 _ => Way::Missing,
             }
         })
     }
 
-    /// The last folder that there is on the way to a missing path. Gives nothing if a link is on the way.
-    pub fn last_folder_before<'p>(&self, missing: &'p str) -> Option<&'p str> {
-        let mut folders = std::iter::successors(Some(missing), |path| Some(parent_of(path)));
-        folders.find(|folder| self.way_to(folder) != Way::Missing).filter(|folder| self.way_to(folder) == Way::Plain)
+    /// The last real folder on the way to a missing path, and the rest of the way. Gives nothing past a broken link.
+    pub fn last_folder_before<'p>(&self, missing: &'p str) -> Option<(Arc<Path>, &'p str)> {
+        let mut folder = missing;
+        loop {
+            match self.way_to(folder) {
+                Way::Open(real) => return Some((real, missing[folder.len()..].trim_start_matches('/'))),
+                Way::Missing => folder = split(folder).0,
+                Way::Astray => return None,
+            }
+        }
     }
 
     /// The real place of `path`, and what is there.
     pub fn locate(&self, path: &str) -> io::Result<(PathBuf, Metadata)> {
-        let (full, way) = (self.root.join(path), self.way_to(parent_of(path)));
-        if way == Way::Missing {
-            return Err(io::ErrorKind::NotFound.into());
-        }
-        let metadata = fs::symlink_metadata(&full)?;
-        if way == Way::ThroughLink {
-            self.inside(&self.root.join(parent_of(path)))?;
-        }
+        let (parent, name) = split(path);
+        let place = match self.way_to(parent) {
+            Way::Open(real) => real.join(name),
+            Way::Missing => return Err(io::ErrorKind::NotFound.into()),
+            Way::Astray => self.inside(&self.root.join(parent))?.join(name),
+        };
+        let metadata = fs::symlink_metadata(&place)?;
         if !metadata.is_symlink() {
-            return Ok((full, metadata));
+            return Ok((place, metadata));
         }
-        let real = self.inside(&full)?;
+        let real = self.inside(&place)?;
         fs::metadata(&real).map(|metadata| (real, metadata))
     }
 
@@ -99,13 +109,13 @@ impl Folder {
 
     /// A link counts as a file, so a walk cannot loop and reading it says what is wrong.
     pub fn list(&self, path: &str) -> Vec<(String, Presence)> {
-        let entries = self.locate(path).and_then(|(real, _)| fs::read_dir(real));
+        let Way::Open(real) = self.way_to(path) else { return Vec::new() };
         let describe = |entry: fs::DirEntry| {
             let presence =
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) { Presence::Folder } else { Presence::File };
             (entry.file_name().to_string_lossy().into_owned(), presence)
         };
-        entries.into_iter().flatten().flatten().map(describe).collect()
+        fs::read_dir(real).into_iter().flatten().flatten().map(describe).collect()
     }
 
     pub fn read(&self, path: &str, limit: usize) -> io::Result<Vec<u8>> {

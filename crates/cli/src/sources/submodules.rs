@@ -23,7 +23,7 @@ impl Submodules {
         let (top, declared) = self.declared.get_or_init(|| declared(local.root()));
         let holder = || {
             let (real, nearest) = match local.last_folder_before(path) {
-                Some(folder) => (local.root().join(path), local.root().join(folder)),
+                Some((folder, rest)) => (folder.join(rest), folder.to_path_buf()),
                 None => past_links(top, &local.root().join(path))?,
             };
             let may_be_in = |folder: &&PathBuf| {

@@ -1,5 +1,6 @@
 //! The `github` context, which is the top-level workflow's at any depth.
 
+use compact_str::CompactString;
 use osdc_graph::RefKind;
 use osdc_syntax::expr::Name;
 
@@ -27,26 +28,40 @@ pub(super) enum Field {
     Payload(usize),
 }
 
-const FIELDS: [(&str, Field); 14] = [
-    ("event_name", Field::EventName),
-    ("ref", Field::Ref),
-    ("ref_name", Field::RefName),
-    ("ref_type", Field::RefType),
-    ("head_ref", Field::PullRequestBranch),
-    ("base_ref", Field::PullRequestBranch),
-    ("event.ref", Field::PushedRef),
-    ("event.schedule", Field::Schedule),
-    ("event.pull_request", Field::PullRequest),
-    ("event.pull_request.number", Field::PullRequest),
-    ("event.pull_request.head.sha", Field::PullRequest),
-    ("event.pull_request.head.repo.fork", Field::HeadIsFork),
-    ("event.pull_request.head.repo.full_name", Field::HeadRepository),
-    ("event.pull_request.head.repo.owner.login", Field::HeadOwner),
-];
+/// Values that are never empty, each with its placeholder.
+const NAMED_HOLES: [(&str, &str); 4] =
+    [("sha", "<sha>"), ("run_id", "<run_id>"), ("workflow", "<workflow>"), ("actor", "<actor>")];
 
-pub(super) fn is(path: &[Name<'_>], dotted: &str) -> bool {
-    let length = path.iter().map(|name| name.text.len() + 1).sum::<usize>();
-    length == dotted.len() + 1 && path.iter().zip(dotted.split('.')).all(|(name, wanted)| name.is(wanted))
+impl Field {
+    fn named(dotted: &str) -> Option<Self> {
+        Some(match dotted {
+            "event_name" => Field::EventName,
+            "ref" => Field::Ref,
+            "ref_name" => Field::RefName,
+            "ref_type" => Field::RefType,
+            "head_ref" | "base_ref" => Field::PullRequestBranch,
+            "event.ref" => Field::PushedRef,
+            "event.schedule" => Field::Schedule,
+            "event.pull_request" | "event.pull_request.number" | "event.pull_request.head.sha" => Field::PullRequest,
+            "event.pull_request.head.repo.fork" => Field::HeadIsFork,
+            "event.pull_request.head.repo.full_name" => Field::HeadRepository,
+            "event.pull_request.head.repo.owner.login" => Field::HeadOwner,
+            _ => return None,
+        })
+    }
+}
+
+/// The names in lower case, with dots between them.
+pub(super) fn dotted(path: &[Name<'_>]) -> CompactString {
+    let mut dotted = CompactString::with_capacity(path.iter().map(|name| name.text.len() + 1).sum());
+    for name in path {
+        if !dotted.is_empty() {
+            dotted.push('.');
+        }
+        dotted.push_str(name.text);
+    }
+    dotted.make_ascii_lowercase();
+    dotted
 }
 
 impl<'a> Engine<'a> {
@@ -59,12 +74,13 @@ impl<'a> Engine<'a> {
     }
 
     pub(crate) fn github(&mut self, path: &'a [Name<'a>]) -> Value<'a> {
-        if let Some(value) = self.of_pull_request(path) {
+        let dotted = dotted(path);
+        if let Some(value) = self.of_pull_request(&dotted) {
             return value;
         }
-        let is_any = |names: &[&str]| names.iter().any(|dotted| is(path, dotted));
-        let field = match (FIELDS.iter().find(|field| is(path, field.0)), path) {
-            (Some(field), _) => field.1,
+        let is_any = |names: &[&str]| names.contains(&dotted.as_str());
+        let field = match (Field::named(&dotted), path) {
+            (Some(field), _) => field,
             (_, [event, inputs, name]) if event.is("event") && inputs.is("inputs") => {
                 return self.event_input(name.text);
             }
@@ -88,13 +104,8 @@ impl<'a> Engine<'a> {
             {
                 Field::Payload(index)
             }
-            (_, [name]) if ["sha", "run_id", "workflow", "actor"].iter().any(|it| name.is(it)) => {
-                let hole = Piece {
-                    at: None,
-                    text: self.arena.str(&format!("<{}>", name.text.to_ascii_lowercase())),
-                    ..Piece::hole(Hole::Filled)
-                };
-                return Value::pieces(&self.arena, &[hole]);
+            (_, [name]) if let Some((_, text)) = NAMED_HOLES.iter().find(|(own, _)| name.is(own)) => {
+                return Value::pieces(&self.arena, &[Piece { text, ..Piece::hole(Hole::Filled) }]);
             }
             _ => return Value::unknown(Hole::Other),
         };

@@ -17,11 +17,11 @@ use crate::{Frame, Leg};
 pub struct Reads {
     /// One bit for each depth of calls, which is set if the row of the job at that depth was read.
     rows: u16,
-    pub(crate) scenario: bool,
+    pub scenario: bool,
 }
 
 impl Reads {
-    pub(super) fn row_in(frame: &Frame<'_>) -> Self {
+    pub(crate) fn row_in(frame: &Frame<'_>) -> Self {
         Self { rows: 1 << frame.depth, scenario: false }
     }
 
@@ -40,6 +40,11 @@ impl Reads {
 
     pub fn has_any_row(self) -> bool {
         self.rows != 0
+    }
+
+    /// Whether two legs of one job on one route differ in a row that was read.
+    pub fn tell_apart(self, a: Leg<'_>, b: Leg<'_>) -> bool {
+        a.upward().zip(b.upward()).any(|(a, b)| a.row != b.row && self.has_row_of(a))
     }
 
     pub fn has_row_of(self, leg: Leg<'_>) -> bool {

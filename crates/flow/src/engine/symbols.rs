@@ -9,6 +9,7 @@ use osdc_syntax::yaml::{Node, Scalar};
 
 use super::Engine;
 use super::contexts::At;
+use super::github::dotted;
 use super::{Reads, StepFact};
 use crate::eval::{Evaluator, Scope};
 use crate::site::Site;
@@ -91,13 +92,9 @@ struct Symbols<'e, 'a> {
     reader: Reader,
 }
 
-fn dotted(path: &[Name<'_>]) -> String {
-    path.iter().map(|name| name.text.to_ascii_lowercase()).collect::<Vec<_>>().join(".")
-}
-
 impl<'a> Symbols<'_, 'a> {
     fn symbol(&self, hole: Hole, name: &str) -> Piece<'a> {
-        Piece { text: self.arena().str(&format!("<{name}>")), ..Piece::hole(hole) }
+        Piece { text: self.arena().str(&["<", name, ">"].concat()), ..Piece::hole(hole) }
     }
 
     fn named(&self, hole: Hole, name: &str) -> Value<'a> {

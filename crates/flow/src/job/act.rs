@@ -9,7 +9,7 @@ use osdc_syntax::{FileId, TextRange};
 use super::Process;
 use super::process::OwnText;
 use crate::site::Site;
-use crate::{Engine, Leg, Run, Scenario, StepPath, Text, Truth};
+use crate::{Engine, Leg, Reads, Run, Scenario, StepPath, Text, Truth};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Act<'a> {
@@ -197,6 +197,15 @@ impl<'a> Act<'a> {
 }
 
 impl<'a> Engine<'a> {
+    /// [`Act::is_of`], for use inside a question, whose answer then depends on the rows and the scenario.
+    pub fn has_act(&mut self, run: &Run<'a>, act: Act<'a>) -> bool {
+        if act.legs.is_some() {
+            run.leg.upward().for_each(|leg| self.reads.add(Reads::row_in(leg.frame)));
+        }
+        self.reads.scenario |= !act.scenario().is_every_run();
+        act.is_of(run)
+    }
+
     /// Whether the scripts take the branches that lead to the act, given that its step runs.
     pub fn takes(&mut self, leg: Leg<'a>, act: Act<'a>) -> Truth {
         let (Some(process), Some((guard, position))) = (act.process(), act.way()) else { return Truth::Yes };

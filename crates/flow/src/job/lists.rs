@@ -22,7 +22,7 @@ impl<'a> Resolver<'_, 'a> {
         let (Term::Spread(list) | Term::Item(list, _) | Term::Count(list) | Term::Joined(list)) = term else {
             return None;
         };
-        let mut words = Vec::new();
+        let mut words = Vec::with_capacity(8);
         let counted = self.push_list(bound, *list, &mut words);
         match term {
             Term::Item(_, index) if counted.is_ok() && *index as usize >= words.len() => Some(Variable::UNSET),

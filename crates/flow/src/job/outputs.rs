@@ -73,20 +73,28 @@ impl<'a> Resolver<'_, 'a> {
                     Some([self.alternatives(bound, *then)?, self.alternatives(bound, *otherwise)?].concat())
                 }
             },
-            // Two choices in one text may go together in ways that we cannot see, so only the first is told apart.
-            Term::Join(parts) => parts.iter().try_fold(vec![Some(Text::default())], |starts, part| {
-                let ends = match starts.len() {
-                    1 => self.alternatives(bound, *part)?,
-                    _ => vec![Some(self.value(bound, *part).text)],
-                };
-                let arena = &self.engine.arena;
-                let joined = |start: &Option<Text<'a>>, end: &Option<Text<'a>>| {
-                    Some(Text::new(arena, &[start.unwrap_or_default().pieces, end.unwrap_or_default().pieces].concat()))
-                };
-                Some(starts.iter().flat_map(|start| ends.iter().map(move |end| joined(start, end))).collect())
-            }),
+            Term::Join(parts) => self.joined_alternatives(bound, parts),
             _ => Some(vec![Some(self.value(bound, id).text)]),
         });
         all.filter(|all| all.len() < MAX_OPTIONS)
+    }
+
+    /// Two choices in one text may go together in ways that we cannot see, so only the first is told apart.
+    fn joined_alternatives(&mut self, bound: Bound<'a, 'a>, parts: &[TermId]) -> Option<Vec<Option<Text<'a>>>> {
+        let mut texts = vec![Vec::new()];
+        for part in parts {
+            let ends = if texts.len() == 1 {
+                self.alternatives(bound, *part)?
+            } else {
+                vec![Some(self.value(bound, *part).text)]
+            };
+            if ends.len() > 1 {
+                texts = vec![texts[0].clone(); ends.len()];
+            }
+            for (pieces, end) in texts.iter_mut().zip(ends.iter().cycle()) {
+                pieces.extend_from_slice(end.unwrap_or_default().pieces);
+            }
+        }
+        Some(texts.iter().map(|pieces| Some(Text::new(&self.engine.arena, pieces))).collect())
     }
 }

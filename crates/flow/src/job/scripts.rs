@@ -1,6 +1,6 @@
 //! Finds the summaries that a step's scripts have in its runs.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use osdc_contract::{ImageFacts, UNKNOWN};
 use osdc_graph::{Job, Origin, Project, Role, Workflow, normalize};
@@ -24,6 +24,8 @@ const MAX_PROCESS_DEPTH: usize = 64;
 pub struct Caches {
     library: Library,
     pub(crate) images: Memo<Arc<ImageFacts>>,
+    /// The workflows that may push an image.
+    pub(crate) image_pushers: OnceLock<Vec<FileId>>,
     pub(super) python: super::python::Known,
     origins: boxcar::Vec<Origin>,
 }

@@ -175,8 +175,11 @@ impl Lowering<'_> {
     pub(super) fn exported_value(&mut self, name: &str) -> Option<TermId> {
         let value = self.own_variable(name)?;
         let (slot, flag) = (self.slot(Slot::Variable(name.into())), self.slot(Slot::IsExported(name.into())));
-        let inherited = self.slots.initial(slot);
-        Some(self.map_choices(self.get(flag), &mut |this, flag| match flag {
+        let (inherited, flag) = (self.slots.initial(slot), self.get(flag));
+        if let Some(known) = self.values.exported.get(&[inherited, value, flag]) {
+            return Some(*known);
+        }
+        let exported = self.map_choices(flag, &mut |this, flag| match flag {
             _ if matches!(this.summary.terms.get(value), Term::List(_)) => TermId::UNSET,
             TermId::ONE => value,
             TermId::ZERO => TermId::UNSET,
@@ -185,7 +188,9 @@ impl Lowering<'_> {
                 this.choice(is_given, value, inherited)
             }
             _ => TermId::UNKNOWN,
-        }))
+        });
+        self.values.exported.insert([inherited, value, flag], exported);
+        Some(exported)
     }
 
     /// The same for all of them.

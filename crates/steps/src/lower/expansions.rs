@@ -266,8 +266,19 @@ impl Lowering<'_> {
                 }
                 None => TermId::UNKNOWN,
             },
+            Operation::Indirect if !is_arguments => self.map_choices(list, &mut |this, list| this.indices_of(list)),
             Operation::Assign(..) | Operation::Indirect | Operation::Other => TermId::UNKNOWN,
         })
+    }
+
+    /// `${!list[@]}`. An array with keys or gaps is never a known list.
+    fn indices_of(&mut self, list: TermId) -> TermId {
+        let terms = &self.summary.terms;
+        let Some(items) = terms.items(list).filter(|items| items.iter().all(|it| terms.is_one_word(*it))) else {
+            return TermId::UNKNOWN;
+        };
+        let indices: TermIds = (0..items.len() as i64).map(|index| self.number(Some(index))).collect();
+        self.list(&indices)
     }
 
     fn slice_of_list(&mut self, list: TermId, is_arguments: bool, bounds: [TermId; 2]) -> Option<TermId> {

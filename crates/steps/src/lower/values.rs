@@ -23,6 +23,8 @@ pub(super) struct Known {
     items: FxHashMap<(TermId, Option<u32>), TermId>,
     /// By folder and name.
     pub paths: FxHashMap<(TermId, CompactString), TermId>,
+    /// What a child gets, by what the variable held at first, its value, and whether it is exported.
+    pub exported: FxHashMap<[TermId; 3], TermId>,
     /// The paths that have led to a file.
     pub files: FxHashMap<TermId, FileId>,
 }

@@ -9,7 +9,7 @@ use osdc_flow::{Engine, Plan, Scenario, Truth};
 use osdc_graph::{Condition, File, Job, Test};
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::edit::New;
-use osdc_syntax::expr::{Expr, ExprKind, Part};
+use osdc_syntax::expr::{Expr, ExprKind, Name, Part};
 use osdc_syntax::yaml::{Node, Scalar};
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
@@ -72,9 +72,11 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 fn each_lone_read<'a>(whole: &'a Expr<'a>, visit: &mut impl FnMut(&'a Expr<'a>)) {
     each_operand(whole, &mut |operand| {
         let Some(path) = operand.path() else { return };
-        let names: Vec<&str> = path.iter().map(|name| name.text).collect();
+        let is_same =
+            |other: &[Name<'a>]| other.len() == path.len() && other.iter().zip(path).all(|(a, b)| a.is(b.text));
         let is_read_inside = |expr: &'a Expr<'a>| {
-            matches!(expr.kind, ExprKind::Compare(..) | ExprKind::Call(..)) && expr.any(|inner| inner.is_path(&names))
+            matches!(expr.kind, ExprKind::Compare(..) | ExprKind::Call(..))
+                && expr.any(|inner| inner.path().is_some_and(is_same))
         };
         if !whole.any(is_read_inside) {
             visit(operand);

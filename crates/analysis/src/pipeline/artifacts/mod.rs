@@ -5,7 +5,7 @@ mod unknown;
 
 pub use duplicates::{Duplicate, Files, duplicates};
 use osdc_contract::{ActionRecord, Store, Transfer};
-use osdc_flow::{Case, Engine, Leg, Plan, Run, StepPath, Text, Truth};
+use osdc_flow::{Case, Engine, Leg, Plan, Run, Scenario, StepPath, Text, Truth};
 use osdc_graph::Uses;
 use osdc_syntax::{Span, lower_case};
 pub use unknown::{Cause, Unknown, unknown};
@@ -147,9 +147,13 @@ pub fn refused_names<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(Mover<'p, 'a>, Case<'a,
     const REFUSED: &str = "\":<>|*?\\/\r\n";
     let refused = |upload: Mover<'p, 'a>| {
         let mark = |engine: &mut Engine<'a>| {
-            let name = upload.name(engine).filter(|_| engine.step_runs(upload.leg(), upload.step) == Truth::Yes)?;
+            if engine.step_runs(upload.leg(), upload.step) != Truth::Yes {
+                return None;
+            }
+            let name = upload.name(engine)?;
             Some((name, name.text().stretches().join("x").trim().chars().find(|it| REFUSED.contains(*it))?))
         };
+        plan.find(Scenario::default(), mark)?;
         let case = upload.runs.iter().find_map(|run| plan.find(run.scenario, mark))?;
         (!case.scenario.is_guessed()).then_some((upload, case))
     };
