@@ -44,7 +44,10 @@ fn check(cx: &Context<'_>, selection: &Selection) -> Findings {
     let others = cx.focus.iter().filter(|file| file.workflow().is_none());
     let (in_workflows, mut findings): (_, Findings) = rayon::join(
         || Context::map_workflows(workflows, |workflow| check_workflow(cx, workflow, rules)),
-        || others.flat_map(|file| check_file(cx, file, rules)).collect(),
+        || {
+            cx.project.read_used(cx.focus);
+            others.flat_map(|file| check_file(cx, file, rules)).collect()
+        },
     );
     findings.extend(in_workflows.into_iter().flatten());
     findings.extend(run(rules, |hook, found| {

@@ -164,7 +164,7 @@ impl<'a> Planter<'_, 'a> {
             &self.cx.names().role,
             New::text(format!("arn:aws:iam::308535385114:role/{}", self.cx.contract.aws.ecr_role)),
         );
-        if build.is_none() && self.cx.shared.mapping.is_some() {
+        if build.is_none() && self.cx.mapping().is_some() {
             self.labels();
         }
     }

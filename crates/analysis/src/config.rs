@@ -35,6 +35,9 @@ pub struct Config {
     /// Absent while nothing is overridden.
     #[serde(skip)]
     contract: Option<Contract>,
+    /// As it was read.
+    #[serde(skip)]
+    pub text: String,
 }
 
 impl Config {
@@ -57,6 +60,7 @@ impl Config {
                 text[..text.floor_char_boundary(error.span().unwrap_or_default().start)].matches('\n').count() + 1;
             format!("line {line}: {}", with_suggestion(error.message()))
         })?;
+        config.text = text.to_owned();
         if !config.overrides.is_empty() || config.knowledge.is_some() {
             let knowledge = config.knowledge.take().unwrap_or_default();
             knowledge.check()?;

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 use std::ops::Deref;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use osdc_contract::{Contract, Names};
 use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions};
 use osdc_fleet::scale_sets::ScaleSets;
-use osdc_fleet::{Catalogue, Instances};
-use osdc_flow::{Caches, EventFilter, Mode, Plan, SharedWorkflows, World};
+use osdc_fleet::{Catalogue, Instances, Mapping};
+use osdc_flow::{Caches, EventFilter, Kept, Mode, Plan, SharedWorkflows, World};
 use osdc_graph::{File, Job, Loader, Origin, Project, Remote, RepoName, Role, Sources, Workflow};
 use osdc_report::{Files, SourceFile};
 use osdc_syntax::edit::Editor;
@@ -19,7 +19,7 @@ use crate::digest::Digests;
 use crate::{Config, runners, scale_set_search};
 
 /// What is known of a repository from outside its workflows.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Setup {
     pub name: Option<RepoName>,
     pub config: Config,
@@ -29,15 +29,34 @@ pub struct Setup {
     pub others: Vec<Remote>,
     /// As `YYYY-MM-DD`. Without it, every announced last day is taken to have passed.
     pub today: Option<String>,
+    pub kept: KeptScripts,
+}
+
+/// What the last analysis with a setup has left for the next. A clone starts empty.
+#[derive(Default)]
+pub struct KeptScripts(Mutex<Kept>);
+
+impl KeptScripts {
+    /// An analysis has it to itself, since another one may see other files.
+    fn replace(&self, kept: Kept) -> Kept {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), kept)
+    }
+}
+
+impl Clone for KeptScripts {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub project: &'a Project<'a>,
     pub contract: &'a Contract,
-    pub shared: &'a SharedWorkflows<'a>,
+
     pub config: &'a Config,
-    pub catalogue: &'a Catalogue,
+    /// Another thread builds it while the first files are read.
+    pub catalogue: &'a (dyn Deref<Target = Catalogue> + Sync),
     /// Empty unless this repository is ci-infra, or that is at hand.
     pub definitions: &'a Definitions<'a>,
     /// The local files that are being checked. Findings elsewhere would be dropped, so nothing need look for them.
@@ -61,27 +80,44 @@ impl<'a> Context<'a> {
         for (path, role) in &setup.extra_files {
             project.add((Origin::Local, path.clone(), *role));
         }
-        let read_runners = || {
+        // A file keeps the role that it is first given, and a job may name one of these as it names any script.
+        project.add_present((Origin::Local, contract.files.mapping.clone(), Role::Data));
+        let (definitions, ec2_lists) =
+            (&runners::definitions(project, contract), runners::ec2_lists(project, contract));
+        let catalogue = &LazyLock::new(|| {
             let instances = Instances::new(&config.instances);
             let built_in = Catalogue::built_in(instances, config.runners.clone(), contract.prefixes.clone());
-            runners::read(project, contract, built_in)
-        };
-        let (shared, (definitions, catalogue)) = rayon::join(|| SharedWorkflows::read(project, contract), read_runners);
-        task(&Context {
-            project,
-            contract,
-            shared: &shared,
-            config,
-            catalogue: &catalogue,
-            definitions: &definitions,
-            focus: &[],
-            base: None,
-            others: &setup.others,
-            today: setup.today.as_deref(),
-            digests: &Digests::default(),
-            caches: &Caches::default(),
-            scale_sets: &LazyLock::new(|| scale_set_search::find(project, setup)),
-        })
+            runners::catalogue(project, definitions, &ec2_lists, built_in)
+        });
+        let kept = Some(setup.kept.replace(Kept::default())).filter(|kept| kept.serves(project));
+        let caches = Caches::starting_from(kept.unwrap_or_default());
+        let result = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| _ = LazyLock::force(catalogue));
+            task(&Context {
+                project,
+                contract,
+                config,
+                catalogue,
+                definitions,
+                focus: &[],
+                base: None,
+                others: &setup.others,
+                today: setup.today.as_deref(),
+                digests: &Digests::default(),
+                caches: &caches,
+                scale_sets: &LazyLock::new(|| scale_set_search::find(project, setup)),
+            })
+        });
+        setup.kept.replace(caches.into_kept());
+        result
+    }
+
+    pub fn shared(&self) -> &'a SharedWorkflows {
+        self.literal_world().shared()
+    }
+
+    pub fn mapping(&self) -> Option<Mapping<'a>> {
+        self.literal_world().mapping()
     }
 
     /// Whether something whose last day is `day` still works.
@@ -164,7 +200,7 @@ impl<'a> Context<'a> {
         World {
             project: self.project,
             contract: self.contract,
-            shared: self.shared,
+
             catalogue: self.catalogue,
             scale_sets: self.scale_sets,
             caches: self.caches,

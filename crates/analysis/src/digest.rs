@@ -120,7 +120,9 @@ impl Digest {
             unread_scripts,
             file: plan.workflow.file,
             jobs: plan.workflow.jobs.iter().map(job).collect(),
-            mapped_labels: if cx.shared.has_mapper { mapped_labels(plan) } else { BTreeMap::new() },
+            mapped_labels: Some(mapped_labels(plan))
+                .filter(|all| !all.is_empty() && cx.shared().has_mapper)
+                .unwrap_or_default(),
             usages: toolchain::usages(cx, plan),
             claims: Claim::all(cx, plan),
             built_images: BuiltImages::of(cx, plan),

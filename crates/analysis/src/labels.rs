@@ -135,6 +135,9 @@ impl<'a> Context<'a> {
         let is_word = |c: char| c.is_alphanumeric() || matches!(c, '.' | '-' | '_');
         for holder in holders {
             holder.each_scalar(&mut |scalar| {
+                if scalar.text.len() < label.len() {
+                    return;
+                }
                 let text = scalar.text.to_ascii_lowercase();
                 let ranges = text.match_indices(&label).map(|(start, _)| start..start + label.len());
                 let whole =

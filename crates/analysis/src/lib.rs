@@ -31,7 +31,7 @@ mod targets;
 pub mod tree;
 
 pub use config::Config;
-pub use context::{Context, Setup};
+pub use context::{Context, KeptScripts, Setup};
 pub use runners::fleet_repositories;
 pub use scale_set_search::named_file;
 pub use targets::Targets;

@@ -5,7 +5,7 @@ use osdc_contract::Contract;
 use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions, MODULES_FOLDER, ModuleKind};
 use osdc_fleet::{Catalogue, Fleet};
 use osdc_graph::{Origin, Presence, Project, Remote, Role};
-use osdc_syntax::Span;
+use osdc_syntax::{FileId, Span};
 
 fn main_of(repo: &str) -> Option<Remote> {
     repo.parse().ok().map(Remote::main_of)
@@ -28,7 +28,7 @@ pub(crate) fn origin(project: &Project<'_>, contract: &Contract, fleet: Fleet) -
     main_of(repo).filter(|_| !is_own).map_or(Origin::Local, Origin::Remote)
 }
 
-fn definitions<'a>(project: &Project<'a>, contract: &Contract) -> Definitions<'a> {
+pub(crate) fn definitions<'a>(project: &Project<'a>, contract: &Contract) -> Definitions<'a> {
     let sources = project.sources();
     let fleet = origin(project, contract, Fleet::Osdc);
     let mut paths = vec![CLUSTERS_PATH.to_owned()];
@@ -46,21 +46,24 @@ fn definitions<'a>(project: &Project<'a>, contract: &Contract) -> Definitions<'a
     Definitions::read(ids.iter().map(|id| project.file(*id)).map(|file| (file.path.as_str(), file.root())))
 }
 
-/// The definitions at hand, and the built-in catalogue with whatever the files at hand say in its place.
-pub(crate) fn read<'a>(
-    project: &Project<'a>,
-    contract: &Contract,
+pub(crate) fn ec2_lists(project: &Project<'_>, contract: &Contract) -> Vec<FileId> {
+    let (origin, paths) = (origin(project, contract, Fleet::Ec2), contract.files.ec2_catalogues.iter());
+    paths.filter_map(|path| project.add_present((origin.clone(), path.clone(), Role::Data))).collect()
+}
+
+/// The built-in catalogue, with whatever the files at hand say in its place.
+pub(crate) fn catalogue(
+    project: &Project<'_>,
+    definitions: &Definitions<'_>,
+    ec2_lists: &[FileId],
     mut catalogue: Catalogue,
-) -> (Definitions<'a>, Catalogue) {
-    let definitions = definitions(project, contract);
+) -> Catalogue {
     // A definition that could not be read may be that of any label.
     if definitions.incomplete_modules.iter().all(|module| ModuleKind::of(module) == Some(ModuleKind::Pools)) {
-        catalogue.use_definitions(&definitions);
+        catalogue.use_definitions(definitions);
     }
-    let origin = origin(project, contract, Fleet::Ec2);
-    let lists = contract.files.ec2_catalogues.iter().filter_map(|path| project.open(&origin, path, Role::Data));
-    catalogue.use_scale_configs(lists.filter_map(|file| file.root()));
-    (definitions, catalogue)
+    catalogue.use_scale_configs(ec2_lists.iter().filter_map(|id| project.file(*id).root()));
+    catalogue
 }
 
 impl Context<'_> {
@@ -71,9 +74,7 @@ impl Context<'_> {
         if let Some(runner) = self.definitions.runners.iter().find(|runner| runner.name.text == name) {
             return Some(runner.name.span);
         }
-        let origin = origin(self.project, self.contract, Fleet::Ec2);
-        let lists =
-            self.contract.files.ec2_catalogues.iter().filter_map(|it| self.project.open(&origin, it, Role::Data));
+        let lists = ec2_lists(self.project, self.contract).into_iter().map(|id| self.project.file(id));
         let mut entries = lists.filter_map(|file| file.root()?.get("runner_types")).flat_map(|types| types.entries());
         let strip = |label| self.contract.prefixes.strip_ec2(label);
         let listed = entries.find(|entry| strip(entry.key.text) == strip(label)).map(|entry| entry.key.span);

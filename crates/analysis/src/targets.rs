@@ -91,7 +91,7 @@ impl<'a> Context<'a> {
     fn scripts_of(&self, workflow: &'a Workflow<'a>) -> Vec<&'a File<'a>> {
         let (ids, _) = self.with_intended_plan(workflow, |cx, plan| {
             let processes = crate::job::jobs(cx, plan, |_| true).flat_map(|job| job.processes());
-            processes.flat_map(osdc_flow::Process::files).collect::<BTreeSet<_>>()
+            processes.flat_map(|it| it.files(plan.world)).collect::<BTreeSet<_>>()
         });
         ids.into_iter().map(|id| self.project.file(id)).collect()
     }

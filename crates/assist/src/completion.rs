@@ -166,10 +166,10 @@ fn labels<'a>(cx: &Context<'a>, cursor: &Cursor<'a>, follows_expression: bool) -
     let callee_jobs = cursor.job.and_then(|job| cx.project.callee(job)).map(|(workflow, _)| &workflow.jobs);
     let has_no_container = callee_jobs.is_some_and(|jobs| jobs.iter().all(|job| job.container.is_none()));
     let ec2 = catalogue.ec2.keys().cloned();
-    let texts: Vec<String> = match cx.shared.mapping.filter(|_| cx.shared.has_mapper && callee_adds_prefix) {
+    let texts: Vec<String> = match cx.mapping().filter(|_| cx.shared().has_mapper && callee_adds_prefix) {
         Some(mapping) => mapping.entries().map(|(label, _)| label.text.to_owned()).collect(),
         None if has_no_container => ec2.collect(),
-        None if is_bare && cx.shared.era == Some(Era::OsdcOnly) => catalogue.osdc.keys().cloned().collect(),
+        None if is_bare && cx.shared().era == Some(Era::OsdcOnly) => catalogue.osdc.keys().cloned().collect(),
         None if is_bare => catalogue.osdc.keys().cloned().chain(ec2).collect(),
         None => {
             let offers =

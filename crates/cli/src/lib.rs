@@ -24,8 +24,14 @@ enum Exit {
     Failure = 2,
 }
 
+fn run() -> anyhow::Result<Exit> {
+    // Nearly every command needs it, and another thread is idle until then.
+    rayon::spawn(|| _ = osdc_contract::Contract::built_in());
+    commands::run(CommandLine::parse())
+}
+
 pub fn main() -> ExitCode {
-    let exit = threads::run(|| commands::run(CommandLine::parse())).unwrap_or_else(|error| {
+    let exit = threads::run(run).unwrap_or_else(|error| {
         let lines: Vec<String> =
             format!("error: {error:#}").lines().map(|line| escape::line(line).into_owned()).collect();
         output::status(&lines.join("\n"));

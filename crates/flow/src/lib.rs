@@ -2,6 +2,7 @@
 //!
 //! Nothing here reports anything. Rules ask the [`Plan`].
 
+mod caches;
 mod engine;
 pub mod eval;
 mod event;
@@ -21,6 +22,7 @@ mod text;
 mod trail;
 mod value;
 
+pub use caches::Caches;
 pub use engine::doubts::Doubts;
 pub use engine::symbols::REF_SYMBOL;
 pub use engine::{Engine, MAX_CALL_DEPTH, MAX_MATRIX_ROWS, MAX_SCENARIOS, Mode, Reads, World};
@@ -28,7 +30,7 @@ pub use event::{Event, EventFilter};
 pub use holder::Holder;
 pub use hosts::Host;
 pub use job::{
-    Act, Blank, Caches, Cause, Checkout, Command, Credentials, GitUse, Ground, Location, Locus, Process, StepShell,
+    Act, Blank, Cause, Checkout, Command, Credentials, GitUse, Ground, Kept, Location, Locus, Process, StepShell,
     Variable,
 };
 pub use launch::{ContainerOption, Launch};

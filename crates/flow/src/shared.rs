@@ -2,8 +2,10 @@
 
 use osdc_contract::{Contract, Names};
 use osdc_fleet::Mapping;
-use osdc_graph::{Interface, Origin, Project, Role, Workflow};
+use osdc_graph::{Interface, Origin, Role, Workflow};
+use osdc_syntax::FileId;
 
+use crate::World;
 use crate::models::determinator::is_determinator;
 use crate::models::mapper::is_mapper;
 
@@ -26,21 +28,31 @@ impl Era {
     }
 }
 
-#[derive(Debug, Default)]
-pub struct SharedWorkflows<'a> {
-    pub determinator: Option<&'a Workflow<'a>>,
+#[derive(Debug)]
+pub struct SharedWorkflows {
+    pub determinator: Option<FileId>,
     /// Absent without a determinator.
     pub era: Option<Era>,
     /// CI images are tagged with the determinator's hash.
     pub has_hash: bool,
     /// Some step translates EC2 labels with the mapping.
     pub has_mapper: bool,
-    /// Absent without a readable file, which makes the mapping unknown rather than empty.
-    pub mapping: Option<Mapping<'a>>,
 }
 
-impl<'a> SharedWorkflows<'a> {
-    pub fn read(project: &Project<'a>, contract: &Contract) -> Self {
+impl<'a> World<'a> {
+    /// Telling this takes a look into every workflow, so it is best asked last.
+    pub fn shared(&self) -> &'a SharedWorkflows {
+        self.caches.shared_workflows.get_or_init(|| self.find_shared())
+    }
+
+    /// Absent without a readable file, which makes the mapping unknown rather than empty.
+    pub fn mapping(&self) -> Option<Mapping<'a>> {
+        let file = self.project.open(&Origin::Local, &self.contract.files.mapping, Role::Data)?;
+        Mapping::read(file.root()?, &self.contract.mapping)
+    }
+
+    fn find_shared(&self) -> SharedWorkflows {
+        let World { project, contract, .. } = *self;
         let Contract { names, files, .. } = contract;
         let reusable = |word| {
             project.local_workflows_with(move |text| text.contains::<&str>(word) && text.contains("workflow_call"))
@@ -54,17 +66,14 @@ impl<'a> SharedWorkflows<'a> {
         let found = reusable(&names.checked_experiments)
             .find_map(as_determinator)
             .or_else(|| callees().find_map(as_determinator));
-        let mapping = project.open(&Origin::Local, &files.mapping, Role::Data);
-        let mapping = mapping.and_then(|file| Mapping::read(file.root()?, &contract.mapping));
         let maps = |it: &Workflow<'a>| it.jobs.iter().flat_map(|job| &job.steps).any(|step| is_mapper(step, contract));
         let is_borrowed = found.is_some_and(|(workflow, _)| !project.file(workflow.file).is_local());
-        Self {
-            determinator: found.map(|found| found.0),
+        SharedWorkflows {
+            determinator: found.map(|found| found.0.file),
             era: found.map(|found| Era::of(found.1, names)),
             has_hash: found.is_some_and(|found| found.1.output(&names.hash).is_some()),
-            has_mapper: (found.is_some() || mapping.is_some())
+            has_mapper: (found.is_some() || self.mapping().is_some())
                 && (reusable(&files.mapper).any(maps) || is_borrowed && callees().any(maps)),
-            mapping,
         }
     }
 }

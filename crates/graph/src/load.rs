@@ -238,15 +238,22 @@ fn read_text<'a>(
     arena: &Arena<'a>,
     sources: &dyn Sources,
 ) -> Result<(&'a str, Encoding), Problem> {
-    let start = Span::start_of(id);
-    let unreadable = |cause: String| Problem::syntax(start, format!("the file cannot be read: {cause}"));
+    let problem = |(kind, message)| Problem { kind, span: Span::start_of(id), message };
+    let (text, encoding) = decoded(sources, origin, path).map_err(problem)?;
+    Ok((arena.str(&text), encoding))
+}
+
+pub(crate) fn decoded(
+    sources: &dyn Sources,
+    origin: &Origin,
+    path: &str,
+) -> Result<(String, Encoding), (ProblemKind, String)> {
+    let unreadable = |cause: String| (ProblemKind::Syntax, format!("the file cannot be read: {cause}"));
     let bytes = sources.read(origin, path, MAX_FILE_BYTES + 1).map_err(unreadable)?;
     if bytes.len() > MAX_FILE_BYTES {
-        let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(Problem { kind: ProblemKind::Limit, span: start, message });
+        return Err((ProblemKind::Limit, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    let (text, encoding) = osdc_syntax::decode(bytes).map_err(unreadable)?;
-    Ok((arena.str(&text), encoding))
+    osdc_syntax::decode(bytes).map_err(unreadable)
 }
 
 fn parse<'a>(file: &mut File<'a>, arena: &Arena<'a>, reader: &mut yaml::Reader<'a>) -> Result<(), Problem> {

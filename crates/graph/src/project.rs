@@ -10,6 +10,7 @@ use osdc_syntax::yaml::{Document, Entry, Node};
 use osdc_syntax::{Encoding, FileId};
 use rayon::prelude::*;
 
+use crate::load::decoded;
 use crate::remembered::Listing;
 
 use crate::load::Store;
@@ -235,6 +236,22 @@ impl<'a> Project<'a> {
     /// A file of any repository, if it exists.
     pub fn open(&self, origin: &Origin, path: &str, role: Role) -> Option<&'a File<'a>> {
         self.add_present((origin.clone(), path.to_owned(), role)).map(|id| self.file(id))
+    }
+
+    /// The text that a file would have, which does not become a part of the project by this.
+    pub fn peek(&self, origin: &Origin, path: &str) -> Option<String> {
+        if self.sources().presence(origin, path) != Presence::File {
+            return None;
+        }
+        Some(decoded(self.sources(), origin, path).map(|(text, _)| text).unwrap_or_default())
+    }
+
+    /// Reads all that these files use, at any depth. Whoever else reads them starts with the first, so this does not.
+    pub fn read_used(&self, files: &[&'a File<'a>]) {
+        let (mut pending, mut seen) = (files.iter().map(|file| file.id).collect::<Vec<_>>(), BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            pending.extend(self.file(id).uses().filter_map(Uses::file).filter(|used| seen.insert(*used)));
+        }
     }
 
     /// The local files of which nothing could be read.

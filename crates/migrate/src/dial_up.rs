@@ -24,7 +24,7 @@ struct Unit<'u, 'a> {
 
 pub(crate) fn works<'a>(cx: &Context<'a>, request: &Request<'_>) -> Result<Vec<Work<'a>>, String> {
     let lane = &cx.names().lane;
-    match cx.shared.era {
+    match cx.shared().era {
         Some(Era::DialUp) => {}
         Some(Era::OsdcOnly) => {
             return Err(format!("the shared workflows have dropped `{lane}`; use `--to osdc-only`"));
@@ -132,7 +132,7 @@ impl<'a> Unit<'_, 'a> {
             ));
         }
         let determinator = existing.map_or(&*cx.contract.determinator.job, |job| job.id.text);
-        let takes_hash = cx.shared.has_hash && work.declares(&cx.names().hash);
+        let takes_hash = cx.shared().has_hash && work.declares(&cx.names().hash);
         if (takes_hash || !self.is_opt_in) && existing.is_none_or(|existing| !job.needs_directly(existing)) {
             work.change(format!("need `{determinator}`"), [edits::add_need(work.editor(), job, determinator)])?;
         }
@@ -236,7 +236,7 @@ pub(crate) fn side_effects<'a>(
         if cx.determinator_for(workflow, in_file[0].job).is_none() {
             let user = in_file
                 .iter()
-                .find(|work| playbook == Playbook::DialUp || cx.shared.has_hash && work.declares(&cx.names().hash));
+                .find(|work| playbook == Playbook::DialUp || cx.shared().has_hash && work.declares(&cx.names().hash));
             works.extend(user.map(|user| Work::on(cx, workflow, user.job, |work| add_determinator(work, playbook))));
             continue;
         }
@@ -266,7 +266,8 @@ pub(crate) fn side_effects<'a>(
 
 fn add_determinator(work: &mut Work<'_>, playbook: Playbook) -> Progress {
     let cx = work.cx;
-    let Some((file, interface)) = cx.shared.determinator.and_then(|it| Some((it.file, it.interface.as_ref()?))) else {
+    let Some((file, interface)) = cx.shared().determinator.and_then(|id| Some((id, cx.project.file(id).interface()?)))
+    else {
         return Ok(());
     };
     let mut spellings: BTreeMap<&str, usize> = BTreeMap::new();

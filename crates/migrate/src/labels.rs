@@ -68,7 +68,7 @@ impl LabelSource {
                 return first_generation::from_ec2(label).map_or(Translation::Unknown, runner);
             }
             LabelSource::Table(table) => table.get(label).map(|target| (target.as_str(), false)),
-            LabelSource::Repository => match cx.shared.mapping.and_then(|mapping| mapping.get(label)) {
+            LabelSource::Repository => match cx.mapping().and_then(|mapping| mapping.get(label)) {
                 Some(Mapped::PassThrough) => Some((label, false)),
                 Some(Mapped::Osdc { name, meta_only, barred }) => Some((name.text, meta_only || barred)),
                 None => None,

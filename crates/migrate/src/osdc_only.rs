@@ -13,7 +13,7 @@ use crate::sites::{Site, prefixes_in};
 use crate::work::{Progress, Work};
 
 pub(crate) fn works<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<'_>) -> Result<Vec<Work<'a>>, String> {
-    if cx.shared.era != Some(Era::OsdcOnly) {
+    if cx.shared().era != Some(Era::OsdcOnly) {
         return Err("the shared workflows here still have an EC2 lane, or there are none; use `--to dial-up`, `opt-in` or `container`".to_owned());
     }
     let mut works = Vec::new();
@@ -86,7 +86,7 @@ fn finish<'a>(work: &mut Work<'a>, plan: &Plan<'a>, request: &Request<'_>) -> Pr
     }
     for run in runs {
         match run.has_container() {
-            true if !cx.shared.has_mapper => write_label(work, run, request, gets_prefix)?,
+            true if !cx.shared().has_mapper => write_label(work, run, request, gets_prefix)?,
             true => {}
             false => drop_prefix(work, run)?,
         }
@@ -100,7 +100,7 @@ fn finish<'a>(work: &mut Work<'a>, plan: &Plan<'a>, request: &Request<'_>) -> Pr
             _ if work.has_replaced(read.span()) => {}
             Some(_)
                 if is_pod
-                    || !runs.is_empty() && job.input(&cx.names().image_name).is_some() && !cx.shared.has_mapper => {}
+                    || !runs.is_empty() && job.input(&cx.names().image_name).is_some() && !cx.shared().has_mapper => {}
             Some(range) => work.change(
                 "drop the prefix, which is never an EC2 one now",
                 [work.editor().replace_part(read.scalar.at(range), "")],

@@ -69,7 +69,7 @@ fn by_job<'a>(
 fn playbook_of(cx: &Context<'_>, run: &Run<'_>) -> Playbook {
     let has_lanes =
         |leg: Leg<'_>| leg.frame.workflow.interface.as_ref().is_some_and(|it| it.has_input(&cx.names().lane));
-    let is_dial_up = cx.shared.era == Some(Era::DialUp) && run.leg.upward().any(has_lanes);
+    let is_dial_up = cx.shared().era == Some(Era::DialUp) && run.leg.upward().any(has_lanes);
     if is_dial_up { Playbook::DialUp } else { Playbook::Container }
 }
 

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use osdc_contract::Contract;
-use osdc_syntax::FileId;
 use osdc_syntax::shell::Script;
 
-use crate::{Answer, Options, Question, Shell, ShellFile, Summary, Surroundings, lower};
+use crate::{Answer, Options, Question, ScriptId, Shell, ShellFile, Summary, Surroundings, lower};
 
 /// Knows no value and no file.
 struct Nowhere;
@@ -16,15 +15,15 @@ impl Surroundings for Nowhere {
         Answer::Unknown
     }
 
-    fn file(&self, _: FileId) -> ShellFile<'_> {
+    fn file(&self, _: ScriptId) -> ShellFile<'_> {
         ShellFile { path: "", text: "" }
     }
 
-    fn beside(&self, _: FileId, _: &str) -> Option<FileId> {
+    fn beside(&self, _: ScriptId, _: &str) -> Option<ScriptId> {
         None
     }
 
-    fn tree(&self, _: FileId) -> Arc<Script> {
+    fn tree(&self, _: ScriptId) -> Arc<Script> {
         Arc::default()
     }
 }

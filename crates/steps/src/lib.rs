@@ -33,7 +33,7 @@ mod written;
 
 pub use effect::{Effect, Kind, PathRole, Subject, Topic, Topics, Verb};
 pub use guards::{Atom, Decision, GuardId, Guards};
-pub use library::{Answer, Library, Options, Question, Shell, ShellFile, Surroundings};
+pub use library::{Answer, Library, Options, Question, ScriptId, Shell, ShellFile, Surroundings};
 pub use summary::{Child, Home, Invocation, InvocationId, Lines, Omission, Reason, Summary};
 pub use terms::{Term, TermId, Terms};
 pub use written::Unwrapped;

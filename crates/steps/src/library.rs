@@ -8,12 +8,15 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use compact_str::CompactString;
 use osdc_contract::Contract;
-use osdc_syntax::FileId;
 use osdc_syntax::shell::Script;
 use osdc_syntax::yaml::Scalar;
 use rustc_hash::FxHashMap;
 
 use crate::{GuardId, Summary, TermId, lower};
+
+/// A file of shell. Its id lasts as long as the library, which may be longer than one analysis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScriptId(pub u32);
 
 /// Something that lowering had to know to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,17 +37,17 @@ pub enum Answer {
     /// Each byte of a part that is not known is [`osdc_contract::UNKNOWN`].
     Text(CompactString),
     Holds(bool),
-    File(FileId),
+    File(ScriptId),
 }
 
 /// The run for which a script is lowered.
 pub trait Surroundings {
     /// `summary` holds the terms and guards of the question, and may be unfinished.
     fn answer(&mut self, summary: &Summary, question: Question) -> Answer;
-    fn file(&self, id: FileId) -> ShellFile<'_>;
+    fn file(&self, id: ScriptId) -> ShellFile<'_>;
     /// The file that `way` leads to from another, as `/../utils.sh` does.
-    fn beside(&self, start: FileId, way: &str) -> Option<FileId>;
-    fn tree(&self, id: FileId) -> Arc<Script>;
+    fn beside(&self, start: ScriptId, way: &str) -> Option<ScriptId>;
+    fn tree(&self, id: ScriptId) -> Arc<Script>;
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +68,7 @@ pub struct Options {
 #[derive(Clone, Copy)]
 pub enum Shell<'s> {
     Written(&'s Scalar<'s>),
-    File(FileId),
+    File(ScriptId),
     /// It is [`TermId::SCRIPT_INPUT`].
     Input,
     /// A program that could not be read, and so may do anything.
@@ -83,7 +86,7 @@ struct Branch {
 #[derive(Default)]
 struct Index {
     written: FxHashMap<Options, FxHashMap<Box<str>, usize>>,
-    others: FxHashMap<(Option<FileId>, Option<Options>), usize>,
+    others: FxHashMap<(Option<ScriptId>, Option<Options>), usize>,
     /// Where an answer leads that differs from the example's own.
     turns: FxHashMap<(Branch, Answer), usize>,
 }
@@ -144,7 +147,7 @@ impl Index {
     }
 }
 
-fn key_of(shell: Shell<'_>, options: Options) -> (Option<FileId>, Option<Options>) {
+fn key_of(shell: Shell<'_>, options: Options) -> (Option<ScriptId>, Option<Options>) {
     match shell {
         Shell::File(file) => (Some(file), Some(options)),
         Shell::Unread => (None, None),
@@ -153,6 +156,10 @@ fn key_of(shell: Shell<'_>, options: Options) -> (Option<FileId>, Option<Options
 }
 
 impl Library {
+    pub fn count(&self) -> usize {
+        self.summaries.count()
+    }
+
     /// The summary of a script that has been lowered already, if it serves every run.
     pub fn fixed(&self, shell: Shell<'_>, options: Options) -> Option<&Summary> {
         let first = self.index.read().unwrap_or_else(PoisonError::into_inner).first(shell, options);

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use osdc_contract::UsageId;
+use osdc_syntax::TextRange;
 use osdc_syntax::shell::Script;
-use osdc_syntax::{FileId, TextRange};
 use smallvec::SmallVec;
 
-use crate::{Answer, Effect, GuardId, Guards, Options, Question, TermId, Terms, Topic, Topics};
+use crate::{Answer, Effect, GuardId, Guards, Options, Question, ScriptId, TermId, Terms, Topic, Topics};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InvocationId(pub(crate) u32);
@@ -20,7 +20,7 @@ pub enum Home {
     /// The one that the summary is of.
     Own,
     /// A file that it has sourced, or whose output it needs.
-    File(FileId),
+    File(ScriptId),
     /// A value that is run as shell, such as the argument of `eval`.
     Value(TermId),
 }
@@ -63,7 +63,7 @@ pub struct Child {
     pub word: TermId,
     pub path: TermId,
     /// Present if the path leads there in every run.
-    pub file: Option<FileId>,
+    pub file: Option<ScriptId>,
     /// Absent if the file is run by whichever program its first line names.
     pub options: Option<Options>,
     pub arguments: TermId,
@@ -121,7 +121,7 @@ pub struct Summary {
     /// If its own text has bash's syntax: where each of its commands is, and how it is reached.
     pub branches: Vec<(TextRange, GuardId)>,
     /// The files that are a part of it.
-    pub files: Vec<FileId>,
+    pub files: Vec<ScriptId>,
     pub omissions: Vec<Omission>,
     pub(crate) answers: Vec<(Question, Answer)>,
 }

@@ -42,7 +42,7 @@ pub fn explain(cx: &Context<'_>, label: &str) -> Answer {
     } else {
         let bare = cx.contract.prefixes.strip_ec2(label);
         rows.extend(catalogue.ec2.get(bare).map(|runner| ("instance", runner.instance_type.clone())));
-        let mapped = cx.shared.mapping.and_then(|mapping| mapping.entries().find(|(key, _)| key.text == bare));
+        let mapped = cx.mapping().and_then(|mapping| mapping.entries().find(|(key, _)| key.text == bare));
         rows.extend(mapped.map(|(_, target)| {
             (cx.contract.files.mapping.rsplit('/').next().unwrap_or_default(), target.text.to_owned())
         }));
@@ -170,7 +170,7 @@ fn osdc_rows(cx: &Context<'_>, prefix: &str, name: &str) -> Vec<(&'static str, S
         (if own == prefix { "clusters" } else { "also as" }, format!("{own}{name} on {clusters}"))
     }));
     let mapped =
-        cx.shared.mapping.iter().flat_map(|mapping| mapping.entries()).filter(|(_, target)| target.text == name);
+        cx.mapping().into_iter().flat_map(|mapping| mapping.entries()).filter(|(_, target)| target.text == name);
     let mut replaced: Vec<&str> = mapped.map(|(key, _)| key.text).collect();
     if replaced.is_empty() {
         replaced

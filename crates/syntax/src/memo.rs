@@ -24,6 +24,16 @@ impl<Answer: Clone, Key: Hash + Eq> Memo<Answer, Key> {
     }
 }
 
+impl<Answer, Key> Memo<Answer, Key> {
+    pub fn count(&self) -> usize {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
+    pub fn all(&self, test: impl Fn(&Key, &Answer) -> bool) -> bool {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).iter().all(|(key, answer)| test(key, answer))
+    }
+}
+
 impl<Answer, Key> Default for Memo<Answer, Key> {
     fn default() -> Self {
         Self(RwLock::default())

@@ -136,11 +136,13 @@ impl<'a> Search<'_, '_, 'a> {
             return self.missing_beside_action(engine, kind, path);
         }
         let is_data = matches!(self.act.subject(), Some(Subject::Path(PathRole::Data, _)));
-        if let Some(pattern) = path.in_workspace().filter(|it| is_data && it.contains('*')) {
-            return self.unmatched(engine, &pattern);
+        let whole = path.in_workspace().filter(|it| !it.is_empty())?;
+        if is_data && whole.contains('*') {
+            return self.unmatched(engine, &whole);
         }
-        let whole =
-            path.in_workspace().filter(|it| !it.is_empty() && !it.contains(['*', '?', '[', '{', '$', ' ', '\n']))?;
+        if whole.contains(['*', '?', '[', '{', '$', ' ', '\n']) {
+            return None;
+        }
         if let Location::Repository { origin, path, .. } = engine.locate(leg, self.act.step, path)
             && cx.project.sources().presence(origin, &path) != osdc_graph::Presence::Missing
         {

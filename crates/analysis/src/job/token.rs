@@ -122,7 +122,11 @@ impl<'a> JobRuns<'_, 'a> {
             // It may expect the failure, or make a client of its own.
             let is_plain = !script.contains("catch") && !script.contains("Octokit");
             let code = || script.lines().filter(|line| is_plain && !line.trim_start().starts_with("//"));
-            let is_called = |method: &&String| code().any(|line| line.contains(&format!("github.rest.{method}(")));
+            let calls: Vec<&str> = code()
+                .flat_map(|line| line.split("github.rest.").skip(1))
+                .filter_map(|rest| Some(rest.split_once('(')?.0))
+                .collect();
+            let is_called = |method: &&String| calls.contains(&method.as_str());
             let write =
                 |entry: &'a TokenUse| Some(Write { is_sure: false, ..sure(entry.is.iter().find(is_called)?, entry) });
             return uses.methods.iter().filter_map(write).collect();

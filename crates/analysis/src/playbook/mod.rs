@@ -35,14 +35,14 @@ impl<'a> Context<'a> {
     /// What became of an input or output that this repository's era does not have.
     pub fn era_advice(&self, name: &str) -> Option<String> {
         let Names { lane, prefix, hash, image, matrix, shadow_matrix, .. } = self.names();
-        Some(match self.shared.era? {
+        Some(match self.shared().era? {
             Era::OsdcOnly if name == lane => format!(
                 "`{lane}` was removed when the EC2 lane went: every job now runs on OSDC, and `{prefix}` alone picks the fleet"
             ),
             Era::Ec2 if name == lane => {
                 format!("`{lane}` came with the OSDC dial-up, which this branch's shared workflows predate")
             }
-            _ if name == hash && !self.shared.has_hash => {
+            _ if name == hash && !self.shared().has_hash => {
                 format!("`{hash}` came late in the OSDC dial-up; on this branch images are not tagged with it")
             }
             _ if name == hash => {

@@ -46,13 +46,8 @@ impl Repository {
         let mut disk = Disk::new(local, folders);
         disk.is_copy = !self.disk.others.contains_key(name);
         let others = disk.others.keys().cloned().map(Remote::main_of).collect();
-        let setup = Setup {
-            name: Some(name.clone()),
-            config,
-            others,
-            extra_files: Vec::new(),
-            today: self.setup.today.clone(),
-        };
+        let setup =
+            Setup { name: Some(name.clone()), config, others, today: self.setup.today.clone(), ..Setup::default() };
         Ok(Self { disk, setup, targets: Targets::all() })
     }
 }

@@ -37,7 +37,7 @@ impl Repository {
         let today = crate::sources::day_at(std::time::SystemTime::now());
         let mut repository = Self {
             disk,
-            setup: Setup { name, config, others, extra_files: Vec::new(), today },
+            setup: Setup { name, config, others, today, ..Setup::default() },
             targets: Targets::default(),
         };
         for path in &paths {

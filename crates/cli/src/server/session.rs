@@ -1,12 +1,13 @@
 //! The open buffers, and the findings in them.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
 use gen_lsp_types::{Diagnostic, Location, PublishDiagnosticsParams, Range, Uri};
 use lsp_server::{Message, Notification};
-use osdc_analysis::{Context, Targets};
+use osdc_analysis::{Context, KeptScripts, Setup, Targets};
 use osdc_graph::{Origin, Overlay, Project, Role};
 use osdc_lints::Selection;
 use osdc_report::{Files, Finding, SourceFile};
@@ -58,6 +59,8 @@ pub struct Session<'g> {
     /// Why a repository cannot be linted, which is said once rather than at each keystroke.
     failures: BTreeMap<PathBuf, String>,
     outbox: Vec<Message>,
+    /// By root: what the last analysis has left, with the text of the config that it had.
+    kept: RefCell<BTreeMap<PathBuf, (String, KeptScripts)>>,
 }
 
 impl Buffer {
@@ -79,8 +82,8 @@ impl Buffer {
 
 impl<'g> Session<'g> {
     pub fn new(global: &'g Global) -> Self {
-        let (abilities, offers, buffers, failures, outbox) = Default::default();
-        Self { global, abilities, offers, buffers, failures, outbox }
+        let (abilities, offers, buffers, failures, outbox, kept) = Default::default();
+        Self { global, abilities, offers, buffers, failures, outbox, kept }
     }
 
     pub fn buffer(&self, uri: &Uri) -> Option<&Buffer> {
@@ -110,6 +113,7 @@ impl<'g> Session<'g> {
         let Some(index) = self.buffers.iter().position(|buffer| buffer.is_at(uri)) else { return };
         self.outdate_neighbours(index, &BTreeSet::new());
         self.outbox.push(Buffer { findings: Vec::new(), ..self.buffers.remove(index) }.publication());
+        self.kept.get_mut().retain(|root, _| self.buffers.iter().any(|buffer| buffer.root == *root));
     }
 
     /// Any file may have changed on disk.
@@ -176,9 +180,14 @@ impl<'g> Session<'g> {
         let buffers = || self.buffers.iter().filter(|buffer| buffer.root == root);
         let actions = buffers().filter(|buffer| repository::is_action_file(Path::new(&buffer.path)));
         repository.setup.extra_files.extend(actions.map(|buffer| (buffer.path.clone(), Role::Action)));
+        let earlier = self.kept.borrow_mut().remove(root).filter(|(config, _)| *config == repository.setup.config.text);
+        repository.setup.kept = earlier.unwrap_or_default().1;
         let mut sources = Overlay::over(&repository.disk);
         buffers().for_each(|buffer| sources.local.insert(None, &buffer.path, buffer.text.as_str()));
-        task(&repository, &sources)
+        let result = task(&repository, &sources);
+        let Setup { config, kept, .. } = repository.setup;
+        self.kept.borrow_mut().insert(root.to_owned(), (config.text, kept));
+        result
     }
 
     fn lint(&self, buffer: &Buffer) -> Result<Linted> {

@@ -61,7 +61,7 @@ pub(super) fn dependence<'a>(cx: &Context<'a>, plan: &Plan<'a>, leg: Leg<'a>, en
         let runs = plan.runs_of_job(leg.top().job).iter().filter(|_| !variables.is_empty());
         let own = runs.filter(|run| run.leg.upward().any(|it| it.job.id.span == job.id.span));
         let ids: BTreeSet<_> =
-            own.flat_map(|run| plan.processes(&[run.leg])).flat_map(osdc_flow::Process::files).collect();
+            own.flat_map(|run| plan.processes(&[run.leg])).flat_map(|it| it.files(plan.world)).collect();
         let files = ids.into_iter().map(|id| cx.project.file(id)).filter(|file| file.is_local());
         sources.extend(files.map(|file| Source { text: file.text, tree: Some(file.script()), changed: Vec::new() }));
         follow(&sources, &mut variables)

@@ -32,10 +32,10 @@ pub(crate) use self::matrix::OPEN_ROW;
 pub use self::sharing::Reads;
 pub(crate) use self::sharing::Shared;
 use crate::Cases;
-use crate::job::{Caches, Folds, Resolved};
+use crate::job::{Folds, Resolved};
 use crate::scenario::{self, Dimension, DimensionKind};
 use crate::site::Site;
-use crate::{Case, Event, EventFilter, Frame, Hole, Leg, Limit, Scenario, SharedWorkflows, StepPath, Value};
+use crate::{Caches, Case, Event, EventFilter, Frame, Hole, Leg, Limit, Scenario, StepPath, Value};
 
 /// Levels of workflows, counting the top one, as on github.com.
 pub const MAX_CALL_DEPTH: usize = 10;
@@ -64,8 +64,7 @@ pub enum Mode {
 pub struct World<'a> {
     pub project: &'a Project<'a>,
     pub contract: &'a Contract,
-    pub shared: &'a SharedWorkflows<'a>,
-    pub catalogue: &'a Catalogue,
+    pub catalogue: &'a (dyn Deref<Target = Catalogue> + Sync),
     /// They are looked for only when a label calls for that.
     pub scale_sets: &'a (dyn Deref<Target = ScaleSets> + Sync),
     pub caches: &'a Caches,

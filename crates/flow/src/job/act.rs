@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use osdc_contract::{Contract, Program, UNKNOWN, Usage};
-use osdc_steps::{Effect, GuardId, Home, Invocation, InvocationId, Subject, Term, TermId};
+use osdc_steps::{Effect, GuardId, Home, Invocation, InvocationId, ScriptId, Subject, Term, TermId};
 use osdc_syntax::{FileId, TextRange};
 
 use super::Process;
 use super::process::OwnText;
 use crate::site::Site;
-use crate::{Engine, Leg, Reads, Run, Scenario, StepPath, Text, Truth};
+use crate::{Engine, Leg, Reads, Run, Scenario, StepPath, Text, Truth, World};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Act<'a> {
@@ -112,7 +112,11 @@ impl<'a> Command<'a> {
     }
 
     /// The script file in which it, or else the nearest command that leads to it, is written.
-    pub fn file(self) -> Option<FileId> {
+    pub fn file(self, world: &World<'_>) -> Option<FileId> {
+        self.script().map(|id| world.file_of(id))
+    }
+
+    fn script(self) -> Option<ScriptId> {
         self.with_callers().find_map(|it| match (it.invocation().home, it.process.binding.text) {
             (Home::File(file), _) | (Home::Own, OwnText::File(file)) => Some(file),
             _ => None,
@@ -120,7 +124,7 @@ impl<'a> Command<'a> {
     }
 
     pub fn is_in_file(self) -> bool {
-        self.file().is_some()
+        self.script().is_some()
     }
 
     /// It is a part of the script that the workflow's caller passes.

@@ -1,10 +1,13 @@
 //! What is checked out where, and so where a path leads.
 
+use std::borrow::Cow;
+
 use osdc_graph::{Origin, Remote, normalize, path_under};
 use osdc_syntax::Arena;
 
 use crate::engine::StepFact;
 use crate::site::Site;
+use crate::text::Pieces;
 use crate::{Engine, Hole, Leg, Piece, Root, Scenario, Source, StepPath, Text, Truth};
 
 /// A step that puts a repository in the workspace.
@@ -63,7 +66,10 @@ impl<'a> Text<'a> {
     }
 
     pub(super) fn joined_path(self, arena: &Arena<'a>, path: Text<'a>) -> Self {
-        Text::new(arena, &[self.pieces, &[Piece::computed("/")], path.pieces].concat())
+        let mut pieces = Pieces::from_slice(self.pieces);
+        pieces.push(Piece::computed("/"));
+        pieces.extend_from_slice(path.pieces);
+        Text::new(arena, &pieces)
     }
 
     /// The folder that an absolute path starts in, and what follows that.
@@ -78,8 +84,8 @@ impl<'a> Text<'a> {
     }
 
     /// An unknown name of this repository is the same wherever it is written, so it can stand in a path.
-    fn known_path(self) -> Option<String> {
-        self.holes().all(|hole| hole == Hole::Repository).then(|| self.shown().into_owned())
+    fn known_path(self) -> Option<Cow<'a, str>> {
+        self.holes().all(|hole| hole == Hole::Repository).then(|| self.shown())
     }
 
     /// The path from the workspace, without `.` and `..`.

@@ -135,7 +135,7 @@ impl<'a> Engine<'a> {
         if !self.folds.noted.insert(process.id) {
             return;
         }
-        self.folds.files.extend(process.files());
+        self.folds.files.extend(process.files(self.world));
         if process.summary.omissions.is_empty() && !matches!(process.binding.text, OwnText::Unread(Some(_))) {
             return;
         }

@@ -56,7 +56,7 @@ impl<'a> Engine<'a> {
     ) -> Option<(Span, Option<Place<'a>>)> {
         let place = match (home, process.binding.text) {
             (Home::File(file), _) | (Home::Own, OwnText::File(file)) => {
-                return Some((Span::new(file, range.range()), None));
+                return Some((Span::new(self.world.file_of(file), range.range()), None));
             }
             (Home::Own, OwnText::Step(scalar) | OwnText::Passed(scalar)) => scalar.at(range),
             (Home::Own, OwnText::Input | OwnText::Unread(_)) => return None,

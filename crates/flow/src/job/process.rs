@@ -2,14 +2,14 @@
 
 use std::ptr;
 
-use osdc_steps::{Child, Effect, InvocationId, Reason, Summary};
+use osdc_steps::{Child, Effect, InvocationId, Reason, ScriptId, Summary};
 use osdc_syntax::FileId;
 use osdc_syntax::yaml::Scalar;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Command;
-use crate::{Engine, Scenario, StepPath, Truth};
+use crate::{Engine, Scenario, StepPath, Truth, World};
 
 /// The latest processes of one summary that a new one is compared with. A twin that is missed only costs time.
 const MAX_COMPARED: usize = 16;
@@ -86,7 +86,7 @@ pub(super) enum OwnText<'a> {
     Passed(&'a Scalar<'a>),
     /// The same, where no call has written it out.
     Input,
-    File(FileId),
+    File(ScriptId),
     /// With the reason, unless it is a program in another language.
     Unread(Option<Reason>),
 }
@@ -152,9 +152,9 @@ impl<'a> Process<'a> {
     }
 
     /// The script files that are a part of it.
-    pub fn files(&self) -> impl Iterator<Item = FileId> + use<'a> {
+    pub fn files<'w>(&self, world: &'w World<'a>) -> impl Iterator<Item = FileId> + use<'a, 'w> {
         let own = if let OwnText::File(file) = self.binding.text { Some(file) } else { None };
-        own.into_iter().chain(self.summary.files.iter().copied())
+        own.into_iter().chain(self.summary.files.iter().copied()).map(|id| world.file_of(id))
     }
 
     fn start(&'a self) -> Moment {

@@ -1,13 +1,13 @@
 //! Finds the summaries that a step's scripts have in its runs.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use osdc_contract::{ImageFacts, UNKNOWN};
-use osdc_graph::{Job, Origin, Project, Role, Workflow, normalize};
-use osdc_steps::{Answer, Child, Library, Options, Question, Reason, Shell, ShellFile, Summary, Surroundings, TermId};
+use osdc_contract::UNKNOWN;
+use osdc_graph::{File, Job, Origin, Role, Workflow, normalize};
+use osdc_steps::{Answer, Child, Options, Question, Reason, ScriptId, Shell, ShellFile, Summary, Surroundings, TermId};
+use osdc_syntax::Span;
 use osdc_syntax::shell::{Script, WordPart};
 use osdc_syntax::yaml::Scalar;
-use osdc_syntax::{FileId, Memo, Span};
 
 use super::process::{Binding, OwnText};
 use super::resolve::{Bound, masked};
@@ -18,17 +18,6 @@ use crate::{Engine, Piece, Scenario, StepPath, Truth, World};
 /// The shells that one step may start, and how many of them may be running at once.
 const MAX_PROCESSES: usize = 2048;
 const MAX_PROCESS_DEPTH: usize = 64;
-
-/// What the plans of a repository work out once between them.
-#[derive(Default)]
-pub struct Caches {
-    library: Library,
-    pub(crate) images: Memo<Arc<ImageFacts>>,
-    /// The workflows that may push an image.
-    pub(crate) image_pushers: OnceLock<Vec<FileId>>,
-    pub(super) python: super::python::Known,
-    origins: boxcar::Vec<Origin>,
-}
 
 /// A step that runs shell.
 #[derive(Clone, Copy)]
@@ -43,16 +32,8 @@ pub(crate) struct ShellStep<'a> {
 
 /// Answers the questions of lowering for one run, or for none.
 struct Answerer<'e, 'a> {
-    project: &'a Project<'a>,
+    world: &'e World<'a>,
     run: Option<(&'e mut Engine<'a>, Site<'a>, Binding<'a>)>,
-}
-
-impl Caches {
-    /// A copy that lasts as long as the plans.
-    pub(super) fn origin(&self, origin: &Origin) -> &Origin {
-        let known = self.origins.iter().map(|(_, known)| known).find(|known| *known == origin);
-        known.unwrap_or_else(|| &self.origins[self.origins.push(origin.clone())])
-    }
 }
 
 impl ShellStep<'_> {
@@ -88,29 +69,28 @@ impl Surroundings for Answerer<'_, '_> {
         })
     }
 
-    fn file(&self, id: FileId) -> ShellFile<'_> {
-        shell_file(self.project, id)
+    fn file(&self, id: ScriptId) -> ShellFile<'_> {
+        shell_file(self.world.script_file(id))
     }
 
-    fn beside(&self, start: FileId, way: &str) -> Option<FileId> {
-        let start = self.project.file(start);
-        self.project.add_present((start.origin.clone(), normalize(&format!("{}{way}", start.path))?, Role::Script))
+    fn beside(&self, start: ScriptId, way: &str) -> Option<ScriptId> {
+        let start = self.world.script_file(start);
+        self.world.script_at(&start.origin, normalize(&[&start.path, way].concat())?)
     }
 
-    fn tree(&self, id: FileId) -> Arc<Script> {
-        self.project.file(id).script().clone()
+    fn tree(&self, id: ScriptId) -> Arc<Script> {
+        self.world.script_tree(id)
     }
 }
 
-fn shell_file<'a>(project: &Project<'a>, id: FileId) -> ShellFile<'a> {
-    let file = project.file(id);
+fn shell_file<'a>(file: &'a File<'a>) -> ShellFile<'a> {
     ShellFile { path: &file.path, text: file.text }
 }
 
 impl<'a> World<'a> {
     /// A script's summary with no answers.
     fn blind(&self, shell: Shell<'_>, options: Options) -> &'a Summary {
-        self.caches.library.summary(self.contract, shell, options, &mut Answerer { project: self.project, run: None })
+        self.caches.kept.library.summary(self.contract, shell, options, &mut Answerer { world: self, run: None })
     }
 
     /// A scalar as shell. Scalars with one text share one parse.
@@ -204,13 +184,13 @@ impl<'a> Engine<'a> {
         all: &mut Vec<&'a Process<'a>>,
     ) {
         let world = self.world;
-        if let Some(summary) = world.caches.library.fixed(shell, options) {
+        if let Some(summary) = world.caches.kept.library.fixed(shell, options) {
             let process = self.process(step, summary, binding, within);
             return self.add_process(site, process, all);
         }
         let summary = |engine: &mut Self| {
-            let mut answerer = Answerer { project: world.project, run: Some((engine, site, binding)) };
-            world.caches.library.summary(world.contract, shell, options, &mut answerer)
+            let mut answerer = Answerer { world, run: Some((engine, site, binding)) };
+            world.caches.kept.library.summary(world.contract, shell, options, &mut answerer)
         };
         let Some(cases) = self.split(within, summary, |a, b| std::ptr::eq(*a, *b)) else {
             return self.add_unread(step, binding, Some(Reason::TooLong), within, all);
@@ -289,19 +269,19 @@ impl<'a> Engine<'a> {
         parent: &'a Process<'a>,
         child: &'a Child,
         reach: Truth,
-        file: Option<FileId>,
+        file: Option<ScriptId>,
     ) -> Result<Start<'a>, Option<Reason>> {
         // A path that leads nowhere may as well be a program that the job has built.
         let is_surely_shell = child.options.is_some() || parent.summary.terms.masked(child.word).ends_with(".sh");
         let file = file.ok_or(is_surely_shell.then_some(Reason::NoFile))?;
-        if !self.world.project.file(file).problems.is_empty() {
+        if !self.world.script_file(file).problems.is_empty() {
             return Err(is_surely_shell.then_some(Reason::Syntax));
         }
         // A script may run itself once, with other arguments.
         if parent.upward().filter(|it| matches!(it.binding.text, OwnText::File(own) if own == file)).count() > 1 {
             return Err(None);
         }
-        let options = child.options.or_else(|| shell_file(self.world.project, file).own_options()).ok_or(None)?;
+        let options = child.options.or_else(|| shell_file(self.world.script_file(file)).own_options()).ok_or(None)?;
         Ok(Start {
             shell: Shell::File(file),
             options,
@@ -309,14 +289,14 @@ impl<'a> Engine<'a> {
         })
     }
 
-    fn script_file(&mut self, site: Site<'a>, bound: Bound<'_, 'a>, path: TermId) -> Option<FileId> {
+    fn script_file(&mut self, site: Site<'a>, bound: Bound<'_, 'a>, path: TermId) -> Option<ScriptId> {
         let path = self.resolver(site).value(bound, path).text;
         let Location::Repository { origin, path, checkout } = self.locate_at(site, path) else { return None };
         // Another repository's scripts are followed only as a part of its actions.
         if checkout.is_some() && *origin != Origin::Local {
             return None;
         }
-        self.world.project.add_present((origin.clone(), path, Role::Script))
+        self.world.script_at(origin, path)
     }
 
     fn contents(&mut self, site: Site<'a>, bound: Bound<'_, 'a>, path: osdc_steps::TermId) -> Option<&'a str> {

@@ -67,7 +67,7 @@ impl<'a> Engine<'a> {
 
     fn mapped_label(&self, label: Text<'a>, prefix: Text<'a>) -> Value<'a> {
         let arena = &self.arena;
-        let mapped = self.world.shared.mapping.zip(label.known()).and_then(|(mapping, label)| mapping.get(&label));
+        let mapped = self.world.mapping().zip(label.known()).and_then(|(mapping, label)| mapping.get(&label));
         let (prefix, name) = match mapped {
             Some(Mapped::PassThrough) => return Data::Text(label).into(),
             Some(Mapped::Osdc { name, meta_only, barred }) => {

@@ -138,7 +138,8 @@ pub(super) fn aws_users<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<Deed<
 /// The repository's own script files that the job runs.
 pub(super) fn script_files<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<&'a File<'a>> {
     let processes = runs(work, scene).iter().flat_map(JobRuns::processes).collect::<Vec<_>>();
-    let mut ids: Vec<_> = processes.iter().flat_map(|process| process.files()).collect();
+    let world = work.cx.literal_world();
+    let mut ids: Vec<_> = processes.iter().flat_map(|process| process.files(&world)).collect();
     ids.sort_unstable();
     ids.dedup();
     ids.into_iter().map(|id| work.cx.project.file(id)).filter(|file| file.is_local()).collect()

@@ -5,13 +5,14 @@ use std::borrow::Cow;
 use compact_str::{CompactString, format_compact};
 use osdc_contract::{Reading, Runs, UNKNOWN, UsageId, Wrapped};
 use osdc_syntax::TextRange;
-use osdc_syntax::shell::{SimpleCommand, Update, WordPart};
+use osdc_syntax::shell::{SimpleCommand, Update, Word, WordPart};
 use smallvec::SmallVec;
 
 use super::assignments::Saved;
 use super::conditions::Operand;
 use super::jumps::Jump;
 use super::state::{ExitStatus, Slot, SlotId};
+use super::streams::Sink;
 use super::words::Globs;
 use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
@@ -66,6 +67,9 @@ impl Lowering<'_> {
             let words: Vec<Operand<'_>> = inner.iter().map(Operand::Written).collect();
             return self.state.status = ExitStatus::of(self.brackets(&words, outer));
         }
+        if self.only_logs(command, outer) {
+            return self.state.status = ExitStatus::SUCCESS;
+        }
         let line = self.line(command, outer);
         let context = self.redirected(&command.redirects, outer);
         let mut saved = Saved::new();
@@ -88,6 +92,17 @@ impl Lowering<'_> {
         }
         self.close_input(context, outer);
         self.restore(saved);
+    }
+
+    /// Whether it is an `echo` of fixed text to the log, which leaves no trace.
+    fn only_logs(&self, command: &SimpleCommand, context: Circumstances) -> bool {
+        let is_fixed = |word: &Word| word.literal().is_some_and(|text| !text.contains(UNKNOWN));
+        command.word(0) == "echo"
+            && context.sink == Sink::Terminal
+            && command.redirects.is_empty()
+            && command.assignments.is_empty()
+            && command.words.iter().all(is_fixed)
+            && self.slots.find(&Slot::Function("echo".into())).is_none()
     }
 
     fn line(&mut self, command: &SimpleCommand, context: Circumstances) -> Line {

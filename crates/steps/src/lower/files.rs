@@ -1,10 +1,8 @@
 //! Finds the file that a path names. A path that starts from a script's own place leads to the same file in every run.
 
-use osdc_syntax::FileId;
-
 use super::Lowering;
 use super::state::SlotId;
-use crate::{Answer, Question, Term, TermId};
+use crate::{Answer, Question, ScriptId, Term, TermId};
 
 /// Levels of `dirname`, `cd` and the like that are followed without a run.
 const MAX_LEVELS: usize = 32;
@@ -20,13 +18,13 @@ impl Lowering<'_> {
     }
 
     /// The file at an absolute path, if that can be told without a run.
-    pub(super) fn file_in_every_run(&self, path: TermId) -> Option<FileId> {
+    pub(super) fn file_in_every_run(&self, path: TermId) -> Option<ScriptId> {
         let (start, way) = self.way_from_a_file(path, MAX_LEVELS)?;
         self.run.beside(start, &way)
     }
 
     /// The file at an absolute path, in this run.
-    pub(super) fn file_at(&mut self, path: TermId) -> Option<FileId> {
+    pub(super) fn file_at(&mut self, path: TermId) -> Option<ScriptId> {
         let file = self.file_in_every_run(path).or_else(|| match self.ask(Question::File(path)) {
             Answer::File(file) => Some(file),
             _ => None,
@@ -36,7 +34,7 @@ impl Lowering<'_> {
     }
 
     /// A path as a known file and the way on from there, such as `/../utils.sh`.
-    fn way_from_a_file(&self, path: TermId, levels: usize) -> Option<(FileId, String)> {
+    fn way_from_a_file(&self, path: TermId, levels: usize) -> Option<(ScriptId, String)> {
         if let Some(file) = self.values.files.get(&path) {
             return Some((*file, String::new()));
         }

@@ -173,16 +173,15 @@ impl State {
 
     /// The slots that hold another term in `other`.
     pub fn differences(&self, other: &Self) -> Vec<SlotId> {
-        const CHUNK: usize = 64;
         let (own, others) = (self.values(), other.values());
         if std::ptr::eq(own, others) {
             return Vec::new();
         }
-        let (count, mut found) = (own.len().max(others.len()), Vec::new());
-        for chunk in (0..count).step_by(CHUNK).map(|start| start..start + CHUNK) {
-            if own.get(chunk.clone()).is_none_or(|own| Some(own) != others.get(chunk.clone())) {
-                let ids = (chunk.start..chunk.end.min(count)).map(|index| SlotId(index as u32));
-                found.extend(ids.filter(|id| self.raw(*id) != other.raw(*id)));
+        let (longer, shorter) = if own.len() < others.len() { (others, own) } else { (own, others) };
+        let mut found = Vec::new();
+        for (index, term) in longer.iter().enumerate() {
+            if *term != shorter.get(index).copied().unwrap_or(TermId::INITIAL) {
+                found.push(SlotId(index as u32));
             }
         }
         found
@@ -255,7 +254,7 @@ impl Lowering<'_> {
             return State { reach, ..first };
         }
         let is_first = guards.simplify(first.reach, reach);
-        self.spend(differences.len() / 4 + first.values().len() / 256);
+        self.spend(differences.len() / 4 + first.values().len() / 64);
         for id in differences {
             let term = self.choice(is_first, first.get(&self.slots, id), second.get(&self.slots, id));
             first.set(id, term);

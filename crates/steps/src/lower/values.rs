@@ -4,13 +4,12 @@ use std::cmp::Ordering;
 
 use compact_str::{CompactString, ToCompactString};
 use osdc_contract::UNKNOWN;
-use osdc_syntax::FileId;
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
 use crate::terms::TermIds;
 use crate::text::{self, Operator, Relation};
-use crate::{Answer, Atom, GuardId, Question, Term, TermId};
+use crate::{Answer, Atom, GuardId, Question, ScriptId, Term, TermId};
 
 /// A choice with no more values than this is taken apart at once. A larger one is left for each run to work out.
 const MAX_LEAVES: u8 = 32;
@@ -26,7 +25,7 @@ pub(super) struct Known {
     /// What a child gets, by what the variable held at first, its value, and whether it is exported.
     pub exported: FxHashMap<[TermId; 3], TermId>,
     /// The paths that have led to a file.
-    pub files: FxHashMap<TermId, FileId>,
+    pub files: FxHashMap<TermId, ScriptId>,
 }
 
 impl Lowering<'_> {

@@ -90,6 +90,11 @@ impl Lowering<'_> {
         if let Some(text) = word.bare().filter(|text| text.contains('{') && text.contains('}')) {
             return self.push_braces(text, globs, done);
         }
+        if let [part @ WordPart::Literal(..)] = word.parts.as_slice()
+            && globs == Globs::Kept
+        {
+            return done.push(self.text_of_part(part, context));
+        }
         let mut fields = Fields { done, parts: TermIds::new(), is_started: false, has_glob: false, globs };
         let mut has_quoted_list = false;
         for (part, is_quoted) in word.quoted_parts() {

@@ -23,9 +23,7 @@ fn is_own_image(cx: &Context<'_>, address: &str) -> bool {
 fn report<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
     let image = run.image.filter(|_| run.has_container())?;
     let (is_own, image) = (is_own_image(cx, image.shown), image.name);
-    if !is_own && !cx.shared.has_hash {
-        return None;
-    }
+
     let is_hex_hash = |tail: &str| tail.len() >= 40 && tail.bytes().all(|byte| byte.is_ascii_hexdigit());
     let tail = image.pieces.iter().rfind(|piece| !piece.text.is_empty())?;
     if tail.is_hole() || tail.text.rsplit(['-', ':']).next().is_some_and(is_hex_hash) || !cx.is_on_osdc(run) {
@@ -34,7 +32,7 @@ fn report<'a>(cx: &Context<'a>, run: &Run<'a>) -> Option<Finding> {
     // With no registry at all, it is `unexpanded-image` that applies.
     let mark = &cx.contract.ci_images.short_prefix;
     let named = image.pieces.iter().find(|piece| piece.text.contains(mark) && !image.shown().starts_with(mark));
-    let piece = *named.or(is_own.then_some(tail))?;
+    let piece = *named.or(is_own.then_some(tail)).filter(|_| is_own || cx.shared().has_hash)?;
     let written = cx.blame(run.leg, Some(piece));
     let workflow = cx.file_at(written).workflow()?;
     let job = workflow.job_at(written)?;
@@ -90,7 +88,7 @@ fn spelled_out<'a>(cx: &Context<'a>, workflow: &'a Workflow<'a>, job: &'a Job<'a
             let container = job.image().and_then(|image| image.scalar());
             let edit = scalar
                 .or(container)
-                .zip(determinator.filter(|it| job.needs_directly(it) && cx.shared.has_hash))
+                .zip(determinator.filter(|it| job.needs_directly(it) && cx.shared().has_hash))
                 .and_then(|(scalar, determinator)| {
                     let end = scalar.text.len();
                     editor.replace_part(

@@ -7,7 +7,8 @@ use osdc_report::Finding;
 use osdc_syntax::nearest;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    let Some(mapping) = cx.shared.mapping.filter(|_| cx.shared.has_mapper) else { return };
+    let maps_labels = plan.runs.iter().any(|run| plan.mapper_step(run.leg.job).is_some()) && cx.shared().has_mapper;
+    let Some(mapping) = maps_labels.then(|| cx.mapping()).flatten() else { return };
     let is_unmapped = |label: &Text<'a>| label.known().is_some_and(|label| mapping.get(&label).is_none());
     for run in &plan.runs {
         let Some((step, call)) = plan.mapper_step(run.leg.job).zip(run.leg.frame.caller) else { continue };

@@ -6,13 +6,13 @@ use osdc_syntax::yaml::Scalar;
 
 pub(crate) fn check_project<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
     let Some(file) = cx.focus.iter().find(|file| file.path == cx.contract.files.mapping) else { return };
-    if file.problems.is_empty() && cx.shared.has_mapper && cx.shared.mapping.is_none() {
+    if file.problems.is_empty() && cx.shared().has_mapper && cx.mapping().is_none() {
         let finding =
             Finding::error(Span::start_of(file.id), format!("the file has no `{}`", cx.contract.mapping.table));
         findings.push(finding.consequence("every build that maps its labels fails"));
     }
     let entries =
-        cx.shared.mapping.iter().flat_map(|mapping| mapping.entries()).filter(|(key, target)| key.text != target.text);
+        cx.mapping().into_iter().flat_map(|mapping| mapping.entries()).filter(|(key, target)| key.text != target.text);
     let faults = entries.filter_map(|(key, target)| Some((key, fault(cx, key.text, target)?)));
     let digests = cx.all_digests();
     findings.extend(faults.map(|(key, finding)| {

@@ -22,10 +22,11 @@ fn at_the_call<'a>(cx: &Context<'a>, plan: &Plan<'a>, label: &BadLabel<'_, 'a>) 
         if label.is_mapped() { *cx.builds_of(workflow, leg.job).first()? } else { joins_prefix.then_some(leg.job)? };
     cx.project.callee(job).filter(|(_, interface)| interface.has_input(prefix))?;
     let span = job.input(prefix).map_or(job.inputs_head(), |entry| entry.span);
-    let determinator =
-        cx.determinator_for(workflow, job).filter(|it| job.needs_directly(it) && cx.shared.era == Some(Era::OsdcOnly));
+    let determinator = cx
+        .determinator_for(workflow, job)
+        .filter(|it| job.needs_directly(it) && cx.shared().era == Some(Era::OsdcOnly));
     let value = determinator.map_or(New::text(usual), |it| cx.determinator_output(it.id.text, picked));
-    let edit = cx.set_input(job, prefix, value).filter(|_| cx.shared.era != Some(Era::DialUp));
+    let edit = cx.set_input(job, prefix, value).filter(|_| cx.shared().era != Some(Era::DialUp));
     let finding = Finding::error(span, format!("`{prefix}` gives `{}` no OSDC prefix", job.id.text))
         .help(format!("pass `{usual}`, or the determinator's `{picked}`"))
         .fix(Safety::Safe, "pass a prefix", [edit]);

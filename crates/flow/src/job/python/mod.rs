@@ -11,18 +11,18 @@ use osdc_syntax::{FileId, Memo};
 
 use self::search::Search;
 use super::Act;
-use crate::{Engine, Leg, Text};
+use crate::{Engine, Leg, Text, World};
 
 /// What the plans of a repository share.
 #[derive(Default)]
-pub(crate) struct Known {
+pub(crate) struct KnownPython {
     modules: Memo<Arc<Module>, FileId>,
     needs: Memo<Option<Found>, (Need, Certainty, Start)>,
 }
 
-impl Known {
+impl World<'_> {
     fn module(&self, file: &File<'_>) -> Arc<Module> {
-        self.modules.get(&file.id, || Arc::new(Module::read(file.text)))
+        self.caches.python.modules.get(&file.id, || self.caches.kept.module(file.text))
     }
 }
 
@@ -109,7 +109,7 @@ impl<'a> Engine<'a> {
         if !source.contains("environ") || !names.iter().any(|name| source.contains(name)) {
             return None;
         }
-        let module = file.map_or_else(|| Arc::new(Module::read(source)), |file| self.world.caches.python.module(file));
+        let module = file.map_or_else(|| self.world.caches.kept.module(source), |file| self.world.module(file));
         if module.functions.values().flatten().chain(&module.top).any(|deed| deed.action == Action::Exports) {
             return None;
         }

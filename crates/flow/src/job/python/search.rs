@@ -77,7 +77,7 @@ impl<'s> Search<'s> {
         };
         match &start.entry {
             Entry::Text(source) => search.enter(
-                Loaded { module: Arc::new(Module::read(source)), source, file: None, depth: 0 },
+                Loaded { module: world.caches.kept.module(source), source, file: None, depth: 0 },
                 Part::Main,
                 true,
             ),
@@ -120,7 +120,7 @@ impl<'s> Search<'s> {
             return None;
         }
         self.files.insert(file.id);
-        Some(Loaded { module: self.world.caches.python.module(file), source: file.text, file: Some(file), depth })
+        Some(Loaded { module: self.world.module(file), source: file.text, file: Some(file), depth })
     }
 
     fn enter(&mut self, loaded: Loaded<'s>, part: Part, is_sure: bool) {
