@@ -186,7 +186,7 @@ impl<'a> Project<'a> {
 
     /// How many local workflows there are, whether they can be read or not.
     pub fn workflow_count(&self) -> usize {
-        self.ids(|(origin, _, role)| *origin == Origin::Local && *role == Role::Workflow).count()
+        self.workflow_ids().count()
     }
 
     /// The local workflows whose text passes `test`. The others are not parsed.
@@ -200,10 +200,23 @@ impl<'a> Project<'a> {
             .filter_map(move |(id, _)| store.file(id).workflow())
     }
 
+    /// The same for a search that is made once. It runs in parallel, and keeps no text that fails the test.
+    pub fn sift_workflows(&self, test: impl Fn(FileId, &str) -> bool + Sync) -> Vec<&'a File<'a>> {
+        let passes = |id: &FileId| match self.store.text_if_read(*id) {
+            Some(text) => test(*id, text),
+            None => decoded(self.sources(), &Origin::Local, &self.store.request(*id).1)
+                .is_ok_and(|(text, _)| test(*id, &text)),
+        };
+        self.workflow_ids().collect::<Vec<_>>().into_par_iter().filter(passes).map(|id| self.file(id)).collect()
+    }
+
+    fn workflow_ids(&self) -> impl Iterator<Item = FileId> + use<'a> {
+        self.ids(|(origin, _, role)| *origin == Origin::Local && *role == Role::Workflow)
+    }
+
     pub fn local_workflow_texts(&self) -> impl Iterator<Item = (FileId, &'a str)> + use<'a> {
-        let (store, ids) =
-            (self.store, self.ids(|(origin, _, role)| *origin == Origin::Local && *role == Role::Workflow));
-        ids.map(move |id| (id, store.text(id)))
+        let store = self.store;
+        self.workflow_ids().map(move |id| (id, store.text(id)))
     }
 
     /// The origin, path and text of each file, by id. The text of one that nothing has asked for is empty.

@@ -35,7 +35,7 @@ pub use effect::{Effect, Kind, PathRole, Subject, Topic, Topics, Verb};
 pub use guards::{Atom, Decision, GuardId, Guards};
 pub use library::{Answer, Library, Options, Question, ScriptId, Shell, ShellFile, Surroundings};
 pub use summary::{Child, Home, Invocation, InvocationId, Lines, Omission, Reason, Summary};
-pub use terms::{Term, TermId, Terms};
+pub use terms::{Term, TermId, Terms, Written};
 pub use written::Unwrapped;
 
 /// Runs a step of a recursion whose depth the input decides.

@@ -22,14 +22,31 @@ const MAX_BYTES: usize = 1 << 20;
 pub struct TermId(u32);
 
 pub(crate) type TermIds = SmallVec<[TermId; 6]>;
+/// The same inside a term, where it takes no more room than a constant.
+pub(crate) type Listed = SmallVec<[TermId; 4]>;
+
+/// Where a constant starts, if it is written in the script's own YAML.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Written(u32);
+
+impl Written {
+    const ELSEWHERE: Self = Self(u32::MAX);
+
+    pub(crate) fn at(start: Option<u32>) -> Self {
+        start.map_or(Self::ELSEWHERE, Self)
+    }
+
+    pub fn range_of(self, text: &str) -> Option<TextRange> {
+        (self != Self::ELSEWHERE).then(|| TextRange { start: self.0, end: self.0 + text.len() as u32 })
+    }
+}
 
 #[derive(Clone, Debug)]
 pub enum Term {
     Unset,
     /// Text that no run can tell either. Two of these are two values.
     Unknown,
-    /// With its range, if it is written in the script's own YAML.
-    Constant(CompactString, Option<TextRange>),
+    Constant(CompactString, Written),
     /// A `${{ }}` of the script's own text.
     Expression(TextRange),
     /// A variable as the script gets it.
@@ -41,7 +58,7 @@ pub enum Term {
     ScriptInput,
     /// Some bytes of a text that was run as shell.
     Part(TermId, TextRange),
-    Join(TermIds),
+    Join(Listed),
     Choice(GuardId, TermId, TermId),
     Apply(Operator, [TermId; 3]),
     /// The second, seen from the first as the working folder.
@@ -52,7 +69,7 @@ pub enum Term {
     /// The arguments that the script gets, as a list.
     Arguments,
     /// An array, or the arguments of a function.
-    List(TermIds),
+    List(Listed),
     /// As an item of a list: an unquoted value, which may be several words or none.
     Split(TermId),
     /// As an item of a list: all the words of another.
@@ -77,7 +94,10 @@ struct Traits {
 }
 
 #[derive(Debug)]
-pub struct Terms(Vec<(Term, Traits)>);
+pub struct Terms {
+    terms: Vec<Term>,
+    traits: Vec<Traits>,
+}
 
 impl TermId {
     pub const UNSET: Self = Self(0);
@@ -103,14 +123,14 @@ impl TermId {
 
 impl Default for Terms {
     fn default() -> Self {
-        let constant = |text| Term::Constant(CompactString::const_new(text), None);
-        let mut terms = Self(Vec::with_capacity(48));
+        let constant = |text| Term::Constant(CompactString::const_new(text), Written::ELSEWHERE);
+        let mut terms = Self { terms: Vec::with_capacity(48), traits: Vec::with_capacity(48) };
         let inherited = [Term::StartFolder, Term::OwnPath, Term::ScriptInput, Term::Arguments];
-        let constants = [constant(""), constant("0"), constant("1"), Term::List(TermIds::new())];
+        let constants = [constant(""), constant("0"), constant("1"), Term::List(Listed::new())];
         let markers = std::iter::repeat_n(Term::Unknown, 3);
         let all = [Term::Unset, Term::Unknown].into_iter().chain(inherited).chain(constants).chain(markers);
         all.chain([constant("\n"), constant(" ")]).for_each(|term| _ = terms.add(term));
-        terms.0[TermId::PROBED.0 as usize].1.is_probed = true;
+        terms.traits[TermId::PROBED.0 as usize].is_probed = true;
         terms
     }
 }
@@ -119,7 +139,7 @@ impl Term {
     /// The terms that it is made of.
     pub fn operands(&self) -> TermIds {
         match self {
-            Term::Join(parts) | Term::List(parts) => parts.clone(),
+            Term::Join(parts) | Term::List(parts) => TermIds::from_slice(parts),
             Term::Apply(_, operands) => TermIds::from_slice(operands),
             Term::Choice(_, first, second) | Term::Path(first, second) => TermIds::from_slice(&[*first, *second]),
             Term::Part(inner, _)
@@ -137,11 +157,11 @@ impl Term {
 
 impl Terms {
     pub fn get(&self, id: TermId) -> &Term {
-        &self.0[id.0 as usize].0
+        &self.terms[id.0 as usize]
     }
 
     fn traits(&self, id: TermId) -> Traits {
-        self.0[id.0 as usize].1
+        self.traits[id.0 as usize]
     }
 
     /// Whether a run may tell more of the term than lowering can.
@@ -220,8 +240,9 @@ impl Terms {
                 }
             }
         }
-        self.0.push((term, traits));
-        TermId(self.0.len() as u32 - 1)
+        self.terms.push(term);
+        self.traits.push(traits);
+        TermId(self.terms.len() as u32 - 1)
     }
 
     pub(crate) fn add_choice(
@@ -233,13 +254,13 @@ impl Terms {
     ) -> TermId {
         let id = self.add(Term::Choice(guard, then, otherwise));
         let leaves = self.leaves(then).saturating_add(self.leaves(otherwise));
-        let own = &mut self.0[id.0 as usize].1;
+        let own = &mut self.traits[id.0 as usize];
         *own = Traits { is_open: own.is_open || of.is_open, is_probed: own.is_probed || of.is_probed, leaves };
         id
     }
 
     pub(crate) fn add_text(&mut self, text: impl Into<CompactString>) -> TermId {
-        self.add(Term::Constant(text.into(), None))
+        self.add(Term::Constant(text.into(), Written::ELSEWHERE))
     }
 
     pub(crate) fn unknown(&mut self) -> TermId {
@@ -263,7 +284,7 @@ impl Terms {
             }
         }
         let bytes: usize = parts.iter().filter_map(|part| self.constant(*part)).map(str::len).sum();
-        let is_placeless = |part: &TermId| matches!(self.get(*part), Term::Constant(_, None));
+        let is_placeless = |part: &TermId| matches!(self.get(*part), Term::Constant(_, Written::ELSEWHERE));
         match parts.as_slice() {
             [] => TermId::EMPTY,
             [only] if matches!(self.get(*only), Term::Constant(..) | Term::Unknown | Term::Expression(_)) => *only,
@@ -272,7 +293,7 @@ impl Terms {
                 let text: CompactString = parts.iter().filter_map(|part| self.constant(*part)).collect();
                 self.add_text(text)
             }
-            _ => self.add(Term::Join(parts)),
+            _ => self.add(Term::Join(Listed::from_slice(&parts))),
         }
     }
 
@@ -288,7 +309,7 @@ impl Terms {
         if range.len() == text.len() {
             return constant;
         }
-        let place = place.map(|it| TextRange::from(it.start as usize + range.start..it.start as usize + range.end));
+        let place = Written::at(place.range_of(text).map(|whole| whole.start + range.start as u32));
         self.add(Term::Constant(text.get(range).unwrap_or_default().into(), place))
     }
 
@@ -306,6 +327,7 @@ impl Terms {
     }
 
     pub(crate) fn shrink(&mut self) {
-        self.0.shrink_to_fit();
+        self.terms.shrink_to_fit();
+        self.traits.shrink_to_fit();
     }
 }

@@ -138,7 +138,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
 
     /// Those that pass `test`, by the commands that must succeed and that are reached surely enough to be a fault.
     pub fn effects(&self, verb: Verb, kind: Kind, test: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
-        self.plan.effects(&self.shell_legs(), verb.of(kind), |act| may_be_fault(act) && test(act))
+        self.plan.effects(&self.shell_legs(), verb.of(kind), |act| test(act) && may_be_fault(act))
     }
 
     /// The commands outside script files that pass `test`, must succeed, and take in something which their script inherits.

@@ -128,18 +128,20 @@ impl Clue {
         Some(Clue::Word(words.max_by_key(|word| word.len()).unwrap_or_default().to_ascii_lowercase()))
     }
 
-    /// The workflows that fit, among those whose text passes `test`, and their callers.
-    fn workflows<'a>(&self, cx: &Context<'a>, test: impl Fn(&str) -> bool) -> Vec<&'a Workflow<'a>> {
-        let fits = |text: &str| match self {
+    fn fits(&self, text: &str) -> bool {
+        match self {
             Clue::Name(name) => {
                 text.contains(name) && text.lines().any(|line| line.contains(name) && is_name_key(line))
             }
             Clue::Word(word) => text.contains("concurrency") && text.to_ascii_lowercase().contains(word),
-        };
-        let fitting = cx.project.local_workflows_with(|text| test(text) && fits(text));
-        let targets = Targets::of(fitting.map(|workflow| cx.project.file(workflow.file)));
-        cx.with_users(&targets).into_iter().filter_map(|file| file.workflow()).collect()
+        }
     }
+}
+
+/// The workflows that pass `test`, and their callers.
+fn workflows_where<'a>(cx: &Context<'a>, test: impl Fn(FileId, &str) -> bool + Sync) -> Vec<&'a Workflow<'a>> {
+    let targets = Targets::of(cx.project.sift_workflows(test));
+    cx.with_users(&targets).into_iter().filter_map(|file| file.workflow()).collect()
 }
 
 /// Whether the line starts with the key `name`, in whatever quotes.
@@ -151,17 +153,15 @@ fn is_name_key(line: &str) -> bool {
 pub fn rivalries(cx: &Context<'_>) -> Vec<Rivalry> {
     let claims_of = |workflow| cx.digest(workflow).claims.clone();
     let own: Vec<Claim> = cx.focus.iter().filter_map(|file| file.workflow()).flat_map(claims_of).collect();
-    let in_focus: BTreeSet<_> = cx.focus.iter().map(|file| file.text.as_ptr()).collect();
+    let in_focus: BTreeSet<_> = cx.focus.iter().map(|file| file.id).collect();
     let clues: BTreeSet<&Clue> = own.iter().map(|claim| &claim.clue).collect();
+    let may_be_rival = |id, text: &str| !in_focus.contains(&id) && clues.iter().any(|clue| clue.fits(text));
     let has_others = cx.focus.iter().filter(|file| file.role == Role::Workflow).count() < cx.project.workflow_count();
-    let others = clues
-        .iter()
-        .filter(|_| has_others)
-        .flat_map(|clue| clue.workflows(cx, |text| !in_focus.contains(&text.as_ptr())));
+    let others = if has_others && !clues.is_empty() { workflows_where(cx, may_be_rival) } else { Vec::new() };
     // A callee with a group may be in focus, or not, without its other callers.
     let callees = own.iter().filter(|it| it.span.file != it.workflow).map(|it| cx.project.file(it.span.file));
     let sharers = cx.with_users(&Targets::of(callees)).into_iter().filter_map(|file| file.workflow());
-    let others: BTreeMap<_, _> = others.chain(sharers).map(|workflow| (workflow.file, workflow)).collect();
+    let others: BTreeMap<_, _> = others.into_iter().chain(sharers).map(|workflow| (workflow.file, workflow)).collect();
     let others: Vec<Claim> = others.into_values().flat_map(claims_of).collect();
     let mut buckets = BTreeMap::<_, Vec<&Claim>>::new();
     for claim in own.iter().chain(&others) {
@@ -174,7 +174,8 @@ pub fn rivalries(cx: &Context<'_>) -> Vec<Rivalry> {
         let mut rivals = buckets[&claim.bucket()].iter().filter_map(|other| rivalry(cx, claim, other));
         // Only what a run on this file alone would have found counts.
         found.extend(rivals.find(|rivalry| {
-            let fit = || claim.clue.workflows(cx, |_| true).iter().map(|workflow| workflow.file).collect();
+            let fit =
+                || workflows_where(cx, |_, text| claim.clue.fits(text)).iter().map(|workflow| workflow.file).collect();
             fitting.entry(&claim.clue).or_insert_with(fit).contains(&rivalry.other.workflow)
         }));
     }

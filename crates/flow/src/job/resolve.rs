@@ -128,15 +128,26 @@ impl<'a> Resolver<'_, 'a> {
             return Variable::unknown(Truth::Maybe);
         }
         match term {
-            Term::Unset | Term::Unknown | Term::Constant(..) => self.work_out(bound, term),
+            Term::Unset | Term::Unknown | Term::Constant(..) => self.work_out(bound, id),
             Term::Choice(..)
             | Term::Apply(..)
             | Term::Item(..)
             | Term::Inherited(_)
             | Term::StartFolder
-            | Term::OwnPath => self.once(bound, Part::Term(id), |this| this.work_out(bound, term)),
-            _ => with_stack(|| self.work_out(bound, term)),
+            | Term::OwnPath
+            | Term::Path(..) => self.once(bound, Part::Term(id), |this| this.work_out(bound, id)),
+            _ => with_stack(|| self.work_out(bound, id)),
         }
+    }
+
+    /// A constant as a piece. Its text is copied only from a summary that may not last.
+    fn constant(&self, bound: Bound<'_, 'a>, id: TermId) -> Option<Piece<'a>> {
+        let Term::Constant(text, start) = bound.summary.terms.get(id) else { return None };
+        if let (OwnText::Step(scalar), Some(range)) = (bound.binding.text, start.range_of(text)) {
+            return Some(Piece::new(range.of(scalar.text), Source::Echoed, Some(scalar.at(range))));
+        }
+        let lasting = bound.process.and_then(|process| process.summary.terms.constant(id));
+        Some(Piece::new(lasting.unwrap_or_else(|| self.engine.arena.str(text)), Source::Echoed, None))
     }
 
     fn once(
@@ -161,11 +172,12 @@ impl<'a> Resolver<'_, 'a> {
         value
     }
 
-    fn work_out(&mut self, bound: Bound<'_, 'a>, term: &Term) -> Variable<'a> {
-        let (site, parent) = (self.site, bound.binding.parent);
+    fn work_out(&mut self, bound: Bound<'_, 'a>, id: TermId) -> Variable<'a> {
+        let (site, parent, term) = (self.site, bound.binding.parent, bound.summary.terms.get(id));
         Variable::set(match term {
             Term::Unset => return Variable::UNSET,
             Term::Unknown | Term::Function(_) => return self.unknown(),
+            Term::Constant(..) => Text::new(&self.engine.arena, self.constant(bound, id).as_slice()),
             Term::Inherited(name) => return self.inherited(bound, name),
             Term::Choice(test, then, otherwise) => {
                 return match self.holds(bound, *test) {
@@ -175,14 +187,6 @@ impl<'a> Resolver<'_, 'a> {
                 };
             }
             Term::Split(value) => return self.value(bound, *value),
-            Term::Constant(text, range) => {
-                let place = match (bound.binding.text, range) {
-                    (OwnText::Step(scalar), Some(range)) => Some(scalar.at(*range)),
-                    _ => None,
-                };
-                let text = place.map_or_else(|| self.engine.arena.str(text), |place| place.text());
-                Text::new(&self.engine.arena, &[Piece::new(text, Source::Echoed, place)])
-            }
             Term::Expression(range) => {
                 let value = bound
                     .expression(site, *range)
@@ -209,7 +213,10 @@ impl<'a> Resolver<'_, 'a> {
             Term::Join(parts) => {
                 let mut pieces = Pieces::new();
                 for part in parts {
-                    pieces.extend_from_slice(self.value(bound, *part).text.pieces);
+                    match self.constant(bound, *part) {
+                        Some(piece) => pieces.push(piece),
+                        None => pieces.extend_from_slice(self.value(bound, *part).text.pieces),
+                    }
                 }
                 if pieces.len() > MAX_PIECES {
                     return self.unknown();

@@ -32,7 +32,11 @@ impl<'a> Variable<'a> {
     /// What is known of a variable that is one of the two.
     pub(super) fn or(self, other: Self) -> Self {
         let is_set = if self.is_set == other.is_set { self.is_set } else { Truth::Maybe };
-        if self.text.shown() == other.text.shown() { Self { is_set, ..self } } else { Self::unknown(is_set) }
+        if self.text.len() == other.text.len() && self.text.shown() == other.text.shown() {
+            Self { is_set, ..self }
+        } else {
+            Self::unknown(is_set)
+        }
     }
 }
 

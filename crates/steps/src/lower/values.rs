@@ -7,7 +7,7 @@ use osdc_contract::UNKNOWN;
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use crate::terms::TermIds;
+use crate::terms::{Listed, TermIds};
 use crate::text::{self, Operator, Relation};
 use crate::{Answer, Atom, GuardId, Question, ScriptId, Term, TermId};
 
@@ -177,7 +177,7 @@ impl Lowering<'_> {
     /// The items of an array, or of a variable that is taken for one.
     pub(super) fn items_of(&mut self, list: TermId) -> TermIds {
         match self.summary.terms.get(list) {
-            Term::List(items) => items.clone(),
+            Term::List(items) => TermIds::from_slice(items),
             Term::Unset => TermIds::new(),
             Term::Constant(..) | Term::Join(_) => TermIds::from_slice(&[list]),
             _ => TermIds::from_slice(&[self.summary.terms.add(Term::Spread(list))]),
@@ -188,7 +188,7 @@ impl Lowering<'_> {
         match items {
             [only] if let Term::Spread(list) = self.summary.terms.get(*only) => *list,
             _ if !self.spend(items.len() / 8) => TermId::UNKNOWN,
-            _ => self.summary.terms.add(Term::List(TermIds::from_slice(items))),
+            _ => self.summary.terms.add(Term::List(Listed::from_slice(items))),
         }
     }
 

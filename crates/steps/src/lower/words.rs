@@ -8,7 +8,7 @@ use super::streams::Sink;
 use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
 use crate::text::{self, Operator, Relation};
-use crate::{GuardId, Home, Term, TermId};
+use crate::{GuardId, Home, Term, TermId, Written};
 
 /// The words that one pair of braces may stand for.
 const MAX_BRACE_WORDS: usize = 1024;
@@ -227,9 +227,10 @@ impl Lowering<'_> {
             (WordPart::Literal(text, range), Home::Value(whole)) if text.contains(osdc_contract::UNKNOWN) => {
                 terms.add(Term::Part(whole, *range))
             }
-            (WordPart::Literal(text, range), home) => {
-                terms.add(Term::Constant(text.clone(), (home == Home::Own && self.keeps_places).then_some(*range)))
-            }
+            (WordPart::Literal(text, range), home) => terms.add(Term::Constant(
+                text.clone(),
+                Written::at((home == Home::Own && self.keeps_places).then_some(range.start)),
+            )),
             (WordPart::Decoded(text), _) => terms.add_text(text.clone()),
             (WordPart::Expression(range), _) => terms.add(Term::Expression(*range)),
             (WordPart::Variable(name), _) => return self.read(name, context),

@@ -10,6 +10,12 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
 
 fn unknown_workflows<'a>(cx: &Context<'a>, workflow: &Workflow<'a>) -> Option<Vec<Finding>> {
     let awaited: Vec<_> = workflow.trigger("workflow_run")?.settings?.get("workflows")?.scalars().collect();
+    let is_there =
+        |name: &str| cx.project.local_workflows_with(|text| text.contains(name)).any(|it| it.name() == Some(name));
+    // Most are spelt right, and then only the workflows that have their names need be parsed.
+    if awaited.iter().all(|name| is_there(name.text)) {
+        return None;
+    }
     // A workflow that cannot be read may have any name.
     if cx.project.local_files().any(|file| file.role == Role::Workflow && file.workflow().is_none()) {
         return None;
