@@ -97,9 +97,10 @@ impl Assignment {
 
 impl SimpleCommand {
     /// Gives nothing without words.
-    pub(super) fn new(words: Vec<Word>, assignments: Vec<Assignment>, redirects: Vec<Redirect>) -> Option<Self> {
+    pub(super) fn new(mut words: Vec<Word>, assignments: Vec<Assignment>, redirects: Vec<Redirect>) -> Option<Self> {
         let range = words.first()?.range.to(words.last()?.range);
         let full_range = assignments.first().map_or(range, |assignment| assignment.range.to(range));
+        words.shrink_to_fit();
         Some(Self { words, assignments, redirects, range, full_range })
     }
 

@@ -24,6 +24,8 @@ impl Parser<'_> {
         {
             statements.push(self.terminated()?);
         }
+        // Most blocks are short, and the trees of all scripts are kept.
+        statements.shrink_to_fit();
         Some(statements)
     }
 

@@ -20,7 +20,8 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         faults.retain(|fault| fault.is_sure);
         let mut scripts = Vec::new();
         for fault in faults {
-            let script = (fault.act.step.position, fault.span().file, fault.run.image.map(|it| it.shown));
+            let (call, image) = (fault.run.leg.frame.caller, fault.run.image.map(|it| it.shown));
+            let script = (call, fault.act.step.position, fault.span().file, image);
             if scripts.contains(&script) {
                 continue;
             }
