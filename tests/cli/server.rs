@@ -289,3 +289,24 @@ fn a_repository_that_is_not_at_hand_is_said_once() {
     editor.diagnostics(NEW);
     assert!(matches!(&editor.messages[..], [only] if only.contains("acme/shared") && only.contains("osdc-lint sync")));
 }
+
+#[test]
+fn a_keystroke_sees_scripts_that_changed_on_the_disk() {
+    let workflow = "on: push\njobs:\n  test:\n    runs-on: mt-l-x86iavx512-8-64\n    container: python:3.12\n    steps:
+      - uses: actions/checkout@v4\n      - run: |\n          . ci/common.sh\n          prepare\n          docker ps\n";
+    let sandbox = Sandbox::new();
+    sandbox.write(PULL, workflow);
+    sandbox.write("ci/common.sh", "prepare() { :; }\n. ci/local.sh\n");
+    let mut editor = Editor::start(sandbox.command(&["server"]));
+    editor.open(PULL, workflow);
+    let mut keystrokes = String::new();
+    let mut reaches_docker = |local: &str| {
+        sandbox.write("ci/local.sh", local);
+        keystrokes.push('#');
+        editor.change(PULL, &format!("{workflow}{keystrokes}\n"));
+        codes(&editor.diagnostics(PULL)).contains(&"docker-in-pod")
+    };
+    assert!(reaches_docker("true\n"));
+    assert!(!reaches_docker("prepare() { exit 0; }\n"));
+    assert!(reaches_docker("prepare() { return; }\n"));
+}

@@ -1,4 +1,4 @@
-//! The dated catalogue that is built into the binary. `examples/regenerate.rs` writes it.
+//! The dated catalogue that is built into the binary. `examples/catalogue.rs` writes it.
 
 use std::collections::BTreeMap;
 

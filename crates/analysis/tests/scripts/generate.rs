@@ -5,6 +5,8 @@ use proptest::sample::select;
 
 const PRELUDE: &str = "a=x b='p q' c= n=2 list=(one 'two three')\n";
 
+const BY_OPTION: &str = r#"case $c in --to=f*) note f;; --to=*) b=${c#*=};; -x|-fast) note "$c";; *) a=$c;; esac"#;
+
 fn pick(choices: &'static [&'static str]) -> impl Strategy<Value = String> + Clone {
     select(choices).prop_map(String::from)
 }
@@ -71,14 +73,16 @@ fn condition() -> impl Strategy<Value = String> + Clone {
 
 fn block() -> impl Strategy<Value = String> {
     let simple = prop_oneof![
-        4 => words().prop_map(|words| format!("note {words}")),
-        3 => (pick(&["a=", "b=", "c=", "a+=", "export c="]), word()).prop_map(|(start, word)| format!("{start}{word}")),
-        1 => (pick(&["list=(", "list+=("]), words()).prop_map(|(start, words)| format!("{start}{words})")),
-        1 => words().prop_map(|words| format!("set -- {words}")),
-        1 => word().prop_map(|word| format!("read -r a b <<< {word}")),
-        2 => pick(&["n=$((n + 1))", "shift || true", "unset c", ": ${c:=given}", "set +e", "printf -v a '%s.' $n"]),
-        1 => condition().prop_map(|test| format!("{test} && exit 0 || true")),
-    ];
+            4 => words().prop_map(|words| format!("note {words}")),
+            3 => (pick(&["a=", "b=", "c=", "a+=", "export c="]), word()).prop_map(|(start, word)| format!("{start}{word}")),
+            1 => (pick(&["list=(", "list+=("]), words()).prop_map(|(start, words)| format!("{start}{words})")),
+            1 => words().prop_map(|words| format!("set -- {words}")),
+            1 => word().prop_map(|word| format!("read -r a b <<< {word}")),
+    1 => Just(r#"for i in "${!list[@]}"; do note $i "${list[i]}"; done"#.to_owned()),
+    1 => (word(), words()).prop_map(|(value, words)| format!("for c in --to={value} -{value} {words}; do\n{BY_OPTION}\ndone")),
+            2 => pick(&["n=$((n + 1))", "shift || true", "unset c", ": ${c:=given}", "set +e", "printf -v a '%s.' $n"]),
+            1 => condition().prop_map(|test| format!("{test} && exit 0 || true")),
+        ];
     simple.prop_recursive(3, 24, 3, |inner| {
         let body = prop::collection::vec(inner, 1..4).prop_map(|lines| lines.join("\n"));
         prop_oneof![
@@ -89,6 +93,11 @@ fn block() -> impl Strategy<Value = String> {
             (words(), body.clone(), condition(), pick(&["break", "continue"])).prop_map(
                 |(words, body, test, jump)| format!("for c in {words}; do\nif {test}; then {jump}; fi\n{body}\ndone")
             ),
+            (word(), prop::collection::vec(pattern(), 5), body.clone()).prop_map(|(word, patterns, body)| {
+                let arms: String =
+                    patterns.iter().zip(1..).map(|(it, arm)| format!("{it}) note arm {arm}; a={arm};;\n")).collect();
+                format!("case {word} in\n{arms}*)\n{body}\n;;\nesac")
+            }),
             body.clone().prop_map(|body| format!("while ((n++ < 4)); do\n{body}\ndone")),
             body.clone().prop_map(|body| format!("(\n{body}\n)")),
             (condition(), body.clone()).prop_map(|(test, body)| format!("{test} || {{\n{body}\n}}")),

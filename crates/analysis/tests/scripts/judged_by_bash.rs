@@ -7,12 +7,14 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::{Form, VARIABLES, generate, notes};
 
+/// A list that doubles in each round would keep bash busy for minutes.
+const LIMIT: &str = "ulimit -t 1\n";
 const NOTE: &str = "note() { local w line=; for w; do line+=\"[$w]\"; done; echo \"$line\"; }\n";
 
 /// Gives nothing if the script fails, since the job is then red whatever it does.
 fn notes_of_bash(script: &str) -> Option<Vec<String>> {
     let mut bash = Command::new("bash");
-    bash.args(["-ec", &format!("{NOTE}{script}")]).envs(VARIABLES).stdin(Stdio::null());
+    bash.args(["-ec", &format!("{LIMIT}{NOTE}{script}")]).envs(VARIABLES).stdin(Stdio::null());
     let output = bash.output().expect("bash");
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).lines().map(String::from).collect())
 }

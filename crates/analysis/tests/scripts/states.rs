@@ -84,3 +84,35 @@ fn a_subshell_keeps_its_changes_and_a_sourced_file_does_not() {
     check(". ci/library.sh\ngreet $FROM_LIBRARY", "[hello][yes]");
     check("a=hidden\nexport b=seen\nbash -c 'note \"$a\" \"$b\"'", "[?][seen]");
 }
+
+#[test]
+fn the_indices_of_an_array_lead_to_its_items() {
+    check("list=(one \"$MODE\")\nfor i in \"${!list[@]}\"; do note $i ${list[i]}; done", "[0][one] [1][fast]");
+    check("list=()\nfor i in \"${!list[@]}\"; do note never; done\nnote end", "[end]");
+}
+
+#[test]
+fn a_loop_over_options_gives_each_to_its_arm() {
+    let by_name = "for word in \"$@\"; do case $word in --to=*) to=${word#*=};; --dry) note dry;; -*) note other;; \
+                   *) note plain $word;; esac; done";
+    check(
+        &format!("set -- --to=$MODE --dry \"--$MODE\" $MODE\n{by_name}\nnote $to"),
+        "[dry] [other] [plain][fast] [fast]",
+    );
+    check(&format!("set -- \"--to=$(date)\"\n{by_name}\nnote \"$to\""), "[?]");
+}
+
+#[test]
+fn a_long_case_takes_the_first_arm_that_matches() {
+    let long = |word: &str| {
+        format!("case {word} in a) note a;; b|c) note b;; f*) note f;; fast) note late;; *) note else;; esac")
+    };
+    check(&long("$MODE"), "[f]");
+    check(&long("\"$NONE\""), "[else]");
+    check(&long("$(date)"), "?[a] ?[b] ?[f] ?[late] ?[else]");
+}
+
+#[test]
+fn a_function_may_take_the_name_of_a_builtin() {
+    check("echo() { note \"$@\"; }\necho plain", "[plain]");
+}

@@ -48,7 +48,7 @@ fn main() -> Outcome<()> {
         Checkout { folder: folder.to_owned(), commit: commit.to_owned() }
     });
     let [ci_infra, test_infra] = &clones.collect::<Vec<_>>()[..] else {
-        return Err("usage: regenerate CI_INFRA[@COMMIT] TEST_INFRA[@COMMIT]".into());
+        return Err("usage: catalogue CI_INFRA[@COMMIT] TEST_INFRA[@COMMIT]".into());
     };
     let arenas = Arenas::default();
     let arena = arenas.get();
