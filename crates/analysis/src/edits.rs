@@ -35,6 +35,13 @@ impl<'a> Context<'a> {
     }
 }
 
+/// A step of plain shell that works before the job's checkout, when the job's own folder and shell may not be there.
+pub fn early_step(job: &Job<'_>, name: &str, script: &str) -> New {
+    let folder = job.default_folder.map(|_| ("working-directory", New::text(".")));
+    let shell = job.default_shell.map(|_| ("shell", New::text("sh")));
+    New::map([("name", New::text(name)), ("run", New::text(script))].into_iter().chain(folder).chain(shell))
+}
+
 /// Removes an entry of the `with` of a job or a step, and `with` itself if that empties it.
 pub fn remove_input<'a>(editor: Editor<'_, 'a>, owner: Node<'a>, entry: &Entry<'a>) -> Option<Edit> {
     remove_inputs(editor, owner, &[entry]).pop().flatten()

@@ -94,3 +94,15 @@ pub struct PythonCall {
     #[serde(default)]
     pub indirect: bool,
 }
+
+impl Pod {
+    /// Whether a pod has this much shared memory. Gives nothing unless `size` is one that Docker reads, such as `8g` or
+    /// `512MB`.
+    pub fn has_shared_memory(&self, size: &str) -> Option<bool> {
+        let size = size.to_ascii_lowercase();
+        let number = size.trim_end_matches(char::is_alphabetic);
+        let power = size[number.len()..].chars().next().map_or(Some(0), |unit| "bkmgt".find(unit))?;
+        let gibibytes = number.parse::<f64>().ok()? * 1024_f64.powi(power as i32 - 3);
+        Some(gibibytes <= f64::from(self.shared_memory_gib))
+    }
+}

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use osdc_analysis::edits::early_step;
 use osdc_analysis::job::JobRuns;
 use osdc_analysis::playbook::UNKNOWN_IMAGE;
 use osdc_contract::{Family, Installs, Need};
 use osdc_flow::{Act, Engine, Run, Truth};
 use osdc_steps::{Kind, Subject, Verb};
-use osdc_syntax::edit::New;
 
 use super::needs;
 use super::scene::Scene;
@@ -62,11 +62,7 @@ pub(super) fn provide<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str
         .filter(|it| names.from_pip.contains_key(**it))
         .map(|it| format!("ln -s {TOOLS}/bin/{it} /usr/local/bin/{it}"));
     let command = commands.chain(links).collect::<Vec<_>>().join(" && ");
-    // The job's own folder is not there before its checkout, and its own shell may be none.
-    let folder = work.job.default_folder.map(|_| ("working-directory", New::text(".")));
-    let shell = work.job.default_shell.map(|_| ("shell", New::text("sh")));
-    let settings = [("name", New::text("Install what the machine had")), ("run", New::Text(command))];
-    let step = New::map(settings.into_iter().chain(folder).chain(shell));
+    let step = early_step(work.job, "Install what the machine had", &command);
     let edit = work.position_of(first).and_then(|(list, index)| work.editor().insert_item(list, index, &step));
     work.change(format!("install `{packages}`, which `{name}` lacks"), [edit])
 }

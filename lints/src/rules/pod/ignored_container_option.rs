@@ -5,8 +5,6 @@ use osdc_contract::RunnerFact;
 use osdc_flow::{Plan, Run};
 use osdc_report::Finding;
 
-const GIB: f64 = (1 << 30) as f64;
-
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for run in pod_runs(cx, plan, RunnerFact::Hooks) {
         let home = run
@@ -37,9 +35,9 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 }
 
 fn shared_memory<'a>(cx: &Context<'a>, run: &Run<'a>, span: osdc_syntax::Span, size: &str) -> Option<Finding> {
-    let (wanted, gib) = (bytes(size)?, cx.contract.pod.shared_memory_gib);
+    let (fits, gib) = (cx.contract.pod.has_shared_memory(size)?, cx.contract.pod.shared_memory_gib);
     let finding = match run.has(RunnerFact::SmallSharedMemory) {
-        true if wanted <= f64::from(gib) * GIB => return None,
+        true if fits => return None,
         true => {
             Finding::warning(span, format!("a pod does not apply `--shm-size`, and has {gib} GiB of shared memory"))
         }
@@ -50,12 +48,4 @@ fn shared_memory<'a>(cx: &Context<'a>, run: &Run<'a>, span: osdc_syntax::Span, s
             .consequence("data loaders and NCCL fail with a bus error once they need more than the pod has")
             .help("remove it, and use fewer workers or smaller batches if the job needs the memory"),
     )
-}
-
-/// A size as Docker reads it, such as `8g` or `512MB`.
-fn bytes(size: &str) -> Option<f64> {
-    let size = size.to_ascii_lowercase();
-    let number = size.trim_end_matches(char::is_alphabetic);
-    let power = size[number.len()..].chars().next().map_or(Some(0), |unit| "bkmgt".find(unit))?;
-    Some(number.parse::<f64>().ok()? * 1024_f64.powi(power as i32))
 }

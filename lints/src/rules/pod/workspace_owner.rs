@@ -1,9 +1,9 @@
 use osdc_analysis::Context;
+use osdc_analysis::edits::early_step;
 use osdc_analysis::job::pods;
 use osdc_contract::{Need, RunnerFact};
 use osdc_flow::{Act, Command, Engine, Location, Plan, Run, StepPath};
 use osdc_report::{Finding, Safety};
-use osdc_syntax::edit::New;
 
 /// A pod may have no home folder for `--global` to write to.
 const TRUST: &str = "git config --system --add safe.directory '*'";
@@ -32,11 +32,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             continue;
         };
         let job = fault.run.leg.job;
-        // The job's own folder and shell may not be there yet.
-        let folder = job.default_folder.map(|_| ("working-directory", New::text(".")));
-        let shell = job.default_shell.filter(|it| !it.text.starts_with("bash")).map(|_| ("shell", New::text("sh")));
-        let settings = [("name", New::text("Trust the workspace")), ("run", New::text(TRUST))];
-        let step = New::map(settings.into_iter().chain(folder).chain(shell));
+        let step = early_step(job, "Trust the workspace", TRUST);
         let edit = job.node.get("steps").and_then(|list| cx.editor_at(job.id.span).insert_item(list, 0, &step));
         let finding = Finding::warning(
             fault.span(),

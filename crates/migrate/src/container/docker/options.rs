@@ -86,7 +86,7 @@ impl<'c> DockerOptions<'c> {
             }
             ("-w" | "--workdir", _) => self.folder = Some(plain),
             ("-v" | "--volume", mount) if self.take_mount(mount) => {}
-            ("--shm-size", size) if gibibytes(size).is_some_and(|it| it <= contract.pod.shared_memory_gib.into()) => {}
+            ("--shm-size", size) if contract.pod.has_shared_memory(size) == Some(true) => {}
             ("--shm-size", _) => {
                 let most = contract.pod.shared_memory_gib;
                 return hold(format!("it asks for `--shm-size {value}`, and a pod has {most} GiB"));
@@ -109,13 +109,4 @@ impl<'c> DockerOptions<'c> {
         (self.mounts_here, self.mount) = (HERE.contains(&source), target.map(String::from));
         self.mount.is_some()
     }
-}
-
-/// Reads a size such as `512m` or `2gb`.
-fn gibibytes(size: &str) -> Option<f64> {
-    let size = size.to_ascii_lowercase();
-    let digits = size.trim_end_matches(char::is_alphabetic);
-    let steps_below =
-        ["g", "m", "k", ""].iter().position(|unit| size[digits.len()..].trim_end_matches('b') == *unit)?;
-    Some(digits.parse::<f64>().ok()? / 1024_f64.powi(steps_below as i32))
 }
