@@ -1,17 +1,19 @@
-//! Values whose being wrong changes nothing, and actions that a job may write before it uses them.
+//! Values whose being wrong changes nothing.
 
-use osdc_graph::{File, Origin, Step};
-use osdc_steps::Unwrapped;
+use osdc_flow::StepShell;
+use osdc_graph::{File, ScriptText, Step};
+use osdc_steps::{Home, Invocation, Kind, Shell, Summary, Verb};
 use osdc_syntax::shell::SimpleCommand;
-use osdc_syntax::yaml::{Entry, Node, Place};
+use osdc_syntax::yaml::{Entry, Node, Place, Scalar};
 
 use crate::Context;
+use crate::words::{count_in_file, count_word};
 
 impl<'a> Context<'a> {
     /// Whether the text at `place` only goes to the log or the job's summary, or to an output that nothing reads.
     pub fn is_only_shown(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
         if let Some(command) = command_at(file, place) {
-            return self.only_shows(place.scalar.text, command);
+            return self.only_shows(place.scalar, command);
         }
         let outputs = file.jobs().iter().filter_map(|job| job.node.get("outputs"));
         if let Some(output) = entry_with(outputs, place) {
@@ -59,13 +61,10 @@ impl<'a> Context<'a> {
     /// repository's own is there to read. Another program still may.
     pub fn is_in_unnamed_variable(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
         let job = self.job_at(place.scalar.span);
-        let runs_own_program = |run: osdc_graph::ScriptText<'a>| {
-            let mut commands = run.tree.commands().into_iter();
-            commands.any(|it| it.words.iter().take(2).any(|word| word.range.of(run.scalar.text).contains('/')))
-        };
+        let reads_checkout = |run: &Scalar<'_>| self.summary_of(run).topics.has(Verb::Needs.of(Kind::Path));
         let steps = file.steps().filter(|step| job.is_none_or(|job| job.span().contains(step.head())));
         self.variable_at(file, place).is_some_and(|(_, mentions)| mentions == 0)
-            && !steps.filter_map(Step::script).any(runs_own_program)
+            && !steps.filter_map(|step| step.run).any(reads_checkout)
     }
 
     /// The name of the variable, and how often the file has that besides.
@@ -73,46 +72,29 @@ impl<'a> Context<'a> {
         let of_steps = file.steps().filter(|step| step.run.is_some()).map(|step| step.env);
         let shared = file.jobs().iter().map(|job| job.env()).chain([file.workflow().and_then(|it| it.env())]);
         let name = entry_with(of_steps.chain(shared).flatten(), place)?.key.text;
-        Some((name, count_word(file.text, name).saturating_sub(1)))
+        Some((name, count_in_file(file, name)))
     }
 
     fn shown_mentions(&self, file: &'a File<'a>, name: &str) -> usize {
-        let in_script = |run: osdc_graph::ScriptText<'a>| {
-            let showing = run.tree.commands().into_iter().filter(|command| self.only_shows(run.scalar.text, command));
+        let in_script = |run: ScriptText<'a>| {
+            let showing = run.tree.commands().into_iter().filter(|command| self.only_shows(run.scalar, command));
             showing.map(|command| count_word(command.range.of(run.scalar.text), name)).sum::<usize>()
         };
         file.steps().filter_map(Step::script).map(in_script).sum()
     }
 
-    fn only_shows(&self, script: &str, command: &SimpleCommand) -> bool {
-        let (before, after) = (&script[..command.range.start as usize], &script[command.range.end as usize..]);
-        let rest_of_line = after.lines().next().unwrap_or_default();
-        let is_captured = rest_of_line.trim_start().starts_with(['|', ')', '`']) || before.trim_end().ends_with('(');
-        let is_summary = |word: &osdc_syntax::shell::Word| word.variables().any(|it| it == "GITHUB_STEP_SUMMARY");
-        // The output of a group may be sent elsewhere as a whole.
-        let may_be_in_group = ["} >", "done >", "fi >", "} |", "done |"].iter().any(|end| after.contains(end));
-        Unwrapped::new(self.contract, command).phrase_with(|it| it.only_prints).is_some()
-            && command.output().map_or(!may_be_in_group, is_summary)
-            && !is_captured
+    fn summary_of(&self, script: &Scalar<'_>) -> &'a Summary {
+        self.literal_world().blind(Shell::Written(script), StepShell::STRICT)
     }
 
-    /// Whether something before `step` may write the action in a folder of the checkout.
-    pub fn may_write_action(&self, file: &'a File<'a>, step: &Step<'a>, folder: &str) -> bool {
-        let job = self.job_at(step.head());
-        let earlier =
-            file.steps().filter(|it| it.head() < step.head() && job.is_none_or(|job| job.span().contains(it.head())));
-        let makers: Vec<&str> = earlier.filter(|it| it.run.is_some()).map(|it| self.text_at(it.node.span())).collect();
-        if makers.is_empty() {
-            return false;
-        }
-        let scripts = file.workflow().map(|workflow| self.digest(workflow).scripts.clone()).unwrap_or_default();
-        let writes_it = |text: &str| text.contains(folder) && text.contains("action.y");
-        makers.iter().any(|text| text.contains(folder))
-            || scripts
-                .iter()
-                .map(|id| self.project.file(*id))
-                .any(|it| writes_it(it.text) || it.path.starts_with(folder))
-            || self.tree(&Origin::Local).is_some_and(|tree| tree.may_ignore(&format!("{folder}/action.yml")))
+    /// Whether the command only prints for people, each time that the script gets to it.
+    fn only_shows(&self, script: &Scalar<'_>, command: &SimpleCommand) -> bool {
+        let summary = self.summary_of(script);
+        let invocations = summary.invocations().map(|id| summary.invocation(id));
+        let mut own = invocations.filter(|it| it.home == Home::Own && it.full_range == command.full_range).peekable();
+        let only_prints =
+            |it: &Invocation| it.usages.iter().any(|id| self.contract.programs.usage(*id).record.only_prints);
+        own.peek().is_some() && own.all(|it| it.is_shown && only_prints(it))
     }
 }
 
@@ -124,8 +106,4 @@ fn command_at<'a>(file: &'a File<'a>, place: Place<'a>) -> Option<&'a SimpleComm
 
 fn entry_with<'a>(blocks: impl Iterator<Item = Node<'a>>, place: Place<'a>) -> Option<&'a Entry<'a>> {
     blocks.flat_map(Node::entries).find(|entry| entry.value.span() == place.scalar.span)
-}
-
-fn count_word(text: &str, word: &str) -> usize {
-    text.split(|it: char| !it.is_alphanumeric() && !matches!(it, '_')).filter(|it| *it == word).count()
 }

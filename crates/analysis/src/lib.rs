@@ -25,10 +25,12 @@ pub mod renames;
 mod runners;
 mod scale_set_search;
 pub mod scale_sets;
-mod stray_variables;
+
 mod supply;
 mod targets;
 pub mod tree;
+mod words;
+mod written_actions;
 
 pub use config::Config;
 pub use context::{Context, KeptScripts, Setup};

@@ -31,6 +31,13 @@ pub struct ScriptText<'a> {
     pub tree: &'a Arc<Script>,
 }
 
+impl<'a> ScriptText<'a> {
+    /// The pieces of its text that lie between its comments.
+    pub fn code(self) -> impl Iterator<Item = &'a str> {
+        self.tree.code(self.scalar.text)
+    }
+}
+
 impl<'a> Step<'a> {
     /// Reads a list of steps. Those under `parallel` join the same flat list.
     pub(crate) fn read_all(list: Node<'a>, collector: &mut Collector<'a, '_>) -> Vec<Self> {
@@ -80,6 +87,21 @@ impl<'a> Step<'a> {
     /// Its `run`, parsed as shell when first asked for.
     pub fn script(&self) -> Option<ScriptText<'_>> {
         self.run.map(|scalar| ScriptText { scalar, tree: self.tree.get_or_init(|| Arc::new(Script::parse(scalar))) })
+    }
+
+    /// Whether its script holds `text` outside a comment. That is a hint at what the engine cannot follow, such as
+    /// a line of another language.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.count_in_code(|code| usize::from(code.contains(text))) > 0
+    }
+
+    /// Adds up what `count` finds in its script, apart from the comments.
+    pub fn count_in_code(&self, count: impl Fn(&str) -> usize) -> usize {
+        // The script is parsed only if there is something to find.
+        if self.run.is_none_or(|run| count(run.text) == 0) {
+            return 0;
+        }
+        self.script().into_iter().flat_map(ScriptText::code).map(count).sum()
     }
 
     pub fn is(&self, action: &str) -> bool {

@@ -41,12 +41,16 @@ pub struct Invocation {
     pub folder: TermId,
     /// What its standard input holds.
     pub input: TermId,
+    /// The name of the file after `<`, if any.
+    pub input_file: TermId,
     pub reach: GuardId,
     /// Where its failure would end the script.
     pub is_fatal: GuardId,
     /// The script expects that it may fail, as with `|| true`.
     pub is_tolerated: bool,
     pub is_elevated: bool,
+    /// What it prints goes to the log or to the job's summary.
+    pub is_shown: bool,
     /// It only hands its arguments to a function or to shell, whose own invocations follow it.
     pub is_followed: bool,
     /// The variables that records look at, where the script has changed them.

@@ -25,6 +25,9 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
 }
 
+/// Words that would change a finding if a script ran them.
+const LOADED_WORDS: &str = "sleep actions/artifacts /etc/os-release /__e ~/.aws/ $GITHUB_ENV $GITHUB_EVENT_PATH $GITHUB_WORKSPACE $RUNNER_TEMP";
+
 struct Respeller(TestRng);
 
 impl Respeller {
@@ -39,7 +42,11 @@ impl Respeller {
     fn file(&mut self, text: &str) -> Option<String> {
         let mut document: Value = yaml_serde::from_str(text).ok().filter(|_| !LOST.is_match(text))?;
         self.value("", &mut document);
-        Some(yaml_serde::to_string(&document).ok()?.replace(BOOLEAN, ""))
+        // The comment also repeats the whole file, and so names each of its variables, paths and programs.
+        let comment =
+            format!("# {LOADED_WORDS} {}\n", text.replace("${{", "").split_whitespace().collect::<Vec<_>>().join(" "));
+        comment_scripts(&mut document, &comment);
+        Some(yaml_serde::to_string(&document).ok()?.replace(BOOLEAN, "") + &comment)
     }
 
     fn value(&mut self, key: &str, value: &mut Value) {
@@ -105,6 +112,17 @@ impl Respeller {
             }
         };
         format!("# sudo apt-get install git\n{}", text.lines().map(&mut respell).collect::<String>())
+    }
+}
+
+fn comment_scripts(value: &mut Value, comment: &str) {
+    if let Some(Value::String(script)) = value.get_mut("run") {
+        script.insert_str(0, comment);
+    }
+    match value {
+        Value::Sequence(items) => items.iter_mut().for_each(|item| comment_scripts(item, comment)),
+        Value::Mapping(mapping) => mapping.values_mut().for_each(|item| comment_scripts(item, comment)),
+        _ => {}
     }
 }
 

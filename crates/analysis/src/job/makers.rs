@@ -49,10 +49,7 @@ impl<'a> Wanted<'_, 'a> {
             // A here-document or a program's own text may name it.
             let position = earlier.step.position;
             if own != Made::No && named.0 != Some(position) {
-                named = (
-                    Some(position),
-                    self.mentions(run_text(earlier.step)) > usize::from(position == act.step.position),
-                );
+                named = (Some(position), self.mentions_in(earlier.step) > usize::from(position == act.step.position));
             }
             let own = match own {
                 Made::Conceivably | Made::Perhaps if named.1 => Made::Likely,
@@ -88,6 +85,11 @@ impl<'a> Wanted<'_, 'a> {
             if text.contains(name) { text.match_indices(name).filter(stands_alone).count() } else { 0 }
         };
         if self.start == self.path { count(self.path) } else { count(self.start).max(count(self.path)) }
+    }
+
+    /// The same for the script of a step.
+    pub fn mentions_in(&self, path: &StepPath<'a>) -> usize {
+        path.step.count_in_code(|code| self.mentions(code))
     }
 
     fn by_step(&self, engine: &mut Engine<'a>, path: &'a StepPath<'a>) -> Made {
@@ -180,8 +182,4 @@ impl<'a> Wanted<'_, 'a> {
             _ => Made::Conceivably,
         }
     }
-}
-
-pub(super) fn run_text<'a>(path: &StepPath<'a>) -> &'a str {
-    path.step.run.map_or("", |run| run.text)
 }

@@ -13,6 +13,7 @@ mod private_folders;
 mod secrets;
 mod services;
 mod spellings;
+mod stray_variables;
 mod syntax_errors;
 pub mod token;
 mod unexported;

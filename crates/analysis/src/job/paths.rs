@@ -10,7 +10,7 @@ use osdc_syntax::Span;
 use osdc_syntax::expr::{Expr, ExprKind, Function};
 
 pub use super::makers::Made;
-use super::makers::{Wanted, run_text};
+use super::makers::Wanted;
 use super::{Fault, JobRuns};
 use crate::tree::{Dead, Gap, Tree};
 
@@ -250,8 +250,8 @@ impl<'a> Search<'_, '_, 'a> {
         };
         let gap = self.local?.gap(&path).filter(|gap| !gap.is_spelling && !path.contains(['*', '?', '[', '{', ' ']))?;
         let wanted = Wanted { cx, leg, path: &path, start: &gap.start, checkout: None };
-        let texts = self.steps.iter().take(self.act.step.position + 1).map(|it| run_text(it));
-        let is_made = texts.map(|text| wanted.mentions(text)).sum::<usize>() > 1 || self.local?.may_ignore(&path);
+        let so_far = self.steps.iter().take(self.act.step.position + 1);
+        let is_made = so_far.map(|it| wanted.mentions_in(it)).sum::<usize>() > 1 || self.local?.may_ignore(&path);
         let near = gap.near.map(|near| format!("{near}{}", &path[gap.start.len()..]));
         let made = if near.is_some() { Made::No } else { Made::Conceivably };
         (!is_made).then_some(MissingPath {
@@ -291,6 +291,6 @@ impl<'a> Search<'_, '_, 'a> {
             _ => false,
         };
         let mut earlier = self.steps.iter().take(self.act.step.position);
-        self.act.step.upward().any(hashes) || earlier.any(|path| wanted.mentions(run_text(path)) > 0)
+        self.act.step.upward().any(hashes) || earlier.any(|path| wanted.mentions_in(path) > 0)
     }
 }

@@ -43,8 +43,8 @@ fn is_posix(label: &str) -> bool {
 }
 
 fn has_posix_block(path: &StepPath<'_>) -> bool {
-    let words: Vec<&str> =
-        path.step.run.into_iter().flat_map(|run| run.text.split_whitespace()).filter(|word| *word != "\\").collect();
+    let code = path.step.script().into_iter().flat_map(|script| script.code());
+    let words: Vec<&str> = code.flat_map(str::split_whitespace).filter(|word| *word != "\\").collect();
     words.array_windows().any(|[before, word]| before.ends_with(';') && matches!(*word, "then" | "do"))
 }
 

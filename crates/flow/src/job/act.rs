@@ -75,10 +75,10 @@ impl<'a> Command<'a> {
         Some(arguments.swap_remove(first)).filter(|word| !word.contains(UNKNOWN))
     }
 
-    /// The variables in its words that the script has not set itself, and that have no fallback.
+    /// The variables in its words, or in the name of its input file, that the script has not set itself, and that have no fallback.
     pub fn inherited_variables(self) -> impl Iterator<Item = &'a str> {
         let terms = &self.process.summary.terms;
-        let parts = self.words().iter().flat_map(|word| terms.parts(word));
+        let parts = self.words().iter().chain([&self.invocation().input_file]).flat_map(|word| terms.parts(word));
         parts.filter_map(|part| if let Term::Inherited(name) = terms.get(*part) { Some(name.as_str()) } else { None })
     }
 
@@ -165,6 +165,11 @@ impl<'a> Act<'a> {
             Subject::Facility(_, usage) => usage.map(|id| contract.programs.usage(id)),
             _ => None,
         }
+    }
+
+    /// Whether its effect is that it needs a file, which it runs.
+    pub(super) fn runs_file(self) -> bool {
+        matches!(self.subject(), Some(Subject::Path(role, _)) if role.is_run())
     }
 
     /// The program that it needs, if that is its effect.

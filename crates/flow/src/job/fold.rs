@@ -26,6 +26,12 @@ pub(crate) struct Fold<'a> {
 /// A process, with the legs that have it. Those are absent if all have it.
 pub(super) type Started<'a> = (&'a Process<'a>, Option<&'a [Leg<'a>]>);
 
+/// The processes of some legs of one job.
+struct StartedBy<'a> {
+    legs: &'a [Leg<'a>],
+    processes: &'a [Started<'a>],
+}
+
 #[derive(Default)]
 pub(crate) struct Folds<'a> {
     pub(super) shell_steps: FxHashMap<Span, &'a [ShellStep<'a>]>,
@@ -40,7 +46,7 @@ pub(crate) struct Folds<'a> {
     /// By the position of the step. A whole job has none.
     known: Shared<Option<usize>, Fold<'a>>,
     /// By the first of the legs that they were asked for.
-    started: FxHashMap<(u32, u32, u32), Vec<(&'a [Leg<'a>], &'a [Started<'a>])>>,
+    started: FxHashMap<(u32, u32, u32), Vec<StartedBy<'a>>>,
     noted: FxHashSet<ProcessId>,
     /// The script files of the jobs that have been folded, and the shell that they leave unread.
     pub files: BTreeSet<FileId>,
@@ -147,15 +153,16 @@ impl<'a> Engine<'a> {
     pub(crate) fn started(&mut self, legs: &[Leg<'a>]) -> &'a [Started<'a>] {
         let Some(first) = legs.first() else { return &[] };
         let mut known = self.folds.started.get(&first.key()).into_iter().flatten();
-        if let Some((_, started)) = known.find(|(asked, _)| *asked == legs) {
-            return started;
+        if let Some(same) = known.find(|it| it.legs == legs) {
+            return same.processes;
         }
         let (fold, reads) = self.apart(|engine| engine.fold(*first));
         let started = match legs.len() > 1 && reads.has_any_row() {
             true => self.started_row_by_row(legs),
             false => self.arena.collect(fold.processes.iter().map(|process| (*process, None))),
         };
-        self.folds.started.entry(first.key()).or_default().push((self.arena.slice(legs), started));
+        let answer = StartedBy { legs: self.arena.slice(legs), processes: started };
+        self.folds.started.entry(first.key()).or_default().push(answer);
         started
     }
 

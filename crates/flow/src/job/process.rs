@@ -28,11 +28,17 @@ pub struct Process<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ProcessId(u32);
 
+#[derive(PartialEq, Eq, Hash)]
+struct ProcessKey {
+    step_address: usize,
+    summary_address: usize,
+    starter: Option<(ProcessId, InvocationId)>,
+}
+
 /// The processes of a plan. Rows that start a script alike get one process, and so are asked about it together.
 #[derive(Default)]
 pub(crate) struct Processes<'a> {
-    /// By the addresses of the step and the summary, and by the command that starts it.
-    known: FxHashMap<(usize, usize, Option<(ProcessId, InvocationId)>), SmallVec<[&'a Process<'a>; 2]>>,
+    known: FxHashMap<ProcessKey, SmallVec<[&'a Process<'a>; 2]>>,
     count: u32,
 }
 
@@ -46,7 +52,8 @@ impl<'a> Engine<'a> {
     ) -> &'a Process<'a> {
         let Processes { known, count } = &mut self.folds.processes;
         let starter = binding.parent.map(|(parent, child)| (parent.id, child.invocation));
-        let alike = known.entry((ptr::from_ref(step).addr(), ptr::from_ref(summary).addr(), starter)).or_default();
+        let (step_address, summary_address) = (ptr::from_ref(step).addr(), ptr::from_ref(summary).addr());
+        let alike = known.entry(ProcessKey { step_address, summary_address, starter }).or_default();
         let is_same = |it: &&&Process<'a>| {
             it.binding.reach == binding.reach && it.binding.text.is_same(binding.text) && it.scenario.is_same(scenario)
         };

@@ -89,7 +89,7 @@ fn shell_file<'a>(file: &'a File<'a>) -> ShellFile<'a> {
 
 impl<'a> World<'a> {
     /// A script's summary with no answers.
-    fn blind(&self, shell: Shell<'_>, options: Options) -> &'a Summary {
+    pub fn blind(&self, shell: Shell<'_>, options: Options) -> &'a Summary {
         self.caches.kept.library.summary(self.contract, shell, options, &mut Answerer { world: self, run: None })
     }
 

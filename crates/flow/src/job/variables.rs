@@ -1,6 +1,6 @@
 //! A job's variables: from `env` blocks, from `GITHUB_ENV`, from the container and from the runner.
 
-use osdc_graph::Origin;
+use osdc_graph::{Origin, ScriptText};
 use osdc_steps::{Kind, Verb};
 use osdc_syntax::TextRange;
 use osdc_syntax::expr::Name;
@@ -8,7 +8,7 @@ use osdc_syntax::yaml::{Entry, Node};
 
 use super::{Act, Location, Process, StepShell};
 use crate::site::Site;
-use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Piece, Root, Source, StepPath, Text, Truth, Value};
+use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Piece, Root, Run, Source, StepPath, Text, Truth, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Variable<'a> {
@@ -222,16 +222,26 @@ impl<'a> Engine<'a> {
                 .binary_search_by_key(&path.position, |step| step.blind.step.position)
                 .map(|at| lowered[at].blind);
             let is_understood = own.is_ok_and(|it| it.summary.exports.hidden.is_empty() && !it.summary.names_exports);
-            let script = path.step.run.map(|run| run.text).filter(|text| !is_understood && text.contains("GITHUB_ENV"));
+            let is_unread = !is_understood && path.step.mentions("GITHUB_ENV");
+            let script = is_unread.then(|| path.step.script()).flatten().into_iter().flat_map(ScriptText::code);
             let settings = [path.step.with, path.step.env].into_iter().flatten().flat_map(Node::entries);
             let code = settings
                 .filter_map(|it| it.value.text())
                 .filter(|it| path.step.run.is_none() && it.contains("exportVariable"));
-            found.extend(script.into_iter().chain(code).map(|text| (path.position, text)));
+            found.extend(script.chain(code).map(|text| (path.position, text)));
         }
         let found = self.arena.slice(&found);
         self.folds.unread_exporters.insert(job.id.span, found);
         found
+    }
+
+    /// Whether the act gets a variable of this name, or may get it from something earlier that cannot be seen into.
+    pub fn may_get_variable(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
+        let anything = Verb::MayProvide.of(Kind::Variable);
+        self.variable_of(leg, act, name).is_set != Truth::No
+            || self.steps(leg.job).iter().take(act.step.position).any(|path| path.topics.has(anything))
+            || self.may_follow(leg, act, anything)
+            || self.may_export_unseen(leg, act)
     }
 
     /// Whether a program in another language that an earlier step runs names `GITHUB_ENV`. It may then set anything.
@@ -241,16 +251,27 @@ impl<'a> Engine<'a> {
             || self.other_language_names(leg, Act::of(act.step), "GITHUB_ENV")
     }
 
+    /// Whether the job may have run a step or a file that is not followed as shell.
+    pub fn follows_other_language(&mut self, run: &Run<'a>, act: Act<'a>) -> bool {
+        let is_other_language = |path: &&StepPath<'a>| match StepShell::as_written(run.leg.job, path) {
+            StepShell::Default => path.step.run.is_some() && run.is_on_windows(),
+            shell => path.step.run.is_some() && !shell.may_be_posix(),
+        };
+        self.steps(run.leg.job).iter().take(act.step.position).any(is_other_language)
+            || self
+                .before(run.leg, act, Verb::Needs.of(Kind::Path))
+                .any(|it| it.runs_file() && !self.is_followed(run.leg, it))
+    }
+
     /// Whether the job has run a step or a file that is not shell, and that holds `text`.
     pub(super) fn other_language_names(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
         let is_other_language = |path: &&&StepPath<'a>| !StepShell::as_written(leg.job, path).may_be_posix();
         let mut steps = self.steps(leg.job).iter().take(act.step.position).filter(is_other_language);
-        if steps.any(|path| path.step.run.is_some_and(|run| run.text.contains(text))) {
+        if steps.any(|path| path.step.mentions(text)) {
             return true;
         }
         self.before(leg, act, Verb::Needs.of(Kind::Path)).any(|earlier| {
-            let is_run = matches!(earlier.subject(), Some(osdc_steps::Subject::Path(role, _)) if role.is_run());
-            let file = if is_run { self.unread_file(leg, earlier) } else { None };
+            let file = if earlier.runs_file() { self.unread_file(leg, earlier) } else { None };
             file.is_some_and(|file| file.text.contains(text)) && self.reaches(leg, earlier) != Truth::No
         })
     }

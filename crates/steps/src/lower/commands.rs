@@ -340,6 +340,7 @@ impl Lowering<'_> {
         self.summary.words.extend_from_slice(&line.words);
         let invocation = Invocation {
             input: context.input,
+            input_file: context.input_file,
             home: self.body.home,
             range: line.range,
             full_range: line.full_range,
@@ -352,12 +353,13 @@ impl Lowering<'_> {
             is_fatal: if context.is_fatal { crate::GuardId::ALWAYS } else { self.is_on(self.get(SlotId::ERREXIT)) },
             is_tolerated: context.is_tolerated,
             is_elevated: line.is_elevated,
+            is_shown: context.is_shown,
             is_followed: false,
             settings: Box::default(),
             unexported: Box::default(),
         };
         self.summary.invocations.push(invocation);
-        if line.words.iter().any(|word| self.summary.terms.is_open(*word)) {
+        if line.words.iter().chain([&context.input_file]).any(|word| self.summary.terms.is_open(*word)) {
             self.effect(Verb::Needs, Subject::Value, Some(id));
         }
         id

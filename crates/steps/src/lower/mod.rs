@@ -79,8 +79,13 @@ struct Circumstances {
     is_return_fatal: bool,
     is_exit_fatal: bool,
     sink: Sink,
+    /// Standard output goes to the log or to the job's summary, where only people read it.
+    is_shown: bool,
+
     /// What standard input holds.
     input: TermId,
+    /// The name of the file that it is read from, if any.
+    input_file: TermId,
 }
 
 struct Lowering<'l> {
@@ -120,7 +125,9 @@ impl Circumstances {
         is_return_fatal: false,
         is_exit_fatal: true,
         sink: Sink::Terminal,
+        is_shown: true,
         input: TermId::UNKNOWN,
+        input_file: TermId::UNSET,
     };
 }
 

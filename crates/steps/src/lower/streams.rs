@@ -51,19 +51,23 @@ impl Lowering<'_> {
             match redirect {
                 Redirect::Output(_) | Redirect::Append(_) => {
                     context.sink = self.sink_of(text);
-                    let is_runners = ["GITHUB_PATH", "GITHUB_STEP_SUMMARY"].iter().any(|name| self.names(text, name));
+                    context.is_shown = self.names(text, "GITHUB_STEP_SUMMARY");
+                    let is_runners = context.is_shown || self.names(text, "GITHUB_PATH");
                     if context.sink == Sink::Terminal && !is_runners {
                         self.writes_file(text);
                         context.sink = self.open_file(text, matches!(redirect, Redirect::Append(_)));
                     }
                 }
-                Redirect::Diverted(_) => context.sink = Sink::Terminal,
+                Redirect::Diverted(_) => {
+                    context.sink = Sink::Terminal;
+                    context.is_shown = self.summary.terms.constant(text) == Some("2");
+                }
                 Redirect::HereDocument(index) => {
                     let tree = self.body.tree.clone();
                     context.input = tree.here_documents.get(*index).map_or(text, |document| self.word(document, outer));
                 }
                 Redirect::HereString(_) => context.input = self.summary.terms.join(&[text, TermId::NEWLINE]),
-                Redirect::Input(_) => context.input = self.contents(text),
+                Redirect::Input(_) => (context.input, context.input_file) = (self.contents(text), text),
                 Redirect::Other(_) => self.forget_file(text),
             }
         }
@@ -81,7 +85,8 @@ impl Lowering<'_> {
                 None => self.subshell(own, run),
                 Some(next) => {
                     let is_fatal = self.is_fatal(own) && is_pipefail == GuardId::ALWAYS;
-                    let own = Circumstances { is_fatal, is_exit_fatal: false, sink: Sink::Terminal, ..own };
+                    let own =
+                        Circumstances { is_fatal, is_exit_fatal: false, sink: Sink::Terminal, is_shown: false, ..own };
                     input = match self.is_input_followed(next, context) {
                         true => self.capture(own, run),
                         false => {

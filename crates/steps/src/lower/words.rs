@@ -237,8 +237,10 @@ impl Lowering<'_> {
             (WordPart::Expansion(expansion), _) => return self.expansion(expansion, context),
             (WordPart::Substitution(body), _) => self.substitution(body, context),
             (WordPart::Pipe(body), _) => {
-                let (status, aside) =
-                    (self.state.status, Circumstances { sink: Sink::Terminal, ..inside_substitution(context) });
+                let (status, aside) = (
+                    self.state.status,
+                    Circumstances { sink: Sink::Terminal, is_shown: false, ..inside_substitution(context) },
+                );
                 self.subshell(aside, |this, context| this.block(body, context));
                 self.state.status = status;
                 self.summary.terms.unknown()
@@ -261,7 +263,7 @@ impl Lowering<'_> {
     pub(super) fn capture(&mut self, context: Circumstances, task: impl FnOnce(&mut Self, Circumstances)) -> TermId {
         let (outer, at) = (self.get(SlotId::CAPTURED), self.at);
         self.state.set(SlotId::CAPTURED, TermId::INITIAL);
-        self.subshell(Circumstances { sink: Sink::Captured, ..context }, task);
+        self.subshell(Circumstances { sink: Sink::Captured, is_shown: false, ..context }, task);
         let printed = self.get(SlotId::CAPTURED);
         self.state.set(SlotId::CAPTURED, if outer == TermId::EMPTY { TermId::INITIAL } else { outer });
         self.at = at;

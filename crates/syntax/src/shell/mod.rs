@@ -131,6 +131,13 @@ impl Script {
         cursor::Parser::new(text, &[]).script()
     }
 
+    /// The pieces of `text`, which it was parsed from, that lie between its comments.
+    pub fn code<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        let starts = [0].into_iter().chain(self.comments.iter().map(|comment| comment.end as usize));
+        let ends = self.comments.iter().map(|comment| comment.start as usize).chain([text.len()]);
+        starts.zip(ends).filter_map(|(start, end)| text.get(start..end))
+    }
+
     pub fn is_whole(&self) -> bool {
         self.unread.is_none()
     }

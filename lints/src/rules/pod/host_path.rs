@@ -4,6 +4,7 @@ use osdc_analysis::job::{Exposure, HostPathUse, JobRuns, jobs, pods};
 use osdc_contract::RunnerFact;
 use osdc_flow::{Command, Plan, Run};
 use osdc_report::{Finding, Safety};
+use osdc_steps::{Kind, Verb};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     findings.extend(
@@ -45,17 +46,16 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 
 /// The hooks copy the event's file into a pod only if its container lists a volume.
 fn event_file(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
-    let opens = |it: Command<'_>| it.must_succeed() && !it.has_fact(pod.cx.contract, |it| it.only_prints);
-    let names_it = |text: &str| text.contains("$GITHUB_EVENT_PATH") || text.contains("${GITHUB_EVENT_PATH}");
-    if !pod.steps().iter().any(|path| path.step.run.is_some_and(|run| names_it(run.text))) {
-        return Vec::new();
-    }
-    let faults = pod.reached(pod.commands(opens));
+    let opens = |it: Command<'_>| {
+        it.inherited_variables().any(|name| name == "GITHUB_EVENT_PATH")
+            && !it.has_fact(pod.cx.contract, |it| it.only_prints)
+    };
+    let faults = pod.reached(pod.effects(Verb::Needs, Kind::Value, |act| act.command.is_some_and(opens)));
     let report = |span| {
         Finding::warning(span, "a pod has no file at `GITHUB_EVENT_PATH`")
             .consequence("the command cannot open it")
             .help("pass `toJSON(github.event)`, or the one field that is needed, under `env`")
     };
-    let faults = faults.iter().filter(|it| it.is_sure && names_it(pod.cx.text_at(it.span())));
+    let faults = faults.iter().filter(|it| it.is_sure);
     faults.map(|fault| pod.on_pod(fault, report(fault.span()))).collect()
 }

@@ -29,8 +29,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 
 /// The runner goes by `/etc/os-release`, which a job may rewrite once it has brought a Node.js of its own.
 fn runs_node(job: &JobRuns<'_, '_>) -> bool {
-    let mut steps =
-        job.steps().iter().take_while(|path| path.step.run.is_none_or(|it| !it.text.contains("os-release")));
+    let mut steps = job.steps().iter().take_while(|path| !path.step.mentions("os-release"));
     steps.any(|path| {
         path.is_checkout
             || path.step.condition.is_none()
@@ -42,7 +41,10 @@ fn runs_node(job: &JobRuns<'_, '_>) -> bool {
 
 /// A Node.js that is mounted or linked over the runner's may do with any C library.
 fn brings_own_node(job: &JobRuns<'_, '_>) -> bool {
-    job.cx.text_at(job.leg().job.node.span()).contains("/__e")
+    let (job, folder) = (job.leg().job, "/__e");
+    let mut is_mounted = false;
+    job.container.inspect(|it| it.each_scalar(&mut |scalar| is_mounted |= scalar.text.contains(folder)));
+    is_mounted || job.steps.iter().any(|step| step.mentions(folder))
 }
 
 fn before_any_step<'a>(job: &JobRuns<'_, 'a>, run: &Run<'a>) -> Option<Finding> {

@@ -213,7 +213,7 @@ fn may_delete<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> bool {
         plan.steps(runs[0].leg.job).iter().any(|path| {
             path.facts.has(|it| it.deletes_artifacts)
                 || cx.scripts_artifacts(path)
-                || path.step.run.is_some_and(|run| run.text.contains("actions/artifacts"))
+                || path.step.mentions("actions/artifacts")
         })
     };
     plan.runs.chunk_by(|a, b| a.leg.is_same_job(b.leg)).any(deletes)

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::ops::Deref;
 
-use osdc_flow::{Call, Case, Doubts, Engine, Leg, Piece, Plan, Run, Scenario, StepPath, Text, Truth};
+use osdc_flow::{Call, Case, Doubts, Engine, Leg, Piece, Plan, Run, Scenario, Text, Truth};
 
 use super::{Mover, Name, downloads, uploads};
 use crate::Context;
@@ -241,8 +241,9 @@ fn explain<'p, 'a>(
 
 /// A job can start early and poll for an artifact, to save the time that its setup takes.
 fn waits_by_script<'a>(plan: &Plan<'a>, download: Mover<'_, 'a>) -> bool {
-    let polls = |path: &&StepPath<'a>| path.step.run.is_some_and(|run| run.text.contains("sleep"));
-    plan.steps(download.leg().job).iter().take(download.step.position).any(polls)
+    let (leg, position) = (download.leg(), download.step.position);
+    plan.steps(leg.job).iter().take(position).any(|path| path.step.mentions("sleep"))
+        || plan.commands(&[leg], |it| it.program() == "sleep").iter().any(|act| act.step.position < position)
 }
 
 /// Whether an earlier action uploads such an artifact besides its real work, as an image build does its record.

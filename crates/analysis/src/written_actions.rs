@@ -1,0 +1,28 @@
+//! Actions that a job may write before it uses them.
+
+use osdc_graph::{File, Origin, Step};
+
+use crate::Context;
+
+impl<'a> Context<'a> {
+    /// Whether something before `step` may write the action in a folder of the checkout.
+    pub fn may_write_action(&self, file: &'a File<'a>, step: &Step<'a>, folder: &str) -> bool {
+        let job = self.job_at(step.head());
+        let is_earlier =
+            |it: &&Step<'a>| it.head() < step.head() && job.is_none_or(|job| job.span().contains(it.head()));
+        let makers: Vec<&Step<'a>> = file.steps().filter(|it| it.run.is_some()).filter(is_earlier).collect();
+        if makers.is_empty() {
+            return false;
+        }
+        let names_folder = |maker: &&Step<'a>| {
+            let variables = maker.env.into_iter().flat_map(|env| env.entries()).map(|entry| entry.value);
+            maker.mentions(folder)
+                || variables.chain(maker.folder).filter_map(|it| it.text()).any(|it| it.contains(folder))
+        };
+        let writes_it = |script: &File<'a>| script.text.contains(folder) && script.text.contains("action.y");
+        let scripts = file.workflow().map(|workflow| self.digest(workflow).scripts.clone()).unwrap_or_default();
+        makers.iter().any(names_folder)
+            || scripts.iter().map(|id| self.project.file(*id)).any(|it| writes_it(it) || it.path.starts_with(folder))
+            || self.tree(&Origin::Local).is_some_and(|tree| tree.may_ignore(&format!("{folder}/action.yml")))
+    }
+}
