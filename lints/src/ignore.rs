@@ -141,7 +141,10 @@ impl<'a> Ignore<'a> {
         let text = file.text.get(comment.range())?;
         let (before, rest) = text.split_once(IGNORE_MARKER)?;
         // Prose may mention the tool, while a directive stands right after a `#`.
-        let rest = before.trim_end().ends_with('#').then(|| rest.trim_start().strip_prefix("ignore"))??;
+        if !before.trim_end().ends_with('#') {
+            return None;
+        }
+        let rest = rest.trim_start().strip_prefix("ignore")?;
         let list = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).map_or("", |(list, _)| list);
         let mut offset = comment.end as usize - rest.len() + 1;
         let mut rules = Vec::new();

@@ -38,7 +38,7 @@ pub use models::determinator::{Experiments, is_determinator};
 pub use models::test_matrix::MatrixLoader;
 pub use occasion::{ACTIVITY, ChangedFile, FileStatus, Occasion};
 pub use plan::{Call, GENERIC_LABELS, Image, Limit, Plan, Run};
-pub use questions::Found;
+pub use questions::Surest;
 pub use scenario::{Case, Cases, Scenario};
 pub use shared::{Era, SharedWorkflows};
 pub use site::{Frame, Leg, StepPath};

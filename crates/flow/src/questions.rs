@@ -8,7 +8,7 @@ use osdc_syntax::{FileId, Span};
 use crate::site::Site;
 use crate::{Act, Case, Command, Engine, Leg, Plan, Process, Reads, Run, Scenario, Truth};
 
-pub struct Found<'a, T> {
+pub struct Surest<'a, T> {
     /// The surest answer, with the widest scenario that gives it.
     pub case: Option<Case<'a, (Truth, T)>>,
     /// The answer holds for the runs that differ from this one in nothing else.
@@ -53,7 +53,7 @@ impl<'a> Plan<'a> {
         run: &Run<'a>,
         within: Scenario<'a>,
         question: impl FnMut(&mut Engine<'a>) -> Option<(Truth, T)>,
-    ) -> Found<'a, T> {
+    ) -> Surest<'a, T> {
         let mut engine = self.engine();
         let (within, truth) = (run.scenario.and(&engine.arena, within), |it: &Option<(Truth, T)>| it.map(|it| it.0));
         engine.reads = Reads::default();
@@ -64,6 +64,6 @@ impl<'a> Plan<'a> {
         let real = cases.into_iter().flatten().rev().filter(|case| !case.scenario.is_speculative());
         let case =
             real.filter_map(|it| Some(Case { scenario: it.scenario, value: it.value? })).max_by_key(|it| it.value.0);
-        Found { case, reads: engine.reads }
+        Surest { case, reads: engine.reads }
     }
 }

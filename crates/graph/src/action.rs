@@ -5,7 +5,7 @@ use osdc_syntax::yaml::Node;
 use crate::expressions::Collector;
 use crate::schema::ACTION;
 use crate::validate::{Validated, validate};
-use crate::{Expression, Flaw, Harm, Interface, Reference, Step, Topic};
+use crate::{Expression, Flaw, FlawKind, Harm, Interface, Reference, Step};
 
 #[derive(Debug)]
 pub struct Action<'a> {
@@ -15,7 +15,7 @@ pub struct Action<'a> {
     pub steps: Vec<Step<'a>>,
     pub expressions: &'a [Expression<'a>],
     pub references: &'a [Reference<'a>],
-    pub(crate) flaws: Vec<(Topic, Flaw<'a>)>,
+    pub(crate) flaws: Vec<(FlawKind, Flaw<'a>)>,
 }
 
 impl<'a> Action<'a> {
@@ -23,7 +23,7 @@ impl<'a> Action<'a> {
         let Validated { root, mut flaws } = validate(root, &ACTION, collector);
         let (interface, runs) = (Interface::read(root), root.get("runs"));
         // Without `runs` the file is something else, such as a workflow, and that is the one cause.
-        flaws.retain(|(topic, _)| runs.is_some() || *topic != Topic::Expression);
+        flaws.retain(|(kind, _)| runs.is_some() || *kind != FlawKind::Expression);
         let is_composite = runs.and_then(|runs| runs.get("using")?.scalar()).is_some_and(|using| using.is("composite"));
         let list = runs.and_then(|runs| runs.get("steps")).filter(|_| is_composite);
         let steps = list.map(|list| Step::read_all(list, collector)).unwrap_or_default();
@@ -35,7 +35,7 @@ impl<'a> Action<'a> {
                 format!("the output `{}` has no `value`", it.key.text),
             );
             (
-                Topic::Value,
+                FlawKind::Value,
                 flaw.help("a composite action passes on a step's output with `value: ${{ steps.ID.outputs.NAME }}`"),
             )
         }));

@@ -6,7 +6,7 @@ use osdc_syntax::yaml::Place;
 use crate::File;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Topic {
+pub enum FlawKind {
     Key,
     Value,
     Trigger,
@@ -63,9 +63,9 @@ impl<'a> Flaw<'a> {
 
 impl<'a> File<'a> {
     /// Where it departs from the schema.
-    pub fn flaws(&self, topic: Topic) -> impl Iterator<Item = &Flaw<'a>> {
+    pub fn flaws(&self, kind: FlawKind) -> impl Iterator<Item = &Flaw<'a>> {
         let all = self.workflow().map(|it| &it.flaws).or(self.action().map(|it| &it.flaws));
-        all.into_iter().flatten().filter(move |(own, _)| *own == topic).map(|(_, flaw)| flaw)
+        all.into_iter().flatten().filter(move |(own, _)| *own == kind).map(|(_, flaw)| flaw)
     }
 }
 

@@ -38,7 +38,7 @@ pub use container::{Service, StepContainer};
 pub use cycles::Cycle;
 pub use expressions::{Condition, Expression, Reference, Test};
 pub use filter::path_matches;
-pub use flaw::{Flaw, Harm, Topic};
+pub use flaw::{Flaw, FlawKind, Harm};
 pub use gate::{Gate, GateState};
 pub use interface::{Input, InputType, Inputs, Interface};
 pub use load::{IGNORE_MARKER, Loader, MAX_FILE_BYTES, Request, Role, WORKFLOW_FOLDER};

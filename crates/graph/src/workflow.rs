@@ -12,7 +12,7 @@ use crate::expressions::Collector;
 use crate::schema::WORKFLOW;
 use crate::uses::Address;
 use crate::validate::{Validated, validate};
-use crate::{Condition, Expression, Flaw, Interface, Permissions, Position, Reference, Step, Topic, Trigger, Uses};
+use crate::{Condition, Expression, Flaw, FlawKind, Interface, Permissions, Position, Reference, Step, Trigger, Uses};
 
 #[derive(Debug)]
 pub struct Workflow<'a> {
@@ -27,7 +27,7 @@ pub struct Workflow<'a> {
     /// Those outside its jobs.
     pub expressions: &'a [Expression<'a>],
     pub references: &'a [Reference<'a>],
-    pub(crate) flaws: Vec<(Topic, Flaw<'a>)>,
+    pub(crate) flaws: Vec<(FlawKind, Flaw<'a>)>,
     /// By id, in lower case.
     job_indices: FxHashMap<Cow<'a, str>, usize>,
 }

@@ -8,7 +8,7 @@ use osdc_flow::Era;
 use osdc_graph::{Job, Workflow};
 use osdc_syntax::edit::New;
 
-use crate::sites::prefixes_in;
+use crate::machine_labels::prefixes_in;
 use crate::work::{Progress, Stop, Work, hold};
 use crate::{Playbook, Request};
 

@@ -6,9 +6,9 @@ mod container;
 mod dial_up;
 mod driver;
 mod labels;
+mod machine_labels;
 mod osdc_only;
 mod report;
-mod sites;
 mod verdict;
 mod work;
 

@@ -9,7 +9,7 @@ use osdc_syntax::edit::New;
 
 use crate::Request;
 use crate::labels::Translation;
-use crate::sites::{Site, prefixes_in};
+use crate::machine_labels::{MachineLabel, prefixes_in};
 use crate::work::{Progress, Work};
 
 pub(crate) fn works<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<'_>) -> Result<Vec<Work<'a>>, String> {
@@ -113,28 +113,30 @@ fn finish<'a>(work: &mut Work<'a>, plan: &Plan<'a>, request: &Request<'_>) -> Pr
 
 fn write_label<'a>(work: &mut Work<'a>, run: &Run<'a>, request: &Request<'_>, gets_prefix: bool) -> Progress {
     let cx = work.cx;
-    let Some(site) = Site::of(&work.cx, run.label())?.filter(|site| site.place.scalar.span.file == work.workflow.file)
+    let Some(machine) =
+        MachineLabel::of(&work.cx, run.label())?.filter(|machine| machine.place.scalar.span.file == work.workflow.file)
     else {
         return Ok(());
     };
-    let translation = request.labels.translate(&work.cx, site.name);
-    let (prefix, name) = work.runner_for(site.name, &translation);
+    let translation = request.labels.translate(&work.cx, machine.name);
+    let (prefix, name) = work.runner_for(machine.name, &translation);
     let joins_prefix = run
         .leg
         .job
         .runs_on
         .and_then(|it| it.scalar())
-        .is_some_and(|it| prefixes_in(&work.cx, it).next().is_some() && it.span != site.place.scalar.span);
-    let written = site.with_prefix(&work.cx);
-    let follows = written != site.place
+        .is_some_and(|it| prefixes_in(&work.cx, it).next().is_some() && it.span != machine.place.scalar.span);
+    let written = machine.with_prefix(&work.cx);
+    let follows = written != machine.place
         && !written.text().contains(&cx.names().lane)
         && matches!(translation, Translation::Runner { is_meta_only: false, .. });
     match joins_prefix
-        || gets_prefix && work.job.input(&cx.names().runner).is_some_and(|it| it.span.contains(site.place.scalar.span))
+        || gets_prefix
+            && work.job.input(&cx.names().runner).is_some_and(|it| it.span.contains(machine.place.scalar.span))
         || follows
     {
-        true => work.relabel(site.name, site.place, &name),
-        false => work.relabel(site.name, written, &format!("{prefix}{name}")),
+        true => work.relabel(machine.name, machine.place, &name),
+        false => work.relabel(machine.name, written, &format!("{prefix}{name}")),
     }
 }
 

@@ -8,7 +8,7 @@ use osdc_fleet::Fleet;
 use osdc_flow::{Era, Leg, Plan, Run};
 use osdc_graph::{Job, Sources};
 
-use crate::sites::{ec2_name, no_runner_like};
+use crate::machine_labels::{ec2_name, no_runner_like};
 use crate::{JobReport, LabelSource, Outcome, Playbook, Report, Request, driver};
 
 #[derive(Debug, Default)]

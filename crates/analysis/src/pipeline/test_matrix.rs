@@ -14,7 +14,7 @@ use crate::evidence::main_piece;
 const FILLER: char = '_';
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Flaw {
+pub enum Defect {
     /// With the parser's words.
     Syntax(String),
     /// YAML reads `key:value` as one key.
@@ -33,20 +33,20 @@ pub enum Flaw {
     RepeatedRow,
 }
 
-pub struct Flawed<'a> {
+pub struct Defective<'a> {
     pub leg: Leg<'a>,
-    pub flaw: Flaw,
+    pub defect: Defect,
     /// Where it is written.
     pub piece: Option<Piece<'a>>,
     /// The row that it repeats.
     pub original: Option<Span>,
 }
 
-/// A flaw, with its place in the text and that of the row which it repeats.
-type Found = (Flaw, Span, Option<Span>);
+/// A defect, with its place in the text and that of the row which it repeats.
+type Found = (Defect, Span, Option<Span>);
 
-/// The flaws that a matrix has in every scenario.
-pub fn flaws<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Flawed<'a>> {
+/// The defects that a matrix has in every scenario.
+pub fn defects<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Defective<'a>> {
     let (mut found, mut judged) = (Vec::new(), BTreeMap::<(String, bool), Vec<Found>>::new());
     for runs in plan.runs.chunk_by(|a, b| a.leg.is_same_job(b.leg)) {
         let leg = runs[0].leg;
@@ -57,24 +57,24 @@ pub fn flaws<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Flawed<'a>> {
                 let masked = masked(text)?;
                 let is_json = !is_yaml && engine.is_json(&masked);
                 let judge = || judge(&cx.contract.builds, &masked, is_yaml, is_json);
-                let flaws = judged.entry((masked.clone(), is_yaml)).or_insert_with(judge).iter();
+                let defects = judged.entry((masked.clone(), is_yaml)).or_insert_with(judge).iter();
                 Some((
                     main_piece(text)?.at?.scalar.span,
-                    flaws.filter_map(|it| placed(leg, text, it)).collect::<Vec<_>>(),
+                    defects.filter_map(|it| placed(leg, text, it)).collect::<Vec<_>>(),
                 ))
             });
             let texts: Vec<_> =
                 cases.into_iter().filter(|it| !it.scenario.is_speculative()).filter_map(|it| it.value).collect();
-            let place = |it: &Flawed<'a>| it.piece.and_then(|piece| piece.at);
+            let place = |it: &Defective<'a>| it.piece.and_then(|piece| piece.at);
             // Two rows may be alike only for some prefix.
-            let is_in_all = |source: Span, flawed: &Flawed<'a>| {
+            let is_in_all = |source: Span, defective: &Defective<'a>| {
                 let mut same = texts.iter().filter(|(other, _)| *other == source);
-                same.all(|(_, flaws)| flaws.iter().any(|other| place(other) == place(flawed)))
+                same.all(|(_, defects)| defects.iter().any(|other| place(other) == place(defective)))
             };
-            for (source, flaws) in &texts {
-                let kept = flaws.iter().filter(|it| it.flaw != Flaw::RepeatedRow || is_in_all(*source, it));
-                let kept = kept.filter(|it| matches!(it.flaw, Flaw::Syntax(_)) || !is_yaml || is_handed_on(leg));
-                found.extend(kept.map(|it| Flawed { flaw: it.flaw.clone(), ..*it }));
+            for (source, defects) in &texts {
+                let kept = defects.iter().filter(|it| it.defect != Defect::RepeatedRow || is_in_all(*source, it));
+                let kept = kept.filter(|it| matches!(it.defect, Defect::Syntax(_)) || !is_yaml || is_handed_on(leg));
+                found.extend(kept.map(|it| Defective { defect: it.defect.clone(), ..*it }));
             }
         }
     }
@@ -108,17 +108,17 @@ fn masked(text: Text<'_>) -> Option<String> {
     Some(masked)
 }
 
-fn placed<'a>(leg: Leg<'a>, text: Text<'a>, (flaw, span, original): &Found) -> Option<Flawed<'a>> {
+fn placed<'a>(leg: Leg<'a>, text: Text<'a>, (defect, span, original): &Found) -> Option<Defective<'a>> {
     // What is said of a row holds only if all of it is known.
     let is_known = |span: &Span| text.pieces_in(span.range()).all(|piece| !piece.is_hole());
-    if *flaw == Flaw::RepeatedRow && !is_known(span) {
+    if *defect == Defect::RepeatedRow && !is_known(span) {
         return None;
     }
     let piece = text.pieces_in(span.range()).find(|piece| piece.at.is_some()).or(main_piece(text));
     let at = text.place_of(span.range().into());
-    Some(Flawed {
+    Some(Defective {
         leg,
-        flaw: flaw.clone(),
+        defect: defect.clone(),
         piece: piece.map(|piece| Piece { at: at.or(piece.at), ..piece }),
         original: original.and_then(|span| text.place_of(span.range().into())).map(|at| at.span()),
     })
@@ -130,7 +130,7 @@ fn judge(keys: &Builds, text: &str, is_yaml: bool, is_json: bool) -> Vec<Found> 
     let root = match yaml::parse(&arena, FileId(0), arena.str(text), "osdc-lint:") {
         Ok(document) => document.root,
         Err(error) if error.kind == yaml::ErrorKind::Syntax && !is_json => {
-            return vec![(Flaw::Syntax(error.message), visible(text, error.span), None)];
+            return vec![(Defect::Syntax(error.message), visible(text, error.span), None)];
         }
         Err(_) => None,
     };
@@ -138,10 +138,10 @@ fn judge(keys: &Builds, text: &str, is_yaml: bool, is_json: bool) -> Vec<Found> 
     let rows = root.get("include").map(Node::items).unwrap_or_default();
     let mut all_keys = rows.iter().chain([&root]).flat_map(|row| row.entries()).map(|entry| entry.key);
     if let Some(key) = all_keys.find(|key| key.text.contains(':')) {
-        return is_yaml.then(|| (Flaw::GluedKey(key.text.to_owned()), key.span, None)).into_iter().collect();
+        return is_yaml.then(|| (Defect::GluedKey(key.text.to_owned()), key.span, None)).into_iter().collect();
     }
     match root.entries().first() {
-        Some(first) if is_yaml && root.get("include").is_none() => vec![(Flaw::NoInclude, first.key.span, None)],
+        Some(first) if is_yaml && root.get("include").is_none() => vec![(Defect::NoInclude, first.key.span, None)],
         // Beside an axis, a row of `include` may only add to other rows.
         _ if root.entries().len() > 1 || rows.len() > MAX_MATRIX_ROWS => Vec::new(),
         _ => row_flaws(keys, rows),
@@ -167,7 +167,7 @@ fn row_flaws(keys: &Builds, rows: &[Node<'_>]) -> Vec<Found> {
         let repeats = repeats(&rows);
         match shard_flaw(keys, config, &rows).filter(|_| !has_unknown) {
             // The row that is written twice was meant to be the missing one.
-            Some((flaw, span)) => found.push((flaw, repeats.first().map_or(span, |it| it.1), None)),
+            Some((defect, span)) => found.push((defect, repeats.first().map_or(span, |it| it.1), None)),
             None => found.extend(repeats),
         }
     }
@@ -180,13 +180,13 @@ fn repeats(rows: &[Node<'_>]) -> Vec<Found> {
         let members = row.entries().iter().map(|it| Some((it.key.text.to_owned(), it.value.text()?.to_owned())));
         let members: BTreeSet<_> = members.collect::<Option<_>>().filter(|_| row.is_mapping())?;
         let first = *seen.entry(members).or_insert(row.span());
-        (first != row.span()).then(|| (Flaw::RepeatedRow, row.span(), Some(first)))
+        (first != row.span()).then(|| (Defect::RepeatedRow, row.span(), Some(first)))
     };
     rows.iter().filter_map(repeat).collect()
 }
 
-/// The first flaw in the shards of one config. One slip can spoil two groups of shards, and is still one slip.
-fn shard_flaw(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(Flaw, Span)> {
+/// The first defect in the shards of one config. One slip can spoil two groups of shards, and is still one slip.
+fn shard_flaw(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(Defect, Span)> {
     let number = |row: &Node<'_>, key: &str| row.get(key)?.text()?.parse::<u32>().ok();
     // A row that misspells one of the two keys is no shard.
     let misspells = |row: &Node<'_>, key: &str| {
@@ -196,12 +196,12 @@ fn shard_flaw(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(Flaw, S
     let shards = rows.map(|row| Some((number(row, &keys.shards)?, number(row, &keys.shard)?, row.span())));
     let (shards, config) = (shards.collect::<Option<Vec<_>>>()?, config.to_owned());
     if let Some(&(count, shard, span)) = shards.iter().find(|(count, shard, _)| !(1..=*count).contains(shard)) {
-        return Some((Flaw::ShardOutOfRange { config, shard, count }, span));
+        return Some((Defect::ShardOutOfRange { config, shard, count }, span));
     }
     shards.iter().rev().find_map(|&(count, _, span)| {
         let is_missing = |shard: &u32| !shards.iter().any(|it| (it.0, it.1) == (count, *shard));
         let missing: Vec<u32> = (1..=count.min(MAX_MATRIX_ROWS as u32)).filter(is_missing).collect();
-        (!missing.is_empty()).then(|| (Flaw::MissingShards { config: config.clone(), missing, count }, span))
+        (!missing.is_empty()).then(|| (Defect::MissingShards { config: config.clone(), missing, count }, span))
     })
 }
 

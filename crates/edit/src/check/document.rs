@@ -15,7 +15,7 @@ use super::{JobKey, Objection};
 
 /// The scalars and mappings of a file in which nothing but names has changed, each by its start and end.
 #[derive(Default)]
-pub(super) struct Kept {
+pub(super) struct Unchanged {
     /// From the old place to the new.
     pub moves: HashMap<(u32, u32), (u32, u32)>,
     pub arrivals: HashSet<(u32, u32)>,
@@ -27,7 +27,7 @@ pub(super) struct Kept {
     pub renamed: BTreeSet<Span>,
 }
 
-impl Kept {
+impl Unchanged {
     /// The edits that start in a span.
     pub fn edits_in(&self, span: Span) -> &[Span] {
         let rest = &self.replaced[self.replaced.partition_point(|it| it.start < span.start)..];
@@ -40,7 +40,7 @@ pub(super) fn rewrite(
     file: &File<'_>,
     edits: &[&Edit],
     renames: &Renames,
-) -> Result<(Rewrite, Kept), Vec<Objection>> {
+) -> Result<(Rewrite, Unchanged), Vec<Objection>> {
     let fault = |span: Span, reason: &str| Objection::new(vec![JobKey::at(cx, span)], reason);
     let at_each_edit = |reason: &str| edits.iter().map(|edit| fault(edit.span, reason)).collect::<Vec<_>>();
     if !file.is_local() {
@@ -117,7 +117,7 @@ struct Walk<'w> {
     inserted: HashMap<Span, Vec<&'w New>>,
     /// Keys and items.
     removed: HashSet<Span>,
-    kept: Kept,
+    kept: Unchanged,
     mismatches: Vec<Span>,
 }
 

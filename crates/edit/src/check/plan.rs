@@ -9,7 +9,7 @@ use osdc_report::Intent;
 use osdc_syntax::{Arenas, Span, TextRange};
 
 use super::artifacts::{Artifact, Artifacts};
-use super::document::Kept;
+use super::document::Unchanged;
 use super::facts::{Aspect, Fact, Spot, Survey, UNKNOWN};
 use super::renames::Renames;
 use super::scripts::{self, Entries};
@@ -17,7 +17,7 @@ use super::{JobKey, Objection, Proposal, effects};
 
 pub(super) struct Comparison<'c> {
     /// By the path of each edited file.
-    kept: &'c BTreeMap<String, Kept>,
+    kept: &'c BTreeMap<String, Unchanged>,
     renames: &'c Renames,
     with_conditions: bool,
     with_values: bool,
@@ -25,7 +25,7 @@ pub(super) struct Comparison<'c> {
 
 impl<'c> Comparison<'c> {
     /// Proposals that are tried together are held to the widest of their intents.
-    pub fn new(proposals: &[&Proposal], kept: &'c BTreeMap<String, Kept>, renames: &'c Renames) -> Self {
+    pub fn new(proposals: &[&Proposal], kept: &'c BTreeMap<String, Unchanged>, renames: &'c Renames) -> Self {
         let with_conditions = proposals.iter().all(|it| it.intent != Intent::Runs);
         let with_values = proposals.iter().all(|it| matches!(it.intent, Intent::Renames(_)));
         Self { kept, renames, with_conditions, with_values }

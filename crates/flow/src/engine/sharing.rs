@@ -54,14 +54,14 @@ impl Reads {
 
 /// The frame and the row that an answer is for, where those make a difference.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Extent {
+struct Rows {
     route: u32,
     job: u32,
     frame: u32,
     row: u32,
 }
 
-impl Extent {
+impl Rows {
     const ANY: u32 = u32::MAX;
     /// A job's `if` and `strategy` are in no row.
     const NO_ROW: u32 = u32::MAX - 1;
@@ -80,7 +80,7 @@ impl Extent {
 /// Answers about a job, each kept for all the rows and frames that it holds for.
 pub(crate) struct Shared<Key, Answer> {
     /// An entry for a whole route has no answer if rows make a difference, and then says which rows.
-    entries: FxHashMap<(Extent, Key), (Option<Answer>, Reads)>,
+    entries: FxHashMap<(Rows, Key), (Option<Answer>, Reads)>,
 }
 
 impl<Key, Answer> Default for Shared<Key, Answer> {
@@ -91,20 +91,20 @@ impl<Key, Answer> Default for Shared<Key, Answer> {
 
 impl<Key: Copy + Eq + Hash, Answer: Copy> Shared<Key, Answer> {
     pub fn get(&self, site: Site<'_>, key: Key) -> Option<(Answer, Reads)> {
-        let (answer, reads) = match self.entries.get(&(Extent::of(site, Reads::default()), key))? {
-            (None, reads) => self.entries.get(&(Extent::of(site, *reads), key))?,
+        let (answer, reads) = match self.entries.get(&(Rows::of(site, Reads::default()), key))? {
+            (None, reads) => self.entries.get(&(Rows::of(site, *reads), key))?,
             whole => whole,
         };
         Some(((*answer)?, *reads))
     }
 
     pub fn insert(&mut self, site: Site<'_>, key: Key, answer: Answer, reads: Reads) {
-        let whole = self.entries.entry((Extent::of(site, Reads::default()), key)).or_default();
+        let whole = self.entries.entry((Rows::of(site, Reads::default()), key)).or_default();
         whole.1.add(reads.only_rows());
         whole.0 = Some(answer).filter(|_| !whole.1.has_any_row());
         if whole.1.has_any_row() {
-            let extent = Extent::of(site, whole.1);
-            self.entries.insert((extent, key), (Some(answer), reads.only_rows()));
+            let rows = Rows::of(site, whole.1);
+            self.entries.insert((rows, key), (Some(answer), reads.only_rows()));
         }
     }
 }

@@ -174,7 +174,10 @@ impl<'a> Symbols<'_, 'a> {
     fn runner(&mut self, path: &[Name<'a>]) -> Option<Value<'a>> {
         let site = Site { step: None, parent: None, position: 0, ..self.at.site };
         let label = self.at.engine.evaluate(site, site.job?.runs_on?);
-        let label = label.is_string().then(|| label.text(self.arena()).known())??;
+        if !label.is_string() {
+            return None;
+        }
+        let label = label.text(self.arena()).known()?;
         let systems = [("ubuntu-", "Linux"), ("windows-", "Windows"), ("macos-", "macOS")];
         Some(match systems.iter().find(|(start, _)| path[1].is("os") && label.to_lowercase().starts_with(start)) {
             Some((_, system)) => Value::computed(self.arena(), system),

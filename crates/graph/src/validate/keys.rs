@@ -8,7 +8,7 @@ use super::scalars::{admits, unknown_event};
 use super::{Spot, Walk};
 use crate::flaw::{alternatives, either};
 use crate::schema::{ACTION, Key, Shape, WORKFLOW};
-use crate::{Flaw, Harm, Topic};
+use crate::{Flaw, FlawKind, Harm};
 
 /// Without one of these, a file has no structure to speak of.
 const STRUCTURAL: [&str; 6] = ["on", "jobs", "runs", "runs-on", "type", "shell"];
@@ -56,7 +56,7 @@ impl<'a> Walk<'_, 'a, '_> {
             };
             if entry.key.text.is_empty() && chosen.is_some_and(|form| form.others().is_some()) {
                 self.report(
-                    spot.topic,
+                    spot.flaw_kind,
                     [Flaw::refused(spot.head(node), format!("{} has an empty key", spot.subject()))],
                 );
             } else if let Some(value) = value {
@@ -167,14 +167,14 @@ impl<'a> Walk<'_, 'a, '_> {
             return None;
         }
         let (key, is_event) = (entry.key, spot.name() == "on");
-        let harm = match spot.topic {
-            Topic::Trigger if !is_event => {
+        let harm = match spot.flaw_kind {
+            FlawKind::Trigger if !is_event => {
                 Harm::Sure("the trigger does not filter as written, if GitHub takes the file at all")
             }
             _ => Harm::Refused,
         };
         let flaw = Flaw::new(harm, key.span, format!("{} has no key `{}`", name_of(form), key.text));
-        let (flaw, topic) = if is_event { (unknown_event(key), Topic::Trigger) } else { (flaw, Topic::Key) };
+        let (flaw, flaw_kind) = if is_event { (unknown_event(key), FlawKind::Trigger) } else { (flaw, FlawKind::Key) };
         let (meant, mut homes) = (self.meant(key.text, form), self.homes_of(key.text));
         if homes.is_empty() {
             homes = self.homes_of(&plain_key(key.text));
@@ -198,7 +198,7 @@ impl<'a> Walk<'_, 'a, '_> {
                 Flaw { harm, ..flaw.help(format!("`{}` belongs in {}", key.text, alternatives(shown))) }
             }
         };
-        self.report(topic, [flaw]);
+        self.report(flaw_kind, [flaw]);
         meant.map(|meant| &meant.1)
     }
 
@@ -212,17 +212,17 @@ impl<'a> Walk<'_, 'a, '_> {
     ) -> Option<&'static Shape> {
         let is_rows = || entry.value.items().first().is_some_and(|item| item.is_mapping());
         let names = form.keys().iter().map(|key| key.0).filter(|name| node.get(name).is_none() || entry.key.is(name));
-        let is_axis = || spot.topic == Topic::Matrix && (!is_rows() || self.is_read_as_axis(entry.key));
+        let is_axis = || spot.flaw_kind == FlawKind::Matrix && (!is_rows() || self.is_read_as_axis(entry.key));
         let near = nearest(entry.key.text, names).filter(|_| !self.is_full() && !is_axis());
         let Some(meant) = near.and_then(|near| form.key(near)) else { return form.others() };
         let harm = match meant.1 {
-            _ if spot.topic == Topic::Matrix => Harm::Likely("GitHub makes an axis of it"),
+            _ if spot.flaw_kind == FlawKind::Matrix => Harm::Likely("GitHub makes an axis of it"),
             Shape::Any | Shape::Text => Harm::Slight("GitHub passes over it"),
             _ => Harm::Sure("GitHub passes over it"),
         };
         let flaw = Flaw::new(harm, entry.key.span, format!("{} has no key `{}`", name_of(form), entry.key.text));
         let flaw = self.misspelt(node, entry, meant, flaw);
-        self.report(Topic::Key, [flaw]);
+        self.report(FlawKind::Key, [flaw]);
         Some(&meant.1)
     }
 
@@ -245,7 +245,7 @@ impl<'a> Walk<'_, 'a, '_> {
                 if STRUCTURAL.contains(name) {
                     self.collector.problem(span, message);
                 } else {
-                    self.report(spot.topic, [Flaw::refused(span, message)]);
+                    self.report(spot.flaw_kind, [Flaw::refused(span, message)]);
                 }
             }
         }

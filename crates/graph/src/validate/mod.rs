@@ -17,7 +17,7 @@ use osdc_syntax::yaml::{Node, Scalar};
 use crate::expressions::Collector;
 use crate::flaw::alternatives;
 use crate::schema::{Constraint, Shape};
-use crate::{Flaw, MAX_FINDINGS, Position, Topic};
+use crate::{Flaw, FlawKind, MAX_FINDINGS, Position};
 pub(crate) use matrix::are_equal;
 
 const MAX_DEPTH: usize = 50;
@@ -25,12 +25,12 @@ const MAX_DEPTH: usize = 50;
 pub(crate) struct Validated<'a> {
     /// With each misspelt key read as the one that was meant, so that nothing else misses it.
     pub root: Node<'a>,
-    pub flaws: Vec<(Topic, Flaw<'a>)>,
+    pub flaws: Vec<(FlawKind, Flaw<'a>)>,
 }
 
 pub(crate) fn validate<'a>(root: Node<'a>, schema: &'static Shape, collector: &mut Collector<'a, '_>) -> Validated<'a> {
     let mut walk = Walk { collector, root, schema, flaws: Vec::new(), meant_keys: BTreeMap::new() };
-    walk.node(root, schema, Spot { key: None, is_item: false, depth: 0, position: None, topic: Topic::Value });
+    walk.node(root, schema, Spot { key: None, is_item: false, depth: 0, position: None, flaw_kind: FlawKind::Value });
     Validated { root: mend::with_keys(walk.collector.arena, root, &walk.meant_keys), flaws: walk.flaws }
 }
 
@@ -38,7 +38,7 @@ struct Walk<'w, 'a, 'b> {
     collector: &'w mut Collector<'a, 'b>,
     root: Node<'a>,
     schema: &'static Shape,
-    flaws: Vec<(Topic, Flaw<'a>)>,
+    flaws: Vec<(FlawKind, Flaw<'a>)>,
     /// By the start of the key as written.
     meant_keys: BTreeMap<u32, &'static str>,
 }
@@ -53,7 +53,7 @@ struct Spot<'a> {
     depth: usize,
     /// Absent where no expression may stand.
     position: Option<Position>,
-    topic: Topic,
+    flaw_kind: FlawKind,
 }
 
 impl<'a> Spot<'a> {
@@ -81,9 +81,9 @@ impl<'a> Walk<'_, 'a, '_> {
         self.flaws.len() + self.collector.problems.len() > MAX_FINDINGS
     }
 
-    fn report(&mut self, topic: Topic, flaws: impl IntoIterator<Item = Flaw<'a>>) {
+    fn report(&mut self, flaw_kind: FlawKind, flaws: impl IntoIterator<Item = Flaw<'a>>) {
         let room = (MAX_FINDINGS + 1).saturating_sub(self.flaws.len());
-        self.flaws.extend(flaws.into_iter().take(room).map(|flaw| (topic, flaw)));
+        self.flaws.extend(flaws.into_iter().take(room).map(|flaw| (flaw_kind, flaw)));
     }
 
     /// Gives whether the node itself has one of the shape's forms, whatever is wrong inside it.
@@ -95,7 +95,7 @@ impl<'a> Walk<'_, 'a, '_> {
             (_, Node::Scalar(scalar)) => self.scalar(scalar, shape, spot),
             _ if spot.depth == MAX_DEPTH => {
                 let message = format!("this nests deeper than GitHub's {MAX_DEPTH} levels");
-                self.report(Topic::Value, [Flaw::refused(spot.head(node), message)]);
+                self.report(FlawKind::Value, [Flaw::refused(spot.head(node), message)]);
                 false
             }
             (_, Node::Mapping(_)) => self.mapping(node, shape, spot),
@@ -113,13 +113,13 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     fn constrained(&mut self, node: Node<'a>, constraint: Constraint, shape: &'static Shape, spot: Spot<'a>) -> bool {
-        let topic = match constraint {
-            Constraint::Triggers => Topic::Trigger,
-            Constraint::Matrix => Topic::Matrix,
-            Constraint::Call | Constraint::DispatchInputs => Topic::Value,
-            _ => spot.topic,
+        let flaw_kind = match constraint {
+            Constraint::Triggers => FlawKind::Trigger,
+            Constraint::Matrix => FlawKind::Matrix,
+            Constraint::Call | Constraint::DispatchInputs => FlawKind::Value,
+            _ => spot.flaw_kind,
         };
-        let (spot, start) = (Spot { topic, ..spot }, self.collector.mark());
+        let (spot, start) = (Spot { flaw_kind, ..spot }, self.collector.mark());
         // GitHub runs a workflow with a filter that is left blank, whatever its schema says.
         let is_blank_filter =
             node.is_null() && matches!(constraint, Constraint::RefPatterns | Constraint::PathPatterns);
@@ -131,7 +131,7 @@ impl<'a> Walk<'_, 'a, '_> {
             }
             _ if fits && node.scalar().is_none_or(|scalar| scalar.template().is_none()) => {
                 let node = mend::with_keys(self.collector.arena, node, &self.meant_keys);
-                self.report(topic, constraints::check(constraint, node, spot));
+                self.report(flaw_kind, constraints::check(constraint, node, spot));
             }
             _ => {}
         }
@@ -152,10 +152,10 @@ impl<'a> Walk<'_, 'a, '_> {
             Node::Mapping(mapping) => (mapping.span, "not a mapping"),
         };
         let message = format!("{} must be {}, {found}", spot.subject(), alternatives(wanted));
-        if matches!(spot.name(), "jobs" | "steps" | "parallel") && spot.topic == Topic::Value {
+        if matches!(spot.name(), "jobs" | "steps" | "parallel") && spot.flaw_kind == FlawKind::Value {
             self.collector.problem(span, message);
         } else {
-            self.report(spot.topic, [Flaw::refused(span, message)]);
+            self.report(spot.flaw_kind, [Flaw::refused(span, message)]);
         }
         // What it reads is still of interest to the rules that ask whether something is used.
         if let Some(position) = spot.position.filter(|_| node.scalar().is_none()) {

@@ -7,7 +7,7 @@ use osdc_syntax::yaml::{Node, Scalar, Typed};
 use super::{Spot, Walk};
 use crate::flaw::either;
 use crate::schema::Shape;
-use crate::{Flaw, Harm, Topic};
+use crate::{Flaw, FlawKind, Harm};
 
 impl<'a> Walk<'_, 'a, '_> {
     pub(super) fn scalar(&mut self, scalar: &'a Scalar<'a>, shape: &'static Shape, spot: Spot<'a>) -> bool {
@@ -37,7 +37,7 @@ impl<'a> Walk<'_, 'a, '_> {
             let message =
                 format!("{} holds an expression, and is longer than GitHub's 21,000 characters", spot.subject());
             let help = "pass the values by way of `env`, or move the text to a file";
-            self.report(Topic::Value, [Flaw::refused(spot.head(Node::Scalar(scalar)), message).help(help)]);
+            self.report(FlawKind::Value, [Flaw::refused(spot.head(Node::Scalar(scalar)), message).help(help)]);
         }
         let is_invalid = || template.parts.iter().any(|part| matches!(part, Part::Invalid(..)));
         takes_text || template.sole().is_some() || is_invalid() || self.misfit(Node::Scalar(scalar), shape, spot)
@@ -58,7 +58,7 @@ impl<'a> Walk<'_, 'a, '_> {
             _ => "write the value out",
         };
         let message = format!("no expression may stand in `{}` here", spot.name());
-        self.report(Topic::Expression, [Flaw::refused(first.unwrap_or(scalar.span), message).help(help)]);
+        self.report(FlawKind::Expression, [Flaw::refused(first.unwrap_or(scalar.span), message).help(help)]);
         false
     }
 
@@ -78,7 +78,7 @@ impl<'a> Walk<'_, 'a, '_> {
                 }
             }
         };
-        self.report(spot.topic, [flaw]);
+        self.report(spot.flaw_kind, [flaw]);
         false
     }
 

@@ -33,7 +33,7 @@ use osdc_syntax::yaml::Node;
 use self::scene::{Scene, is_script_call};
 use crate::Request;
 use crate::driver::Lessons;
-use crate::sites::ec2_name;
+use crate::machine_labels::ec2_name;
 use crate::work::{Progress, Stop, Work, hold};
 
 pub(crate) fn works<'a>(

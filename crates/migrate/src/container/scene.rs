@@ -12,7 +12,7 @@ use osdc_syntax::{Span, TextRange};
 use super::hash_job::HashJobs;
 use crate::Request;
 use crate::driver::Lessons;
-use crate::sites::ec2_name;
+use crate::machine_labels::ec2_name;
 
 /// Jobs are known by the spans of their ids.
 pub(super) struct Scene<'s, 'a> {

@@ -5,7 +5,7 @@ use osdc_graph::Job;
 use osdc_syntax::edit::New;
 
 use super::scene::Scene;
-use crate::sites::ec2_name;
+use crate::machine_labels::ec2_name;
 use crate::work::{Progress, Work, hold};
 
 pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, generator: &'a Job<'a>) -> Progress {

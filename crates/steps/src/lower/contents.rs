@@ -8,7 +8,7 @@ use osdc_contract::Writes;
 use super::Lowering;
 use super::state::{Slot, SlotId};
 use super::streams::Sink;
-use crate::text::jq::Invocation as Jq;
+use crate::text::jq::JqLine;
 use crate::{Answer, InvocationId, Question, Term, TermId};
 
 /// Stands for every file that the script has not named.
@@ -120,7 +120,7 @@ impl Lowering<'_> {
     pub(super) fn jq(&mut self, arguments: &[TermId], input: TermId) -> TermId {
         let is_known = |this: &Self, text: TermId| text != TermId::UNKNOWN && this.summary.terms.is_one_word(text);
         let written: Vec<String> = arguments.iter().map(|it| self.summary.terms.masked(*it).into_owned()).collect();
-        let jq = Jq::read(&written).filter(|_| arguments.iter().all(|it| is_known(self, *it)));
+        let jq = JqLine::read(&written).filter(|_| arguments.iter().all(|it| is_known(self, *it)));
         let Some(jq) = jq else { return self.summary.terms.unknown() };
         let input = match jq.file {
             _ if jq.reads_nothing => TermId::EMPTY,

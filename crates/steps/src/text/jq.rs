@@ -43,7 +43,7 @@ const PLAIN_WORDS: [&str; 24] = [
 
 /// The words of a command, each by its index.
 #[derive(Default)]
-pub struct Invocation {
+pub struct JqLine {
     filter: usize,
     pub file: Option<usize>,
     pub reads_nothing: bool,
@@ -53,7 +53,7 @@ pub struct Invocation {
     variables: Vec<(String, usize, bool)>,
 }
 
-impl Invocation {
+impl JqLine {
     /// Gives nothing for an option that is not followed.
     pub fn read(words: &[String]) -> Option<Self> {
         let (mut jq, mut operands, mut words) = (Self::default(), Vec::new(), words.iter().enumerate());
@@ -163,11 +163,11 @@ fn depth(text: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::Invocation;
+    use super::JqLine;
 
     fn jq(words: &[&str], input: &str) -> Option<String> {
         let words: Vec<String> = words.iter().map(|it| (*it).to_owned()).collect();
-        Invocation::read(&words)?.run(|index| Some(words[index].clone()), input)
+        JqLine::read(&words)?.run(|index| Some(words[index].clone()), input)
     }
 
     #[test]

@@ -25,7 +25,9 @@ fn role<'a>(job: &JobRuns<'_, 'a>) -> Option<Finding> {
 fn upload<'a>(job: &JobRuns<'_, 'a>) -> Option<Finding> {
     let job = job.only(|run| run.has(RunnerFact::NoCredentials))?;
     let faults = job.faults(job.needing(Need::Aws), |engine, run, act| {
-        job.cx.must_pass_for_fork(engine, run, act).then(|| engine.need_of(run.leg, act, Need::Aws))??;
+        if !job.cx.must_pass_for_fork(engine, run, act) || engine.need_of(run.leg, act, Need::Aws).is_none() {
+            return None;
+        }
         if let Credentials::Optional(role) = engine.credentials(run.leg, act) { Some(role) } else { None }
     });
     let fault = first(&job, &faults)?;

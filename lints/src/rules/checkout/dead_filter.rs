@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 
 use osdc_analysis::Context;
 use osdc_analysis::tree::{Dead, Tree};
-use osdc_graph::{File, Origin, Topic, normalize, path_matches};
+use osdc_graph::{File, FlawKind, Origin, normalize, path_matches};
 use osdc_report::{Finding, Severity};
 use osdc_syntax::yaml::Scalar;
 
@@ -12,7 +12,7 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
     let tree = LazyCell::new(|| cx.tree(&Origin::Local));
     // One that could match in no repository is an invalid trigger.
     let is_sound = |text: &str| !text.is_empty() && normalize(text).is_some_and(|it| it == text);
-    let is_refused = |it: &Scalar<'a>| file.flaws(Topic::Trigger).any(|flaw| flaw.span == it.span);
+    let is_refused = |it: &Scalar<'a>| file.flaws(FlawKind::Trigger).any(|flaw| flaw.span == it.span);
     let mut by_text = BTreeMap::<&str, Finding>::new();
     for filter in file.workflow().into_iter().flat_map(|it| &it.triggers).filter_map(|it| it.paths()) {
         let Some(tree) = tree.as_ref() else { return };

@@ -1,12 +1,12 @@
 use osdc_analysis::evidence::choices;
 use osdc_analysis::{Context, flaws};
-use osdc_graph::{File, MAX_FINDINGS, Position, Topic};
+use osdc_graph::{File, FlawKind, MAX_FINDINGS, Position};
 use osdc_report::Finding;
 use osdc_syntax::expr::ExprKind;
 use osdc_syntax::nearest;
 
 pub(crate) fn check_file<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
-    findings.extend(file.flaws(Topic::Expression).map(|flaw| flaws::finding(file, flaw)));
+    findings.extend(file.flaws(FlawKind::Expression).map(|flaw| flaws::finding(file, flaw)));
     let consequence = "GitHub refuses the whole file";
     for reference in file.references().filter(|reference| !reference.is_available()).take(MAX_FINDINGS + 1) {
         let (name, available) = (&reference.path[0], reference.position.contexts());

@@ -11,15 +11,20 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
         for (what, passed, declared) in
             [("input", job.inputs(), &interface.inputs), ("secret", job.secrets(), &interface.secrets)]
         {
-            let call = Call { owner: job.node, uses, what, passed, declared };
+            let call = Passing { owner: job.node, uses, what, passed, declared };
             let reports = call.undeclared().map(|entry| call.report(cx, entry));
             findings.extend(reports.map(|finding| finding.consequence("GitHub refuses the whole workflow")));
         }
     }
     for step in file.steps() {
         let Some((uses, action)) = step.uses.as_ref().zip(cx.project.action(step)) else { continue };
-        let call =
-            Call { owner: step.node, uses, what: "input", passed: step.inputs(), declared: &action.interface.inputs };
+        let call = Passing {
+            owner: step.node,
+            uses,
+            what: "input",
+            passed: step.inputs(),
+            declared: &action.interface.inputs,
+        };
         // A composite action gets an undeclared input all the same, and a Docker action takes two more.
         let is_used = |name: &str| {
             matches!(name, "args" | "entrypoint")
@@ -93,7 +98,7 @@ fn not_in_table<'a>(cx: &Context<'a>, step: &Step<'a>) -> Vec<Finding> {
         .collect()
 }
 
-struct Call<'c, 'a> {
+struct Passing<'c, 'a> {
     owner: Node<'a>,
     uses: &'c Uses<'a>,
     what: &'static str,
@@ -101,7 +106,7 @@ struct Call<'c, 'a> {
     declared: &'c Inputs<'a>,
 }
 
-impl<'a> Call<'_, 'a> {
+impl<'a> Passing<'_, 'a> {
     fn undeclared(&self) -> impl Iterator<Item = &'a Entry<'a>> {
         let is_undeclared =
             |entry: &&Entry<'a>| entry.key.literal().is_some_and(|name| self.declared.get(name).is_none());

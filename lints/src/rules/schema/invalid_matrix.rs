@@ -1,10 +1,10 @@
 use osdc_analysis::{Context, flaws};
 use osdc_flow::Plan;
-use osdc_graph::{File, Topic};
+use osdc_graph::{File, FlawKind};
 use osdc_report::{Finding, Severity};
 
 pub(crate) fn check_file<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
-    findings.extend(file.flaws(Topic::Matrix).map(|flaw| flaws::finding(file, flaw)));
+    findings.extend(file.flaws(FlawKind::Matrix).map(|flaw| flaws::finding(file, flaw)));
 }
 
 /// A matrix that is written out is judged with its file.

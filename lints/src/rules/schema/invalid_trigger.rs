@@ -1,10 +1,10 @@
 use osdc_analysis::{Context, flaws};
-use osdc_graph::{File, Role, Topic, Trigger, Workflow};
+use osdc_graph::{File, FlawKind, Role, Trigger, Workflow};
 use osdc_report::{Finding, Severity};
 use osdc_syntax::nearest;
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
-    findings.extend(file.flaws(Topic::Trigger).map(|flaw| flaws::finding(file, flaw)));
+    findings.extend(file.flaws(FlawKind::Trigger).map(|flaw| flaws::finding(file, flaw)));
     findings.extend(file.workflow().and_then(|it| unknown_workflows(cx, it)).into_iter().flatten());
 }
 

@@ -2,11 +2,11 @@ use osdc_analysis::evidence::Evidence;
 use osdc_analysis::pipeline::artifacts::refused_names;
 use osdc_analysis::{Context, flaws};
 use osdc_flow::{Case, Plan};
-use osdc_graph::{File, Topic};
+use osdc_graph::{File, FlawKind};
 use osdc_report::Finding;
 
 pub(crate) fn check_file<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
-    findings.extend(file.flaws(Topic::Value).map(|flaw| flaws::finding(file, flaw)));
+    findings.extend(file.flaws(FlawKind::Value).map(|flaw| flaws::finding(file, flaw)));
 }
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {

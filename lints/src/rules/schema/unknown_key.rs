@@ -1,9 +1,9 @@
 use osdc_analysis::{Context, flaws};
-use osdc_graph::{File, Flaw, Harm, Topic};
+use osdc_graph::{File, Flaw, FlawKind, Harm};
 use osdc_report::Finding;
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
-    findings.extend(file.flaws(Topic::Key).map(|flaw| match is_stray_input(cx, file, flaw) {
+    findings.extend(file.flaws(FlawKind::Key).map(|flaw| match is_stray_input(cx, file, flaw) {
         true => {
             let help = Some("it is an input, and belongs under `with`".to_owned());
             flaws::finding(file, &Flaw { harm: Harm::Refused, help, ..flaw.clone() })

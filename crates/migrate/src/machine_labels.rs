@@ -12,7 +12,7 @@ use crate::work::{Progress, Work, hold};
 
 /// A label of a Linux EC2 machine.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Site<'a> {
+pub(crate) struct MachineLabel<'a> {
     /// Without any prefix.
     pub name: &'a str,
     /// The name, with a prefix that is written right before it.
@@ -33,7 +33,7 @@ pub(crate) fn no_runner_like(label: &str) -> String {
     }
 }
 
-impl<'a> Site<'a> {
+impl<'a> MachineLabel<'a> {
     /// Gives nothing for a label of another kind.
     pub fn of(cx: &Context<'a>, label: Text<'a>) -> Progress<Option<Self>> {
         let shown = label.shown();
