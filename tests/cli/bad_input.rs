@@ -144,3 +144,24 @@ fn output_is_the_same_whatever_the_threads_the_order_or_the_folder() {
         assert_eq!(example.shell(script).stdout, expected, "{script}");
     }
 }
+
+#[test]
+fn a_value_that_is_handed_on_too_often_is_listed_as_unchecked() {
+    let reasons = |steps: usize| {
+        let step = |index: usize| {
+            format!(
+                "      - id: s{}\n        run: echo v=${{{{ steps.s{index}.outputs.v }}}} >> $GITHUB_OUTPUT\n",
+                index + 1
+            )
+        };
+        let workflow = format!(
+            "on: push\njobs:\n  job:\n    runs-on: mt-l-x86iavx512-8-64\n    container: python:3.13\n    steps:
+      - id: s0\n        run: echo v=yes >> $GITHUB_OUTPUT\n{}      - if: steps.s{steps}.outputs.v == 'yes'\n        run: docker ps\n",
+            (0..steps).map(step).collect::<String>()
+        );
+        let report = Sandbox::with_workflow(&workflow).run(&["--format", "json"]).json();
+        (report["summary"]["errors"].clone(), report["unchecked"][0]["reason"].clone())
+    };
+    assert_eq!(reasons(150), (1.into(), serde_json::Value::Null));
+    assert_eq!(reasons(300), (0.into(), "a value is handed on too many times to follow".into()));
+}

@@ -92,9 +92,13 @@ impl<'a> Context<'a> {
         let summary = self.summary_of(script);
         let invocations = summary.invocations().map(|id| summary.invocation(id));
         let mut own = invocations.filter(|it| it.home == Home::Own && it.full_range == command.full_range).peekable();
+        if own.peek().is_none() {
+            // The engine does not get to it, as in a function that only a trap calls.
+            return self.contract.programs.has(command.program(), |it| it.only_prints) && command.output().is_none();
+        }
         let only_prints =
             |it: &Invocation| it.usages.iter().any(|id| self.contract.programs.usage(*id).record.only_prints);
-        own.peek().is_some() && own.all(|it| it.is_shown && only_prints(it))
+        own.all(|it| it.is_shown && only_prints(it))
     }
 }
 

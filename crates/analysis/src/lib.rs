@@ -26,6 +26,7 @@ mod runners;
 mod scale_set_search;
 pub mod scale_sets;
 
+mod stray_variables;
 mod supply;
 mod targets;
 pub mod tree;

@@ -90,7 +90,7 @@ impl<'a> Context<'a> {
     /// The script files that a workflow's jobs run.
     fn scripts_of(&self, workflow: &'a Workflow<'a>) -> Vec<&'a File<'a>> {
         let (ids, _) = self.with_intended_plan(workflow, |cx, plan| {
-            let processes = crate::job::jobs(cx, plan, |_| true).flat_map(|job| job.processes());
+            let processes = crate::job::routes(cx, plan, |_| true).flat_map(|job| job.processes());
             processes.flat_map(|it| it.files(plan.world)).collect::<BTreeSet<_>>()
         });
         ids.into_iter().map(|id| self.project.file(id)).collect()

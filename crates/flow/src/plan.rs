@@ -214,7 +214,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The runs of each job, together for all its rows and for those of its callers.
-    pub fn runs_by_job(&self) -> impl Iterator<Item = impl Iterator<Item = &Run<'a>>> {
+    pub fn runs_by_route(&self) -> impl Iterator<Item = impl Iterator<Item = &Run<'a>>> {
         self.kindred.iter().map(|indices| indices.iter().map(|index| &self.runs[*index]))
     }
 

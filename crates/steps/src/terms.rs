@@ -218,6 +218,14 @@ impl Terms {
         }
     }
 
+    /// The variables among its parts that the script has not set itself, and that have no fallback.
+    pub fn inherited_in<'t>(&'t self, id: &'t TermId) -> impl Iterator<Item = &'t str> {
+        self.parts(id).iter().filter_map(|part| match self.get(*part) {
+            Term::Inherited(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
     pub(crate) fn items(&self, id: TermId) -> Option<&[TermId]> {
         if let Term::List(items) = self.get(id) { Some(items) } else { None }
     }

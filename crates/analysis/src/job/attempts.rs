@@ -14,17 +14,19 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         test: impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>, Truth) -> Option<T>,
     ) -> Vec<Fault<'p, 'a, T>> {
         let acts = acts.into_iter().take_while(|_| !self.plan.is_exhausted());
-        acts.filter_map(|act| self.attempt(act, &test)).collect()
+        acts.flat_map(|act| self.attempt(act, &test)).collect()
     }
 
+    /// The first run of each call in which the act fails.
     fn attempt<T: Copy>(
         &self,
         act: Act<'a>,
         test: &impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>, Truth) -> Option<T>,
-    ) -> Option<Fault<'p, 'a, T>> {
-        let mut cleared = Cleared::default();
+    ) -> Vec<Fault<'p, 'a, T>> {
+        let (mut faults, mut cleared) = (Vec::new(), Cleared::default());
+        let mut last_found = None::<&Run<'a>>;
         for run in self.runs.iter().filter(|run| act.is_of(run)) {
-            if cleared.covers(run) {
+            if cleared.covers(run) || last_found.is_some_and(|last| last.leg.is_same_job(run.leg)) {
                 continue;
             }
             let found = self.plan.find_surest(run, act.scenario(), |engine| {
@@ -32,13 +34,15 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 let reach = runs.min(branches_taken(engine, run, act)?);
                 Some((reach, test(engine, run, act, reach)?))
             });
-            if let Some(case) = found.case {
-                let (fault, is_passed_over) =
-                    (Fault::new(self.plan, run, act, case)?, act.command.is_some_and(Command::is_passed_over));
-                return Some(Fault { is_tolerated: fault.is_tolerated || is_passed_over, ..fault });
-            }
-            cleared.add(run, found.reads);
+            let Some(case) = found.case else {
+                cleared.add(run, found.reads);
+                continue;
+            };
+            last_found = Some(run);
+            let is_passed_over = act.command.is_some_and(Command::is_passed_over);
+            let fault = Fault::new(self.plan, run, act, case);
+            faults.extend(fault.map(|fault| Fault { is_tolerated: fault.is_tolerated || is_passed_over, ..fault }));
         }
-        None
+        faults
     }
 }

@@ -13,7 +13,7 @@ mod private_folders;
 mod secrets;
 mod services;
 mod spellings;
-mod stray_variables;
+
 mod syntax_errors;
 pub mod token;
 mod unexported;
@@ -35,7 +35,7 @@ use self::cleared::Cleared;
 use crate::Context;
 use crate::evidence::main_piece;
 
-/// Some of the runs of one job, in any rows of its own and of its callers: those that a question is about.
+/// Some of the runs of one job: those that a question is about.
 pub struct JobRuns<'p, 'a> {
     pub cx: &'p Context<'a>,
     pub plan: &'p Plan<'a>,
@@ -69,10 +69,20 @@ pub fn jobs<'p, 'a>(
     plan: &'p Plan<'a>,
     test: impl Fn(&Run<'a>) -> bool,
 ) -> impl Iterator<Item = JobRuns<'p, 'a>> {
-    plan.runs_by_job().filter_map(move |runs| {
-        let runs: Vec<_> = runs.filter(|run| test(run) && !run.scenario.is_speculative()).collect();
-        (!runs.is_empty()).then_some(JobRuns { cx, plan, runs })
-    })
+    let jobs = plan.runs.chunk_by(|a, b| a.leg.is_same_job(b.leg));
+    jobs.filter_map(move |runs| JobRuns::of(cx, plan, runs.iter().filter(|run| test(run))))
+}
+
+/// The same, but a job is taken once for all the rows of its callers, which spares most questions.
+///
+/// It gives the same faults, yet its acts may belong to different calls. So it serves only rules that judge each fault on
+/// its own.
+pub fn routes<'p, 'a>(
+    cx: &'p Context<'a>,
+    plan: &'p Plan<'a>,
+    test: impl Fn(&Run<'a>) -> bool,
+) -> impl Iterator<Item = JobRuns<'p, 'a>> {
+    plan.runs_by_route().filter_map(move |runs| JobRuns::of(cx, plan, runs.filter(|run| test(run))))
 }
 
 /// The jobs whose runner has this fact in some row or scenario, or probably has it.
@@ -81,7 +91,16 @@ pub fn pods<'p, 'a>(
     plan: &'p Plan<'a>,
     fact: RunnerFact,
 ) -> impl Iterator<Item = JobRuns<'p, 'a>> {
-    jobs(cx, plan, move |run| run.may_have(fact) && !is_in_wrong_lane(cx, run))
+    jobs(cx, plan, move |run| is_pod(cx, run, fact))
+}
+
+/// The same by [`routes`].
+pub fn pod_routes<'p, 'a>(
+    cx: &'p Context<'a>,
+    plan: &'p Plan<'a>,
+    fact: RunnerFact,
+) -> impl Iterator<Item = JobRuns<'p, 'a>> {
+    routes(cx, plan, move |run| is_pod(cx, run, fact))
 }
 
 /// The runs whose runner surely has this fact.
@@ -93,12 +112,21 @@ pub fn pod_runs<'p, 'a>(
     pods(cx, plan, fact).flat_map(|pod| pod.runs).filter(move |run| run.has(fact))
 }
 
+fn is_pod<'a>(cx: &Context<'a>, run: &Run<'a>, fact: RunnerFact) -> bool {
+    run.may_have(fact) && !is_in_wrong_lane(cx, run)
+}
+
 /// An OSDC label that reaches the EC2 job of a shared workflow is one mistake, and not one for each of its steps.
 fn is_in_wrong_lane<'a>(cx: &Context<'a>, run: &Run<'a>) -> bool {
     !run.has_container() && run.leg.frame.workflow.interface.as_ref().is_some_and(|it| it.has_input(&cx.names().lane))
 }
 
 impl<'p, 'a> JobRuns<'p, 'a> {
+    fn of(cx: &'p Context<'a>, plan: &'p Plan<'a>, runs: impl Iterator<Item = &'p Run<'a>>) -> Option<Self> {
+        let runs: Vec<_> = runs.filter(|run| !run.scenario.is_speculative()).collect();
+        (!runs.is_empty()).then_some(Self { cx, plan, runs })
+    }
+
     /// Those of its runs that pass `test`, if any do.
     pub fn only(&self, test: impl Fn(&Run<'a>) -> bool) -> Option<Self> {
         let runs: Vec<_> = self.runs.iter().copied().filter(|run| test(run)).collect();
@@ -216,8 +244,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
 
     /// The acts that a run reaches, and for which `test` gives something there.
     ///
-    /// `test` holds the engine, so it cannot ask this job or its plan. The step must surely run. Runs that have their label
-    /// from one place, and one image, count once.
+    /// `test` holds the engine, so it cannot ask this job or its plan. The step must surely run. Runs of one call that have
+    /// their label from one place, and one image, count once.
     pub fn faults<T: Copy>(
         &self,
         acts: impl IntoIterator<Item = Act<'a>>,
@@ -238,9 +266,13 @@ impl<'p, 'a> JobRuns<'p, 'a> {
     ) {
         let image = |run: &Run<'a>| run.image.map(|image| image.shown);
         let source = |run: &Run<'a>| (main_piece(run.label()).and_then(|piece| piece.at), image(run));
-        let (first, mut cleared) = (faults.len(), Cleared::default());
+        let (mut first, mut cleared) = (faults.len(), Cleared::default());
         for run in self.runs.iter().filter(|run| act.is_of(run)) {
-            if cleared.covers(run) || faults[first..].iter().any(|it| it.is_sure && source(it.run) == source(run)) {
+            if faults[first..].last().is_some_and(|last| !last.run.leg.is_same_job(run.leg)) {
+                first = faults.len();
+            }
+            let stands_for_it = |it: &Fault<'p, 'a, T>| it.is_sure && !it.is_tolerated && source(it.run) == source(run);
+            if cleared.covers(run) || faults[first..].iter().any(stands_for_it) {
                 continue;
             }
             let found = self.plan.find_surest(run, act.scenario(), |engine| {

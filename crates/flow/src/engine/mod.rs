@@ -23,7 +23,7 @@ use std::ops::Deref;
 use osdc_contract::Contract;
 use osdc_fleet::Catalogue;
 use osdc_fleet::scale_sets::ScaleSets;
-use osdc_graph::{Project, Workflow};
+use osdc_graph::{Job, Project, Workflow};
 use osdc_syntax::{Arena, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -215,10 +215,21 @@ impl<'a> Engine<'a> {
     }
 
     /// Starts on a value that another waits for, unless too many wait already.
-    pub(crate) fn enter(&mut self) -> bool {
-        let has_room = self.pending < MAX_PENDING && self.spend(1);
+    pub(crate) fn enter(&mut self, site: Site<'a>) -> bool {
+        let has_room = !self.is_too_deep(site.frame, site.job) && self.spend(1);
         self.pending += usize::from(has_room);
         has_room
+    }
+
+    /// Whether too many values wait on one another, which leaves the job unchecked in part.
+    fn is_too_deep(&mut self, frame: &Frame<'a>, job: Option<&Job<'a>>) -> bool {
+        if self.pending < MAX_PENDING {
+            return false;
+        }
+        let job = frame.caller.map(|call| call.top().job).or(job);
+        let span = job.map(|job| job.id.span).or_else(|| frame.workflow.triggers_head());
+        self.unchecked.extend(span.map(|span| (span, "a value is handed on too many times to follow")));
+        true
     }
 
     /// Gives nothing once the jobs' scripts have had their share, which is no fault of the workflow.
@@ -247,7 +258,7 @@ impl<'a> Engine<'a> {
         fact: StepFact<'a>,
         compute: impl FnMut(&mut Self) -> Value<'a>,
     ) -> Value<'a> {
-        if self.pending >= MAX_PENDING {
+        if self.is_too_deep(site.frame, site.job) {
             return Value::unknown(Hole::Other);
         }
         let key = (site.position as u32, fact);
@@ -387,7 +398,7 @@ impl<'a> Engine<'a> {
             self.reads.add(*reads);
             return cases;
         }
-        if self.pending >= MAX_PENDING {
+        if self.is_too_deep(frame, None) {
             return &[];
         }
         self.frame_facts.insert(key, Default::default());

@@ -127,17 +127,14 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn step_output(&mut self, site: Site<'a>, id: &str, name: &'a str) -> Value<'a> {
-        let Some(path) = self.earlier_step(site, id).filter(|_| self.enter()) else {
+        let Some(path) = self.earlier_step(site, id).filter(|_| self.spend(1)) else {
             return Value::some_text(&self.arena, Hole::Other);
         };
         let site = Site { after_failure: false, ..site.at(path) };
-        let value =
-            self.step_memo(site, StepFact::Output(name), |engine| match engine.holds(site, path.step.condition) {
-                Truth::No => Value::empty(),
-                _ => engine.modelled_output(site, path, name).unwrap_or_else(|| engine.action_output(site, path, name)),
-            });
-        self.leave();
-        value
+        self.step_memo(site, StepFact::Output(name), |engine| match engine.holds(site, path.step.condition) {
+            Truth::No => Value::empty(),
+            _ => engine.modelled_output(site, path, name).unwrap_or_else(|| engine.action_output(site, path, name)),
+        })
     }
 
     fn action_output(&mut self, site: Site<'a>, path: &'a StepPath<'a>, name: &str) -> Value<'a> {

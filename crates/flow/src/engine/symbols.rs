@@ -73,7 +73,7 @@ impl<'a> Engine<'a> {
     }
 
     fn symbolic(&mut self, site: Site<'a>, node: Node<'a>, reader: Reader) -> Value<'a> {
-        let Some(scalar) = node.scalar().filter(|_| self.enter()) else { return Value::unknown(Hole::Other) };
+        let Some(scalar) = node.scalar().filter(|_| self.enter(site)) else { return Value::unknown(Hole::Other) };
         let value = Evaluator { scope: &mut Symbols { at: At { engine: self, site }, reader }, scalar }.scalar();
         self.leave();
         value.unwrap_or(Value::unknown(Hole::Other))

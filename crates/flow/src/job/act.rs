@@ -77,9 +77,8 @@ impl<'a> Command<'a> {
 
     /// The variables in its words, or in the name of its input file, that the script has not set itself, and that have no fallback.
     pub fn inherited_variables(self) -> impl Iterator<Item = &'a str> {
-        let terms = &self.process.summary.terms;
-        let parts = self.words().iter().chain([&self.invocation().input_file]).flat_map(|word| terms.parts(word));
-        parts.filter_map(|part| if let Term::Inherited(name) = terms.get(*part) { Some(name.as_str()) } else { None })
+        let words = self.words().iter().chain([&self.invocation().input_file]);
+        words.flat_map(move |word| self.process.summary.terms.inherited_in(word))
     }
 
     /// The variables that its script has set, and has not exported.
@@ -165,6 +164,14 @@ impl<'a> Act<'a> {
             Subject::Facility(_, usage) => usage.map(|id| contract.programs.usage(id)),
             _ => None,
         }
+    }
+
+    /// Whether the path of its effect is made of this variable, as the script inherits it.
+    pub fn has_path_from(self, variable: &str) -> bool {
+        let Some((process, Effect { subject: Subject::Path(_, path), .. })) = self.effect else { return false };
+        let terms = &process.summary.terms;
+        let written = if let Term::Path(_folder, written) = terms.get(*path) { written } else { path };
+        terms.inherited_in(written).any(|name| name == variable)
     }
 
     /// Whether its effect is that it needs a file, which it runs.

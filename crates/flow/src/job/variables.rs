@@ -8,7 +8,7 @@ use osdc_syntax::yaml::{Entry, Node};
 
 use super::{Act, Location, Process, StepShell};
 use crate::site::Site;
-use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Piece, Root, Run, Source, StepPath, Text, Truth, Value};
+use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Piece, Root, Source, StepPath, Text, Truth, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Variable<'a> {
@@ -116,7 +116,7 @@ impl<'a> Engine<'a> {
     }
 
     fn declared(&mut self, site: Site<'a>, name: &str) -> Variable<'a> {
-        if !self.enter() {
+        if !self.enter(site) {
             return Variable::unknown(Truth::Maybe);
         }
         // Each `env` block is evaluated without itself in sight.
@@ -221,7 +221,11 @@ impl<'a> Engine<'a> {
             let own = lowered
                 .binary_search_by_key(&path.position, |step| step.blind.step.position)
                 .map(|at| lowered[at].blind);
-            let is_understood = own.is_ok_and(|it| it.summary.exports.hidden.is_empty() && !it.summary.names_exports);
+            // A script that names the file and is seen to write nothing there may do so in a trap, or after `exec`.
+            let is_understood = own.is_ok_and(|it| {
+                let exports = &it.summary.exports;
+                exports.hidden.is_empty() && !exports.named.is_empty() && !it.summary.names_exports
+            });
             let is_unread = !is_understood && path.step.mentions("GITHUB_ENV");
             let script = is_unread.then(|| path.step.script()).flatten().into_iter().flat_map(ScriptText::code);
             let settings = [path.step.with, path.step.env].into_iter().flatten().flat_map(Node::entries);
@@ -249,18 +253,6 @@ impl<'a> Engine<'a> {
         let lowered = self.fold(leg).processes.iter().take_while(|it| it.step.position < act.step.position);
         lowered.into_iter().any(|it| it.summary.names_exports)
             || self.other_language_names(leg, Act::of(act.step), "GITHUB_ENV")
-    }
-
-    /// Whether the job may have run a step or a file that is not followed as shell.
-    pub fn follows_other_language(&mut self, run: &Run<'a>, act: Act<'a>) -> bool {
-        let is_other_language = |path: &&StepPath<'a>| match StepShell::as_written(run.leg.job, path) {
-            StepShell::Default => path.step.run.is_some() && run.is_on_windows(),
-            shell => path.step.run.is_some() && !shell.may_be_posix(),
-        };
-        self.steps(run.leg.job).iter().take(act.step.position).any(is_other_language)
-            || self
-                .before(run.leg, act, Verb::Needs.of(Kind::Path))
-                .any(|it| it.runs_file() && !self.is_followed(run.leg, it))
     }
 
     /// Whether the job has run a step or a file that is not shell, and that holds `text`.

@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::jobs;
 use osdc_analysis::job::paths::{Made, MissingPath, PathKind, is_ci_file};
+use osdc_analysis::job::routes;
 use osdc_contract::RunnerFact;
 use osdc_fleet::Fleet;
 use osdc_flow::{Plan, Run};
@@ -11,7 +11,7 @@ use osdc_syntax::Span;
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     let tree = cx.tree(&Origin::Local);
     let is_only_for_tags = plan.events.iter().all(|event| event.tag_under("").is_some());
-    for job in jobs(cx, plan, |_| true) {
+    for job in routes(cx, plan, |_| true) {
         for (fault, missing) in job.missing_paths(tree.as_ref()) {
             let is_local = missing.checkout.as_ref().is_none_or(|(origin, _)| **origin == Origin::Local);
             let may_be_left = missing.checkout.is_none() && !starts_empty(cx, fault.run);

@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
 use osdc_analysis::job::blanks::{Sink, always_blank};
-use osdc_analysis::job::jobs;
+use osdc_analysis::job::routes;
 use osdc_flow::{Cause, Command, Plan};
 use osdc_graph::File;
 use osdc_report::Finding;
@@ -26,7 +26,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
                 .help(format!("go by whether `inputs.{}` is set, and not by the event", passed.key.text));
         findings.push(finding);
     }
-    for job in jobs(cx, plan, |run| !run.dormant) {
+    for job in routes(cx, plan, |run| !run.dormant) {
         for fault in job.unexported_reads() {
             let finding = Finding::warning(
                 fault.span(),

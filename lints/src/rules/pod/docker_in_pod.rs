@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span, main_piece};
-use osdc_analysis::job::{Fault, JobRuns, pod_runs, pods};
+use osdc_analysis::job::{Fault, JobRuns, pod_routes, pod_runs};
 use osdc_contract::{Need, RunnerFact};
 use osdc_flow::{Plan, Run};
 use osdc_graph::StepContainer;
@@ -8,10 +8,10 @@ use osdc_report::Finding;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     findings.extend(pod_runs(cx, plan, RunnerFact::NoDocker).filter_map(|run| unstartable(cx, run)));
-    findings.extend(pods(cx, plan, RunnerFact::CopiedWorkspace).flat_map(|pod| lost_outputs(&pod)));
+    findings.extend(pod_routes(cx, plan, RunnerFact::CopiedWorkspace).flat_map(|pod| lost_outputs(&pod)));
     let (shared, action) = (cx.contract.repositories.shared_name(), &cx.contract.steps.remote_build);
     let remote = format!("build and push on remote BuildKit, as with {shared}'s `{action}`");
-    for pod in pods(cx, plan, RunnerFact::NoDocker) {
+    for pod in pod_routes(cx, plan, RunnerFact::NoDocker) {
         for fault in pod.unmet(Need::Daemon) {
             let what = fault.value;
             let input = fault.act.step.known.and_then(|it| fault.act.step.step.input(it.if_input.as_ref()?));

@@ -1,8 +1,8 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span};
 use osdc_analysis::job::{Exposure, HostPathUse, JobRuns, jobs, pods};
-use osdc_contract::RunnerFact;
-use osdc_flow::{Command, Plan, Run};
+use osdc_contract::{RunnerFact, Writes};
+use osdc_flow::{Command, Plan, Run, Truth};
 use osdc_report::{Finding, Safety};
 use osdc_steps::{Kind, Verb};
 
@@ -46,11 +46,26 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
 
 /// The hooks copy the event's file into a pod only if its container lists a volume.
 fn event_file(pod: &JobRuns<'_, '_>) -> Vec<Finding> {
-    let opens = |it: Command<'_>| {
-        it.inherited_variables().any(|name| name == "GITHUB_EVENT_PATH")
-            && !it.has_fact(pod.cx.contract, |it| it.only_prints)
+    const VARIABLE: &str = "GITHUB_EVENT_PATH";
+    let contract = pod.cx.contract;
+    let names_it = |command: Command<'_>| command.inherited_variables().any(|name| name == VARIABLE);
+    // A script file is mostly written to run outside CI too, and does without the event there.
+    let opens =
+        |it: Command<'_>| names_it(it) && !it.is_in_file() && !it.has_fact(contract, |it| it.only_prints || it.silent);
+    let commands = pod.effects(Verb::Needs, Kind::Value, |act| act.command.is_some_and(opens));
+    let is_written = || {
+        let copies =
+            |it: Command<'_>| names_it(it) && it.has_fact(contract, |it| it.writes == Some(Writes::LastOperand));
+        pod.any_effects(Verb::Provides.of(Kind::Path)).iter().any(|act| act.has_path_from(VARIABLE))
+            || !pod.commands(copies).is_empty()
     };
-    let faults = pod.reached(pod.effects(Verb::Needs, Kind::Value, |act| act.command.is_some_and(opens)));
+    if commands.is_empty() || is_written() {
+        return Vec::new();
+    }
+    let faults = pod.faults(commands, |engine, run, act| {
+        let is_replaced = engine.variable_of(run.leg, act, VARIABLE).is_set == Truth::Yes;
+        (!is_replaced && !engine.is_followed(run.leg, act)).then_some(())
+    });
     let report = |span| {
         Finding::warning(span, "a pod has no file at `GITHUB_EVENT_PATH`")
             .consequence("the command cannot open it")

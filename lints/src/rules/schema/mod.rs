@@ -19,7 +19,7 @@ rules! {
         "An event, filter or schedule that cannot work";
     invalid_matrix: "invalid-matrix", Error, Load, [File, Plan],
         "A matrix with an empty axis, an idle `exclude` or a repeated row";
-    undefined_property: "undefined-property", Error, Job, [File, Plan],
+    undefined_property: "undefined-property", Error, Job, [File],
         "A read of something that nothing defines";
     expression_type: "expression-type", Error, Job, [File],
         "An object used as text, or a scalar used as an object";

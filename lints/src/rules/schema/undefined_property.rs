@@ -1,25 +1,18 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::choices;
-use osdc_analysis::job::jobs;
-use osdc_flow::Plan;
 use osdc_graph::{File, Owner, UndefinedRead};
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::{mistyped, same_but_for_digits};
 
-pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for (place, setting) in jobs(cx, plan, |run| cx.is_local(run.leg.job.id.span)).flat_map(|job| job.stray_variables())
-    {
-        let is_idle = cx.is_only_shown(cx.file_at(place.span()), place);
+pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
+    for (place, setting) in cx.stray_variables(file) {
         let finding = Finding::warning(place.span(), format!("only another step has the variable `{}`", place.text()))
-            .at_most(if is_idle { Severity::Note } else { Severity::Warning })
+            .at_most(if cx.is_only_shown(file, place) { Severity::Note } else { Severity::Warning })
             .related(setting.key.span, "this ends with its step")
             .consequence("the value is silently empty")
             .help("set it under the job's `env`");
         findings.push(finding);
     }
-}
-
-pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     for mut read in file.undefined_reads() {
         // A switch is often left without a row, so it takes a closer name to suspect a slip.
         if read.owner == Owner::Matrix && read.may_be_absent {
@@ -90,7 +83,6 @@ fn report<'a>(file: &File<'a>, read: &UndefinedRead<'a>, severity: Severity) -> 
         "the value is silently empty"
     };
     // `KEY_2` is no slip for `KEY_1`, and a read that does no harm may be meant.
-
     let slip = read.near.filter(|near| !read.is_harmless && !same_but_for_digits(near, name));
     let rename = slip.and_then(|near| file.editor().replace_part(read.place, near));
     Finding::new(severity, read.place.span(), message).consequence(consequence).help(help).fix(

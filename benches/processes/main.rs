@@ -1,6 +1,7 @@
 //! Times whole processes, interleaved, beside actionlint. `docs/measurements.md` gives the method.
 
-#[path = "../tests/support/mod.rs"]
+mod shapes;
+#[path = "../../tests/support/mod.rs"]
 mod support;
 
 use std::fs;
@@ -8,6 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use shapes::SHAPES;
 use support::editor::Editor;
 use support::{Sandbox, files_under};
 
@@ -31,6 +33,36 @@ fn located(program: &str) -> String {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let path = std::env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| path.is_file());
     path.unwrap_or_else(|| panic!("{program} is not on the PATH")).to_string_lossy().into_owned()
+}
+
+impl Sandbox {
+    fn quiet(&self, words: &[&str]) -> Command {
+        let mut command = self.program(words[0]);
+        command.args(&words[1..]).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    /// The median of each program's time, with the programs taking turns.
+    fn times(&self, programs: &[&[&str]], rounds: usize) -> Vec<f64> {
+        let mut times = vec![Vec::new(); programs.len()];
+        for (index, words) in programs.iter().enumerate().cycle().take(rounds * programs.len()) {
+            let mut command = self.quiet(words);
+            times[index].push(milliseconds(|| assert!(command.status().is_ok(), "cannot start {}", words[0])));
+        }
+        times.into_iter().map(median).collect()
+    }
+
+    /// The median peak of resident memory in MiB, as GNU time sees it.
+    fn memory(&self, words: &[&str]) -> f64 {
+        let peak = |_| {
+            self.quiet(&[&["time", "--quiet", "--format=%M", "--output=../peak"], words].concat())
+                .status()
+                .expect("GNU time");
+            fs::read_to_string(self.beside("peak")).expect("its output").trim().parse::<f64>().expect("a number")
+                / 1024.0
+        };
+        median((0..5).map(peak).collect())
+    }
 }
 
 struct Subject {
@@ -63,41 +95,9 @@ impl Subject {
         Self { name, sandbox, files, open }
     }
 
-    fn command(&self, words: &[&str]) -> Command {
-        let mut command = self.sandbox.program(words[0]);
-        command.args(&words[1..]).stdout(Stdio::null()).stderr(Stdio::null());
-        command
-    }
-
-    /// The median of each program's time, with the programs taking turns.
-    fn times(&self, programs: &[&[&str]], rounds: usize) -> Vec<f64> {
-        let mut times = vec![Vec::new(); programs.len()];
-        for (index, words) in programs.iter().enumerate().cycle().take(rounds * programs.len()) {
-            let mut command = self.command(words);
-            times[index].push(milliseconds(|| assert!(command.status().is_ok(), "cannot start {}", words[0])));
-        }
-        times.into_iter().map(median).collect()
-    }
-
-    /// The median peak of resident memory in MiB, as GNU time sees it.
-    fn memory(&self, words: &[&str]) -> f64 {
-        let peak = |_| {
-            self.command(&[&["time", "--quiet", "--format=%M", "--output=../peak"], words].concat())
-                .status()
-                .expect("GNU time");
-            fs::read_to_string(self.sandbox.beside("peak"))
-                .expect("its output")
-                .trim()
-                .parse::<f64>()
-                .expect("a number")
-                / 1024.0
-        };
-        median((0..5).map(peak).collect())
-    }
-
     /// From sending a change of a workflow to having its diagnostics.
     fn edit(&self, binary: &str, path: &str) -> f64 {
-        let (mut editor, text) = (Editor::start(self.command(&[binary, "server"])), self.sandbox.read(path));
+        let (mut editor, text) = (Editor::start(self.sandbox.quiet(&[binary, "server"])), self.sandbox.read(path));
         for other in &self.open {
             editor.open(other, &self.sandbox.read(other));
             editor.diagnostics(other);
@@ -137,8 +137,9 @@ fn main() {
         for it in &subjects {
             let path = file.map(|index| it.files[index].as_str());
             let programs = [&ours[..], &actionlint].map(|words| [words, path.as_slice()].concat());
-            let times = it.times(&[&programs[0], &programs[1]], ROUNDS);
-            let cells = [0, 1].map(|index| format!("{:.1} ms, {:.1} MiB", times[index], it.memory(&programs[index])));
+            let times = it.sandbox.times(&[&programs[0], &programs[1]], ROUNDS);
+            let cells =
+                [0, 1].map(|index| format!("{:.1} ms, {:.1} MiB", times[index], it.sandbox.memory(&programs[index])));
             let edit = path.map(|path| format!("{:.1} ms", it.edit(&binary, path))).unwrap_or_default();
             println!("| {} | {} | {:.2} | {edit} |", it.name, cells.join(" | "), times[1] / times[0]);
             product *= times[1] / times[0];
@@ -146,10 +147,34 @@ fn main() {
         println!("\nGeometric mean: {:.2}\n", f64::powf(product, 1.0 / subjects.len() as f64));
     }
 
-    println!("| Copies of the workflows of {} | Time | Memory |\n| --- | --- | --- |", first.name);
+    println!(
+        "| Whole repository, for `invalid-syntax` alone | osdc-lint | actionlint | Ratio |\n|{}",
+        " --- |".repeat(4)
+    );
+    for it in &subjects {
+        let times = it.sandbox.times(&[&[&binary, "--select", "invalid-syntax"], &actionlint], ROUNDS);
+        println!("| {} | {:.1} ms | {:.1} ms | {:.2} |", it.name, times[0], times[1], times[1] / times[0]);
+    }
+
+    println!("\n| Shape | 200 | 2,000 |\n| --- | --- | --- |");
+    for shape in &SHAPES {
+        let cells = [200, 2000].map(|size| {
+            let (sandbox, words) = (Sandbox::new(), [&ours[..], shape.arguments].concat());
+            shape.files(size).iter().for_each(|(path, text)| sandbox.write(path, text));
+            sandbox.git(&["init", "--quiet"]);
+            format!("{:.0} ms, {:.0} MiB", sandbox.times(&[&words], 7)[0], sandbox.memory(&words))
+        });
+        println!("| {} | {} |", shape.name, cells.join(" | "));
+    }
+
+    println!("\n| Copies of the workflows of {} | Time | Memory |\n| --- | --- | --- |", first.name);
     let originals = files_under(&first.sandbox.root().join(WORKFLOWS));
     for copies in [1, 10, 100] {
         first.multiply(&originals, copies);
-        println!("| {copies} | {:.0} ms | {:.0} MiB |", first.times(&[&ours], 7)[0], first.memory(&ours));
+        println!(
+            "| {copies} | {:.0} ms | {:.0} MiB |",
+            first.sandbox.times(&[&ours], 7)[0],
+            first.sandbox.memory(&ours)
+        );
     }
 }
