@@ -29,6 +29,7 @@ impl<'a> Engine<'a> {
         in_order(acts)
     }
 
+    /// The same, apart from what script files do.
     pub(crate) fn own_effects(
         &mut self,
         legs: &[Leg<'a>],

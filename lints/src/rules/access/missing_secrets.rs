@@ -1,5 +1,5 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::jobs;
+use osdc_analysis::job::{jobs, routes};
 use osdc_flow::Plan;
 use osdc_graph::{File, Job, Uses};
 use osdc_report::{Finding, Safety};
@@ -27,6 +27,8 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             let finding = not_passed(uses, fault.value.text(), fault.value.span());
             findings.push(cx.as_sure_as(uses, job.at_act(fault, finding)));
         }
+    }
+    for job in routes(cx, plan, |run| !run.dormant) {
         for fault in job.secrets_taken_for_variables() {
             let name = fault.value;
             let help = match cx.is_local(job.leg().job.id.span) {

@@ -1,5 +1,5 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::pods;
+use osdc_analysis::job::pod_routes;
 use osdc_contract::{Need, RunnerFact};
 use osdc_flow::{Act, Engine, Plan, Run};
 use osdc_report::Finding;
@@ -24,7 +24,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             && !engine.may_set(run.leg, act, "HF_HOME");
         is_write.then_some(act.command?.program())
     };
-    for pod in pods(cx, plan, RunnerFact::ReadOnlyHfCache).filter_map(|pod| pod.only(has_cache)) {
+    for pod in pod_routes(cx, plan, RunnerFact::ReadOnlyHfCache).filter_map(|pod| pod.only(has_cache)) {
         let by_path = pod.faults(pod.effects(Verb::Provides, Kind::Path, |act| act.command.is_some()), in_cache);
         let unmet = WRITES.iter().flat_map(|(need, help)| pod.unmet(*need).into_iter().map(|it| (it, *help)));
         for (fault, help) in unmet.chain(by_path.into_iter().map(|it| (it, WRITES[0].1))) {
