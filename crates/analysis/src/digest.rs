@@ -11,10 +11,12 @@ use osdc_syntax::{Arenas, FileId, Memo, Span};
 
 use crate::Context;
 use crate::evidence::main_piece;
+use crate::job::ListedFiles;
 use crate::pipeline::images::BuiltImages;
 use crate::pipeline::rivals::Claim;
 use crate::playbook::toolchain::{self, ImageUse};
 use crate::tree::KnownTree;
+use crate::words::WordCounts;
 
 pub struct Digest {
     pub file: FileId,
@@ -56,6 +58,11 @@ pub(crate) struct Digests {
     pub named_labels: Memo<Vec<(String, Span)>, Span>,
     /// Absent for a repository of which files are left out.
     pub trees: Memo<Option<Arc<KnownTree>>, Origin>,
+    /// By a workflow, the files that its uploads list.
+    pub listed_files: Memo<Option<Arc<ListedFiles>>, FileId>,
+    /// By a file, the words in its values, and those in the commands that only print for people.
+    pub words: Memo<Arc<WordCounts>, FileId>,
+    pub shown_words: Memo<Arc<WordCounts>, FileId>,
     /// By a label, whether the repository's deployments or CI scripts name it.
     pub deployed_labels: Memo<bool>,
     /// What limits have left unchecked outside any plan.

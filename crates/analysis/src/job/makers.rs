@@ -101,7 +101,7 @@ impl<'a> Wanted<'_, 'a> {
         if let Some(files) = self.cx.downloaded_files(self.leg, path) {
             // A folder that they are unpacked into is made too.
             let name = self.path.rsplit('/').next().unwrap_or_default();
-            let is_other_file = name.contains('.') && !name.contains('*') && !files.contains(&name);
+            let is_other_file = name.contains('.') && !name.contains('*') && files.iter().all(|it| it != name);
             if is_other_file && self.mentions(&engine.step_text(self.leg, path, "path").shown()) == 0 {
                 return Made::No;
             }

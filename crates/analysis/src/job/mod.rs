@@ -30,6 +30,7 @@ use osdc_syntax::expr::{Expr, Name};
 pub use syntax_errors::syntax_errors;
 
 use smallvec::SmallVec;
+pub(crate) use unpacked::ListedFiles;
 
 use self::cleared::Cleared;
 use crate::Context;

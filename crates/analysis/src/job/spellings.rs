@@ -4,7 +4,6 @@ use osdc_flow::{Command, StepPath, Truth};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use super::{Fault, JobRuns};
-use crate::words::count_in_file;
 
 impl<'p, 'a> JobRuns<'p, 'a> {
     /// Each with the name that is read, and the key of `env` that was meant. Nothing else in its file names that key.
@@ -16,7 +15,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 let mut keys = blocks.flat_map(Node::entries).map(|entry| entry.key);
                 let key = keys.find(|key| key.is(name) && key.text != name && cx.is_local(key.span))?;
                 let is_meant = !cx.contract.tools.system_variables.iter().any(|it| it == name)
-                    && count_in_file(cx.file_at(key.span), key.text) == 0;
+                    && cx.count_in_file(cx.file_at(key.span), key.text) == 0;
                 is_meant.then_some((name, key))
             })
         };
