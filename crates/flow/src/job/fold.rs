@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use osdc_contract::{ActionFacts, Installs, Need};
-use osdc_graph::{File, Step, Target};
+use osdc_graph::{Step, Target};
 use osdc_steps::{InvocationId, Kind, Reason, Topics, Verb};
 use osdc_syntax::{FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,8 +36,8 @@ struct StartedBy<'a> {
 pub(crate) struct Folds<'a> {
     pub(super) shell_steps: FxHashMap<Span, &'a [ShellStep<'a>]>,
     pub(super) unread_exporters: FxHashMap<Span, &'a [(usize, &'a str)]>,
-    /// By the process, and the address of its effect.
-    pub(super) unread_files: Shared<(ProcessId, usize), Option<&'a File<'a>>>,
+    /// By the process, the address of its effect, and the text.
+    pub(super) files_with_text: Shared<(ProcessId, usize, &'a str), bool>,
     /// By the position of the step.
     pub(super) checkouts: Shared<usize, Outcome<'a>>,
     pub(super) processes: Processes<'a>,

@@ -256,31 +256,38 @@ impl<'a> Engine<'a> {
     }
 
     /// Whether the job has run a step or a file that is not shell, and that holds `text`.
-    pub(super) fn other_language_names(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
+    pub(super) fn other_language_names(&mut self, leg: Leg<'a>, act: Act<'a>, text: &'a str) -> bool {
         let is_other_language = |path: &&&StepPath<'a>| !StepShell::as_written(leg.job, path).may_be_posix();
         let mut steps = self.steps(leg.job).iter().take(act.step.position).filter(is_other_language);
         if steps.any(|path| path.step.mentions(text)) {
             return true;
         }
         self.before(leg, act, Verb::Needs.of(Kind::Path)).any(|earlier| {
-            let file = if earlier.runs_file() { self.unread_file(leg, earlier) } else { None };
-            file.is_some_and(|file| file.text.contains(text)) && self.reaches(leg, earlier) != Truth::No
+            earlier.runs_file()
+                && self.may_run_file_with(leg, earlier, text)
+                && self.runs_file_with(leg, earlier, text)
+                && self.reaches(leg, earlier) != Truth::No
         })
     }
 
-    /// The file that an act runs, unless that is followed as shell. Every later act may ask, so the answer is kept.
-    fn unread_file(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<&'a osdc_graph::File<'a>> {
-        let (process, effect) = act.effect?;
-        let (site, key) = (Site::leg(leg), (process.id, std::ptr::from_ref(effect).addr()));
-        let (file, reads) = self.folds.unread_files.get(site, key).unwrap_or_else(|| {
-            let (file, reads) = self.apart(|it| if it.is_followed(leg, act) { None } else { it.own_file(leg, act) });
-            if !reads.scenario {
-                self.folds.unread_files.insert(site, key, file, reads);
-            }
-            (file, reads)
-        });
-        self.reads.add(reads);
-        file
+    /// Whether the act runs a file that holds `text`, and that is not followed as shell.
+    fn runs_file_with(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
+        !self.is_followed(leg, act) && self.own_file(leg, act).is_some_and(|file| file.text.contains(text))
+    }
+
+    /// The same in any scenario. Every later act asks, and the answer is mostly no, so it is kept.
+    fn may_run_file_with(&mut self, leg: Leg<'a>, act: Act<'a>, text: &'a str) -> bool {
+        let Some((process, effect)) = act.effect else { return false };
+        let key = (process.id, std::ptr::from_ref(effect).addr(), text);
+        self.shared(
+            Site::leg(leg),
+            |engine| &mut engine.folds.files_with_text,
+            key,
+            |engine| {
+                let cases = engine.explore(process.scenario, |engine| engine.runs_file_with(leg, act, text));
+                cases.is_none_or(|cases| cases.iter().any(|case| case.value))
+            },
+        )
     }
 
     /// The file that an act names, if it is this repository's or a part of the action that runs it.

@@ -42,30 +42,50 @@ pub(super) fn deeds<'a, T: Copy>(
     candidates: impl Fn(&JobRuns<'_, 'a>) -> Vec<Act<'a>>,
     test: impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>) -> Option<T>,
 ) -> Vec<Deed<'a, T>> {
-    let is_own = |act: &Act<'a>| match work.job.uses {
-        Some(_) => act.command.is_some_and(Command::is_passed_in),
-        None => !act.step.is_inside_known && !work.has_replaced(outermost(act.step).node.span()),
-    };
     let mut deeds: Vec<Deed<'a, T>> = Vec::new();
     for job in runs(work, scene) {
-        for act in candidates(&job).into_iter().filter(is_own) {
-            let found = job.runs.iter().filter(|run| act.is_of(run)).find_map(|run| {
-                let case = job.plan.find(run.scenario, |engine| {
-                    let value = test(engine, run, act)?;
-                    // A script workflow runs its script in one step or another.
-                    let reach =
-                        if work.job.uses.is_some() { engine.takes(run.leg, act) } else { engine.reaches(run.leg, act) };
-                    (run.dormant || reach != Truth::No).then_some(value)
-                })?;
-                let locus = job.plan.ask(case.scenario, |engine| engine.locus(run.leg, act)).into_iter().next()?.value;
-                Some(Deed { act, locus, value: case.value })
-            });
-            deeds.extend(found);
-        }
+        deeds.extend(candidates(&job).into_iter().filter_map(|act| deed(work, &job, act, &test)));
     }
     deeds.sort_by_key(|deed| (deed.act.step.position, deed.locus.span));
     deeds.dedup_by_key(|deed| (deed.act.step.position, deed.locus.span));
     deeds
+}
+
+/// Whether there is any of those [`deeds`].
+pub(super) fn has_deed<'a, T: Copy>(
+    work: &Work<'a>,
+    scene: &Scene<'_, 'a>,
+    candidates: impl Fn(&JobRuns<'_, 'a>) -> Vec<Act<'a>>,
+    test: impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>) -> Option<T>,
+) -> bool {
+    runs(work, scene).iter().any(|job| candidates(job).into_iter().any(|act| deed(work, job, act, &test).is_some()))
+}
+
+fn deed<'a, T: Copy>(
+    work: &Work<'a>,
+    job: &JobRuns<'_, 'a>,
+    act: Act<'a>,
+    test: &impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>) -> Option<T>,
+) -> Option<Deed<'a, T>> {
+    let is_own = match work.job.uses {
+        Some(_) => act.command.is_some_and(Command::is_passed_in),
+        None => !act.step.is_inside_known && !work.has_replaced(outermost(act.step).node.span()),
+    };
+    if !is_own {
+        return None;
+    }
+    job.runs.iter().filter(|run| act.is_of(run)).find_map(|run| {
+        let case = job.plan.find(run.scenario, |engine| {
+            // A script workflow runs its script in one step or another.
+            let reach = if work.job.uses.is_some() { engine.takes(run.leg, act) } else { engine.reaches(run.leg, act) };
+            if reach == Truth::No && !run.dormant {
+                return None;
+            }
+            test(engine, run, act)
+        })?;
+        let locus = job.plan.ask(case.scenario, |engine| engine.locus(run.leg, act)).into_iter().next()?.value;
+        Some(Deed { act, locus, value: case.value })
+    })
 }
 
 /// The actions and the commands that may have a need, even where they are allowed to fail.
@@ -89,7 +109,7 @@ pub(super) fn commands<'a, T: Copy>(
 
 /// Whether the job may reach a command that passes `test`.
 pub(super) fn reaches<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, test: impl Fn(Command<'a>) -> bool) -> bool {
-    !deeds(work, scene, |job| job.commands(&test), |_, _, _| Some(())).is_empty()
+    has_deed(work, scene, |job| job.commands(&test), |_, _, _| Some(()))
 }
 
 /// The commands that take a Docker daemon or its client. Each has its phrase, such as `docker run`, if it is the

@@ -43,11 +43,10 @@ fn is_wanted<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, setting: &Setting) -> b
         let candidates = |job: &JobRuns<'_, 'a>| {
             needs::needing(job, *need).into_iter().filter(|act| act.command.is_some_and(counts)).collect()
         };
-        let deeds = needs::deeds(work, scene, candidates, |engine, run, act| {
+        needs::has_deed(work, scene, candidates, |engine, run, act| {
             engine.need_of(run.leg, act, *need).filter(|(_, variables)| variables.contains(&setting.variable))?;
             engine.unmet(run.leg, act, *need)
-        });
-        !deeds.is_empty()
+        })
     };
     let is_own_choice = work.workflow.env().is_some_and(|env| env.get(&setting.variable).is_some())
         || needs::job_text(work).contains(&setting.variable);
