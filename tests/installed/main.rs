@@ -85,6 +85,8 @@ fn the_wheel_serves_pip_and_pre_commit() {
 fn cargo_installs_it_from_git() {
     let (source, example) = (published(), Sandbox::example());
     let url = format!("file://{}", source.root().display());
+    // Cargo takes a crate from git to be unchanged, and would reuse what an earlier run has left in the shared folder.
+    succeed(outside(&source, "cargo").args(["clean", "--release", "--workspace"]));
     succeed(outside(&example, "cargo").args(["install", "--locked", "--root", "../cargo", "--git", &url, "osdc-lint"]));
     assert_lints_like_ours(&example, "cargo/bin/osdc-lint");
 }
