@@ -9,7 +9,7 @@ use osdc_fleet::definitions::{CLUSTERS_PATH, Definitions};
 use osdc_fleet::scale_sets::ScaleSets;
 use osdc_fleet::{Catalogue, Instances, Mapping};
 use osdc_flow::{Caches, EventFilter, Kept, Mode, Plan, SharedWorkflows, World};
-use osdc_graph::{File, Job, Loader, Origin, Project, Remote, RepoName, Role, Sources, Workflow};
+use osdc_graph::{File, Job, Loader, Origin, Project, Remote, RepoName, Role, Sources, Step, Workflow};
 use osdc_report::{Files, SourceFile};
 use osdc_syntax::edit::Editor;
 use osdc_syntax::{Arenas, Span};
@@ -53,7 +53,6 @@ impl Clone for KeptScripts {
 pub struct Context<'a> {
     pub project: &'a Project<'a>,
     pub contract: &'a Contract,
-
     pub config: &'a Config,
     /// Another thread builds it while the first files are read.
     pub catalogue: &'a (dyn Deref<Target = Catalogue> + Sync),
@@ -200,7 +199,6 @@ impl<'a> Context<'a> {
         World {
             project: self.project,
             contract: self.contract,
-
             catalogue: self.catalogue,
             scale_sets: self.scale_sets,
             caches: self.caches,
@@ -232,6 +230,14 @@ impl<'a> Context<'a> {
 
     pub fn job_at(&self, span: Span) -> Option<&'a Job<'a>> {
         self.file_at(span).workflow()?.job_at(span)
+    }
+
+    /// The steps of the job that holds a span of `file`, or else all those of that file.
+    pub(crate) fn steps_beside(&self, file: &'a File<'a>, span: Span) -> Vec<&'a Step<'a>> {
+        match self.job_at(span) {
+            Some(job) => job.steps.iter().collect(),
+            None => file.steps().collect(),
+        }
     }
 
     pub fn is_local(&self, span: Span) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use osdc_flow::StepShell;
 use osdc_graph::{File, Step};
-use osdc_steps::{Home, Invocation, Kind, Shell, Summary, Verb};
+use osdc_steps::{Home, Kind, Shell, Summary, Verb};
 use osdc_syntax::shell::SimpleCommand;
 use osdc_syntax::yaml::{Entry, Node, Place, Scalar};
 
@@ -34,7 +34,8 @@ impl<'a> Context<'a> {
 
     /// Whether `place` is all of an input such as a checkout's `ref`, where empty asks for the default.
     pub fn is_optional_input(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
-        let entry = entry_with(self.steps_beside(file, place).into_iter().filter_map(|step| step.with), place);
+        let entry =
+            entry_with(self.steps_beside(file, place.scalar.span).into_iter().filter_map(|step| step.with), place);
         let is_whole = place.scalar.template().is_some_and(|it| it.sole().is_some());
         is_whole
             && entry.is_some_and(|entry| self.contract.payloads.optional_inputs.iter().any(|name| entry.key.is(name)))
@@ -64,15 +65,18 @@ impl<'a> Context<'a> {
     /// repository's own is there to read. Another program still may.
     pub fn is_in_unnamed_variable(&self, file: &'a File<'a>, place: Place<'a>) -> bool {
         let reads_checkout = |run: &Scalar<'_>| self.summary_of(run).topics.has(Verb::Needs.of(Kind::Path));
-        let steps = self.steps_beside(file, place).into_iter();
+        let steps = self.steps_beside(file, place.scalar.span).into_iter();
         self.variable_at(file, place).is_some_and(|(_, mentions)| mentions == 0)
             && !steps.filter_map(|step| step.run).any(reads_checkout)
     }
 
     /// The name of the variable, and how often the file has that besides.
     fn variable_at(&self, file: &'a File<'a>, place: Place<'a>) -> Option<(&'a str, usize)> {
-        let of_steps =
-            self.steps_beside(file, place).into_iter().filter(|step| step.run.is_some()).map(|step| step.env);
+        let of_steps = self
+            .steps_beside(file, place.scalar.span)
+            .into_iter()
+            .filter(|step| step.run.is_some())
+            .map(|step| step.env);
         let shared =
             [self.job_at(place.scalar.span).and_then(|job| job.env()), file.workflow().and_then(|it| it.env())];
         let name = entry_with(of_steps.chain(shared).flatten(), place)?.key.text;
@@ -91,18 +95,10 @@ impl<'a> Context<'a> {
         self.digests.shown_words.get(&file.id, count).of(name)
     }
 
-    /// The steps of the job that holds `place`, or else all those of its file.
-    fn steps_beside(&self, file: &'a File<'a>, place: Place<'a>) -> Vec<&'a Step<'a>> {
-        match self.job_at(place.scalar.span) {
-            Some(job) => job.steps.iter().collect(),
-            None => file.steps().collect(),
-        }
-    }
-
     /// The innermost command of a step's script that holds `place`.
     fn command_at(&self, file: &'a File<'a>, place: Place<'a>) -> Option<&'a SimpleCommand> {
         let holds_it = |step: &&Step<'a>| step.run.is_some_and(|run| run.span == place.scalar.span);
-        let run = self.steps_beside(file, place).into_iter().find(holds_it)?.script()?;
+        let run = self.steps_beside(file, place.scalar.span).into_iter().find(holds_it)?.script()?;
         run.tree.commands().into_iter().rfind(|command| command.range.contains(place.range))
     }
 
@@ -119,9 +115,7 @@ impl<'a> Context<'a> {
             // The engine does not get to it, as in a function that only a trap calls.
             return self.contract.programs.has(command.program(), |it| it.only_prints) && command.output().is_none();
         }
-        let only_prints =
-            |it: &Invocation| it.usages.iter().any(|id| self.contract.programs.usage(*id).record.only_prints);
-        own.all(|it| it.is_shown && only_prints(it))
+        own.all(|it| it.is_shown && it.records(self.contract).any(|record| record.only_prints))
     }
 }
 

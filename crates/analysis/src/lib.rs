@@ -25,7 +25,6 @@ pub mod renames;
 mod runners;
 mod scale_set_search;
 pub mod scale_sets;
-
 mod stray_variables;
 mod supply;
 mod targets;

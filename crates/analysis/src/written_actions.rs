@@ -7,10 +7,8 @@ use crate::Context;
 impl<'a> Context<'a> {
     /// Whether something before `step` may write the action in a folder of the checkout.
     pub fn may_write_action(&self, file: &'a File<'a>, step: &Step<'a>, folder: &str) -> bool {
-        let job = self.job_at(step.head());
-        let is_earlier =
-            |it: &&Step<'a>| it.head() < step.head() && job.is_none_or(|job| job.span().contains(it.head()));
-        let makers: Vec<&Step<'a>> = file.steps().filter(|it| it.run.is_some()).filter(is_earlier).collect();
+        let mut makers = self.steps_beside(file, step.head());
+        makers.retain(|it| it.run.is_some() && it.head() < step.head());
         if makers.is_empty() {
             return false;
         }

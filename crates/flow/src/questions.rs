@@ -18,12 +18,13 @@ pub struct Surest<'a, T> {
 impl<'a> Plan<'a> {
     /// All that a job's shell does on a topic, in order, in any of these legs. They are of one job on one route.
     pub fn effects(&self, legs: &[Leg<'a>], topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
-        self.engine().effects(legs, topic, is_wanted)
+        self.engine().effects(legs, topic, |_| true, is_wanted)
     }
 
     /// The same for the shell that is written in workflows and actions, without the files that it runs.
     pub fn own_effects(&self, legs: &[Leg<'a>], topic: Topic, is_wanted: impl Fn(Act<'a>) -> bool) -> Vec<Act<'a>> {
-        self.engine().own_effects(legs, topic, is_wanted)
+        let is_own = |act: Act<'a>| is_wanted(act) && !act.command.is_some_and(Command::is_in_file);
+        self.engine().effects(legs, topic, |process| process.starter().is_none(), is_own)
     }
 
     /// The same for all its commands.

@@ -10,10 +10,8 @@ use osdc_syntax::yaml::{Document, Entry, Node};
 use osdc_syntax::{Encoding, FileId};
 use rayon::prelude::*;
 
-use crate::load::decoded;
+use crate::load::{Store, decoded};
 use crate::remembered::Listing;
-
-use crate::load::Store;
 use crate::{
     Action, Expression, Interface, Job, Origin, Presence, Problem, Reference, Remote, RepoName, Request, Role, Sources,
     Step, Target, Uses, Workflow,

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use osdc_contract::UsageId;
+use osdc_contract::{Contract, Program, UsageId};
 use osdc_syntax::TextRange;
 use osdc_syntax::shell::Script;
 use smallvec::SmallVec;
@@ -128,6 +128,13 @@ pub struct Summary {
     pub files: Vec<ScriptId>,
     pub omissions: Vec<Omission>,
     pub(crate) answers: Vec<(Question, Answer)>,
+}
+
+impl Invocation {
+    /// The records that hold for it.
+    pub fn records<'c>(&self, contract: &'c Contract) -> impl Iterator<Item = &'c Program> {
+        self.usages.iter().map(|id| contract.programs.usage(*id).record)
+    }
 }
 
 impl Summary {

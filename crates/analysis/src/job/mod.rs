@@ -13,7 +13,6 @@ mod private_folders;
 mod secrets;
 mod services;
 mod spellings;
-
 mod syntax_errors;
 pub mod token;
 mod unexported;
@@ -27,9 +26,8 @@ use osdc_flow::{Act, Command, Engine, Leg, Location, Plan, Process, Run, StepPat
 use osdc_graph::Expression;
 use osdc_steps::{Kind, Topic, Verb};
 use osdc_syntax::expr::{Expr, Name};
-pub use syntax_errors::syntax_errors;
-
 use smallvec::SmallVec;
+pub use syntax_errors::syntax_errors;
 pub(crate) use unpacked::ListedFiles;
 
 use self::cleared::Cleared;
@@ -267,13 +265,11 @@ impl<'p, 'a> JobRuns<'p, 'a> {
     ) {
         let image = |run: &Run<'a>| run.image.map(|image| image.shown);
         let source = |run: &Run<'a>| (main_piece(run.label()).and_then(|piece| piece.at), image(run));
-        let (mut first, mut cleared) = (faults.len(), Cleared::default());
+        let (first, mut cleared) = (faults.len(), Cleared::default());
         for run in self.runs.iter().filter(|run| act.is_of(run)) {
-            if faults[first..].last().is_some_and(|last| !last.run.leg.is_same_job(run.leg)) {
-                first = faults.len();
-            }
+            let mut of_call = faults[first..].iter().rev().take_while(|it| it.run.leg.is_same_job(run.leg));
             let stands_for_it = |it: &Fault<'p, 'a, T>| it.is_sure && !it.is_tolerated && source(it.run) == source(run);
-            if cleared.covers(run) || faults[first..].iter().any(stands_for_it) {
+            if cleared.covers(run) || of_call.any(stands_for_it) {
                 continue;
             }
             let found = self.plan.find_surest(run, act.scenario(), |engine| {

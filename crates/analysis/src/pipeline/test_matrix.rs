@@ -144,7 +144,7 @@ fn judge(keys: &Builds, text: &str, is_yaml: bool, is_json: bool) -> Vec<Found> 
         Some(first) if is_yaml && root.get("include").is_none() => vec![(Defect::NoInclude, first.key.span, None)],
         // Beside an axis, a row of `include` may only add to other rows.
         _ if root.entries().len() > 1 || rows.len() > MAX_MATRIX_ROWS => Vec::new(),
-        _ => row_flaws(keys, rows),
+        _ => row_defects(keys, rows),
     }
 }
 
@@ -155,7 +155,7 @@ fn visible(text: &str, span: Span) -> Span {
     found.map_or(span, |(at, c)| Span::new(span.file, at..at + c.len_utf8()))
 }
 
-fn row_flaws(keys: &Builds, rows: &[Node<'_>]) -> Vec<Found> {
+fn row_defects(keys: &Builds, rows: &[Node<'_>]) -> Vec<Found> {
     let mut by_config = BTreeMap::<&str, Vec<Node<'_>>>::new();
     for row in rows {
         by_config.entry(row.get(&keys.config).and_then(Node::text).unwrap_or_default()).or_default().push(*row);
@@ -165,7 +165,7 @@ fn row_flaws(keys: &Builds, rows: &[Node<'_>]) -> Vec<Found> {
     let mut found = Vec::new();
     for (config, rows) in by_config {
         let repeats = repeats(&rows);
-        match shard_flaw(keys, config, &rows).filter(|_| !has_unknown) {
+        match shard_defect(keys, config, &rows).filter(|_| !has_unknown) {
             // The row that is written twice was meant to be the missing one.
             Some((defect, span)) => found.push((defect, repeats.first().map_or(span, |it| it.1), None)),
             None => found.extend(repeats),
@@ -186,7 +186,7 @@ fn repeats(rows: &[Node<'_>]) -> Vec<Found> {
 }
 
 /// The first defect in the shards of one config. One slip can spoil two groups of shards, and is still one slip.
-fn shard_flaw(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(Defect, Span)> {
+fn shard_defect(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(Defect, Span)> {
     let number = |row: &Node<'_>, key: &str| row.get(key)?.text()?.parse::<u32>().ok();
     // A row that misspells one of the two keys is no shard.
     let misspells = |row: &Node<'_>, key: &str| {

@@ -14,19 +14,19 @@ use osdc_syntax::Span;
 fn effects<'a>(plan: &Plan<'a>, leg: Leg<'a>, edited: &[Span]) -> BTreeSet<String> {
     let is_kept =
         |path: &StepPath<'a>| path.parent.is_none() && !edited.iter().any(|span| span.contains(path.step.head()));
-    let is_own = |act: &Act<'a>| is_kept(act.step) && act.process().is_some_and(|it| it.starter().is_none());
+    let is_own = |act: Act<'a>| is_kept(act.step) && act.process().is_some_and(|it| it.starter().is_none());
     let mut all = BTreeSet::new();
     for process in plan.processes(&[leg]).into_iter().filter(|it| is_kept(it.step) && it.starter().is_none()) {
         all.extend(process.summary.exports.named.iter().map(|(name, _)| format!("export `{name}`")));
         all.extend(process.summary.outputs.named.iter().map(|(name, _)| format!("set the output `{name}`")));
     }
-    for act in plan.own_effects(&[leg], Verb::Provides.of(Kind::Path), |_| true).into_iter().filter(is_own) {
+    for act in plan.own_effects(&[leg], Verb::Provides.of(Kind::Path), is_own) {
         let (Some(process), Some(Subject::Path(_, path))) = (act.process(), act.subject()) else { continue };
         let terms = &process.summary.terms;
         let name = terms.get(path).operands().last().and_then(|name| terms.text(*name)).or(terms.text(path));
         all.extend(name.map(|name| format!("write `{name}`")));
     }
-    for act in plan.own_effects(&[leg], Verb::Needs.of(Kind::Program), |_| true).into_iter().filter(is_own) {
+    for act in plan.own_effects(&[leg], Verb::Needs.of(Kind::Program), is_own) {
         let touches =
             |span: Span| edited.iter().any(|it| it.file == span.file && it.start <= span.end && span.start <= it.end);
         let is_replaced = || {

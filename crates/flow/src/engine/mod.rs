@@ -148,7 +148,6 @@ pub struct Engine<'a> {
     routes: FxHashMap<(u32, usize), u32>,
     step_lists: FxHashMap<Span, &'a [&'a StepPath<'a>]>,
     pub(crate) folds: Folds<'a>,
-
     /// The top-level jobs that were not looked into to the end.
     pub(crate) unchecked_jobs: BTreeSet<Span>,
     /// What the question at hand has read so far.
@@ -179,7 +178,6 @@ impl<'a> Engine<'a> {
             frames: FxHashMap::default(),
             step_lists: FxHashMap::default(),
             folds: Folds::default(),
-
             unchecked_jobs: BTreeSet::new(),
             reads: Reads::default(),
             resolved: Resolved::default(),

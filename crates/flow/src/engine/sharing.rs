@@ -29,6 +29,11 @@ impl Reads {
         *self = Self { rows: self.rows | other.rows, scenario: self.scenario || other.scenario };
     }
 
+    /// The row of a leg, and those of all its callers.
+    pub(crate) fn add_rows_of(&mut self, leg: Leg<'_>) {
+        leg.upward().for_each(|leg| self.add(Self::row_in(leg.frame)));
+    }
+
     pub(crate) fn only_rows(self) -> Self {
         Self { scenario: false, ..self }
     }

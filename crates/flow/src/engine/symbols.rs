@@ -7,10 +7,9 @@ use osdc_syntax::Arena;
 use osdc_syntax::expr::{Expr, Name, Status};
 use osdc_syntax::yaml::{Node, Scalar};
 
-use super::Engine;
 use super::contexts::At;
 use super::github::dotted;
-use super::{Reads, StepFact};
+use super::{Engine, StepFact};
 use crate::eval::{Evaluator, Scope};
 use crate::site::Site;
 use crate::{Data, Holder, Hole, Hop, HopKind, Leg, Piece, Source, StepPath, Text, Truth, Value};
@@ -104,8 +103,8 @@ impl<'a> Symbols<'_, 'a> {
     /// A value that is the same throughout one call of a workflow.
     fn of_frame(&mut self, hole: Hole, path: &[Name<'a>]) -> Value<'a> {
         // Each row of a caller makes a call of its own.
-        for call in self.at.site.frame.caller.into_iter().flat_map(Leg::upward) {
-            self.at.engine.reads.add(Reads::row_in(call.frame));
+        if let Some(call) = self.at.site.frame.caller {
+            self.at.engine.reads.add_rows_of(call);
         }
         match self.at.site.frame.id {
             0 => self.named(hole, &dotted(path)),

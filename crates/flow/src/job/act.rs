@@ -9,7 +9,7 @@ use osdc_syntax::{FileId, TextRange};
 use super::Process;
 use super::process::OwnText;
 use crate::site::Site;
-use crate::{Engine, Leg, Reads, Run, Scenario, StepPath, Text, Truth, World};
+use crate::{Engine, Leg, Run, Scenario, StepPath, Text, Truth, World};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Act<'a> {
@@ -50,7 +50,7 @@ impl<'a> Command<'a> {
     }
 
     pub fn has_fact(self, contract: &'a Contract, fact: impl Fn(&Program) -> bool) -> bool {
-        self.usages(contract).any(|usage| fact(usage.record))
+        self.invocation().records(contract).any(fact)
     }
 
     /// Its arguments as far as they are the same in every run, with [`UNKNOWN`] for the rest.
@@ -75,7 +75,8 @@ impl<'a> Command<'a> {
         Some(arguments.swap_remove(first)).filter(|word| !word.contains(UNKNOWN))
     }
 
-    /// The variables in its words, or in the name of its input file, that the script has not set itself, and that have no fallback.
+    /// The variables in its words, or in the name of its input file, that the script has not set itself, and that have no
+    /// fallback.
     pub fn inherited_variables(self) -> impl Iterator<Item = &'a str> {
         let words = self.words().iter().chain([&self.invocation().input_file]);
         words.flat_map(move |word| self.process.summary.terms.inherited_in(word))
@@ -216,7 +217,7 @@ impl<'a> Engine<'a> {
     /// [`Act::is_of`], for use inside a question, whose answer then depends on the rows and the scenario.
     pub fn has_act(&mut self, run: &Run<'a>, act: Act<'a>) -> bool {
         if act.legs.is_some() {
-            run.leg.upward().for_each(|leg| self.reads.add(Reads::row_in(leg.frame)));
+            self.reads.add_rows_of(run.leg);
         }
         self.reads.scenario |= !act.scenario().is_every_run();
         act.is_of(run)

@@ -14,32 +14,18 @@ pub(super) fn act_of<'a>((process, legs): Started<'a>, effect: &'a Effect) -> Ac
 }
 
 impl<'a> Engine<'a> {
-    /// All that the job's shell does on a topic, in any of these legs.
+    /// All that the processes which pass `counts` do on a topic, in any of these legs.
     pub(crate) fn effects(
         &mut self,
         legs: &[Leg<'a>],
         topic: Topic,
+        counts: impl Fn(&'a Process<'a>) -> bool,
         is_wanted: impl Fn(Act<'a>) -> bool,
     ) -> Vec<Act<'a>> {
         let mut acts = Vec::new();
-        for started @ (process, _) in self.started(legs) {
+        for started @ (process, _) in self.started(legs).iter().filter(|(process, _)| counts(process)) {
             let all = process.summary.effects(topic).iter().map(|effect| act_of(*started, effect));
             acts.extend(all.filter(|act| is_wanted(*act)));
-        }
-        in_order(acts)
-    }
-
-    /// The same, apart from what script files do.
-    pub(crate) fn own_effects(
-        &mut self,
-        legs: &[Leg<'a>],
-        topic: Topic,
-        is_wanted: impl Fn(Act<'a>) -> bool,
-    ) -> Vec<Act<'a>> {
-        let mut acts = Vec::new();
-        for started @ (process, _) in self.started(legs).iter().filter(|(process, _)| process.starter().is_none()) {
-            let all = process.summary.effects(topic).iter().map(|effect| act_of(*started, effect));
-            acts.extend(all.filter(|act| is_wanted(*act) && !act.command.is_some_and(Command::is_in_file)));
         }
         in_order(acts)
     }

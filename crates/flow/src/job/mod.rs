@@ -34,7 +34,6 @@ mod variables;
 
 pub use act::{Act, Command};
 pub use blanks::{Blank, Cause};
-
 pub use checkouts::{Checkout, GitUse, Ground, Location};
 pub(crate) use fold::{Folds, topics_of};
 pub use kept::Kept;

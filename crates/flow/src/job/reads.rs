@@ -126,9 +126,7 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn expr(&mut self, site: Site<'a>, expr: &'a Expr<'a>) -> bool {
-        let mut found = false;
-        expr.walk(&mut |inner| found = found || inner.path().is_some_and(|path| self.path(site, path)));
-        found
+        expr.any(|inner| inner.path().is_some_and(|path| self.path(site, path)))
     }
 
     fn path(&mut self, site: Site<'a>, path: &[Name<'a>]) -> bool {

@@ -24,9 +24,9 @@ pub(super) fn is_seen<'a>(
     let is_in_job = holds(needs::job_text(work));
     // A launcher such as `conda run` may stand in front.
     let is_named = |it: Command<'a>| sign.is.iter().any(|name| it.is(work.cx.contract, name) || it.has_argument(name));
-    let bears_it = |it: Command<'a>| {
-        it.file(&work.cx.literal_world()).map_or(is_in_job, |file| files.contains(&file)) && counts(it) && is_named(it)
-    };
+    let world = work.cx.literal_world();
+    let bears_it =
+        |it: Command<'a>| it.file(&world).map_or(is_in_job, |file| files.contains(&file)) && counts(it) && is_named(it);
     (is_in_job || !files.is_empty()) && needs::reaches(work, scene, bears_it)
 }
 

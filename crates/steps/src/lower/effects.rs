@@ -39,11 +39,11 @@ impl<'l> Lowering<'l> {
 
     /// The fact from the first of its records that states it.
     pub(super) fn fact<T>(&self, id: InvocationId, fact: impl Fn(&'l Program) -> Option<T>) -> Option<T> {
-        self.summary.invocation(id).usages.iter().find_map(|usage| fact(self.contract.programs.usage(*usage).record))
+        self.summary.invocation(id).records(self.contract).find_map(fact)
     }
 
     pub(super) fn has_fact(&self, id: InvocationId, fact: impl Fn(&'l Program) -> bool) -> bool {
-        self.fact(id, |record| Some(record).filter(|it| fact(it))).is_some()
+        self.summary.invocation(id).records(self.contract).any(fact)
     }
 
     /// Output is sent to this path.

@@ -81,7 +81,6 @@ struct Circumstances {
     sink: Sink,
     /// Standard output goes to the log or to the job's summary, where only people read it.
     is_shown: bool,
-
     /// What standard input holds.
     input: TermId,
     /// The name of the file that it is read from, if any.
@@ -197,7 +196,6 @@ impl Lowering<'_> {
         summary.index_effects();
         summary.guards.shrink();
         summary.terms.shrink();
-
         summary.invocations.shrink_to_fit();
         self.summary
     }

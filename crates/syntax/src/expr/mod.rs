@@ -109,25 +109,17 @@ pub struct Error<'a> {
 impl<'a> Expr<'a> {
     /// Visits this expression and all those inside it, outermost first.
     pub fn walk(&'a self, visit: &mut impl FnMut(&'a Expr<'a>)) {
-        visit(self);
-        match self.kind {
-            ExprKind::Index(left, right) | ExprKind::Compare(_, left, right) => {
-                left.walk(visit);
-                right.walk(visit);
-            }
-            ExprKind::Wildcard(inner) | ExprKind::Not(inner) => inner.walk(visit),
-            ExprKind::And(operands) | ExprKind::Or(operands) | ExprKind::Call(_, operands) => {
-                operands.iter().for_each(|operand| operand.walk(visit));
-            }
-            ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Path(_) => {}
-        }
+        self.has_part(&mut |expr| {
+            visit(expr);
+            false
+        });
     }
 
-    pub fn any(&'a self, test: impl Fn(&'a Expr<'a>) -> bool) -> bool {
-        self.has_part(&test)
+    pub fn any(&'a self, mut test: impl FnMut(&'a Expr<'a>) -> bool) -> bool {
+        self.has_part(&mut test)
     }
 
-    fn has_part(&'a self, test: &impl Fn(&'a Expr<'a>) -> bool) -> bool {
+    fn has_part(&'a self, test: &mut impl FnMut(&'a Expr<'a>) -> bool) -> bool {
         test(self)
             || match self.kind {
                 ExprKind::Index(left, right) | ExprKind::Compare(_, left, right) => {

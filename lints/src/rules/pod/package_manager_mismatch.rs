@@ -1,12 +1,12 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::main_piece;
-use osdc_analysis::job::routes;
+use osdc_analysis::job::jobs;
 use osdc_flow::{Act, Plan};
 use osdc_report::Finding;
 use osdc_steps::{Kind, Verb};
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
-    for job in routes(cx, plan, |run| cx.image_of(run).is_some_and(|image| image.family.is_some())) {
+    for job in jobs(cx, plan, |run| cx.image_of(run).is_some_and(|image| image.family.is_some())) {
         let Some(job) = job.in_their_image() else { continue };
         let family_of = |act: Act<'a>| cx.contract.family_of(act.needed_program()?);
         let uses = job.effects(Verb::Needs, Kind::Program, |act| {
@@ -20,8 +20,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         faults.retain(|fault| fault.is_sure);
         let mut scripts = Vec::new();
         for fault in faults {
-            let (call, image) = (fault.run.leg.frame.caller, fault.run.image.map(|it| it.shown));
-            let script = (call, fault.act.step.position, fault.span().file, image);
+            let script = (fault.act.step.position, fault.span().file, fault.run.image.map(|it| it.shown));
             if scripts.contains(&script) {
                 continue;
             }
