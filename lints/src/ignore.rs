@@ -85,8 +85,10 @@ fn cut_short(cx: &Context<'_>, places: impl Iterator<Item = FileId>) -> BTreeSet
     for file in &flooded {
         cx.leave_unchecked(Span::start_of(*file), "the file has so many findings that some rules have stopped looking");
     }
-    let digests = cx.focus.iter().filter_map(|file| file.workflow()).map(|workflow| cx.digest(workflow));
-    flooded.into_iter().chain(digests.filter(|digest| digest.is_exhausted).map(|digest| digest.file)).collect()
+    flooded
+        .into_iter()
+        .chain(cx.checked_plans().iter().filter(|plan| plan.is_exhausted).map(|plan| plan.file))
+        .collect()
 }
 
 /// The block scalars that hold neither shell nor YAML. What looks like a comment there may be a part of the text.

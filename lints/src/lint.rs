@@ -68,7 +68,7 @@ fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, rules: &[&'static Rule])
 
 fn check_workflow<'a>(cx: &Context<'a>, workflow: &'a Workflow<'a>, rules: &[&'static Rule]) -> Findings {
     let mut findings = check_file(cx, cx.project.file(workflow.file), rules);
-    let (in_plan, digest) = cx.with_intended_plan(workflow, |cx, plan| {
+    let in_plan = cx.check_plan(workflow, |cx, plan| {
         run(rules, |hook, found| {
             if let Hook::Plan(check) = hook {
                 check(cx, plan, found)
@@ -76,7 +76,7 @@ fn check_workflow<'a>(cx: &Context<'a>, workflow: &'a Workflow<'a>, rules: &[&'s
         })
     });
     // A plan that is cut short has one finding, which says so.
-    findings.extend(in_plan.into_iter().filter(|_| !digest.is_exhausted));
+    findings.extend(in_plan.unwrap_or_default());
     findings
 }
 

@@ -15,6 +15,7 @@ use osdc_syntax::edit::Editor;
 use osdc_syntax::{Arenas, Span};
 use rayon::prelude::*;
 
+use crate::checked::Checked;
 use crate::digest::Digests;
 use crate::{Config, runners, scale_set_search};
 
@@ -65,6 +66,7 @@ pub struct Context<'a> {
     pub(crate) others: &'a [Remote],
     pub(crate) today: Option<&'a str>,
     pub(crate) digests: &'a Digests,
+    pub(crate) checked: &'a Mutex<Checked>,
     pub(crate) caches: &'a Caches,
     /// They are looked for when first asked for.
     pub scale_sets: &'a (dyn Deref<Target = ScaleSets> + Sync),
@@ -103,6 +105,7 @@ impl<'a> Context<'a> {
                 others: &setup.others,
                 today: setup.today.as_deref(),
                 digests: &Digests::default(),
+                checked: &Mutex::default(),
                 caches: &caches,
                 scale_sets: &LazyLock::new(|| scale_set_search::find(project, setup)),
             })

@@ -1,12 +1,10 @@
 //! What outlasts a plan. A plan is dropped once it is checked, so that the next one can use its memory.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use osdc_flow::{EventFilter, Hole, Host, Limit, Mode, Plan};
+use osdc_flow::{EventFilter, Hole, Host, Mode, Plan};
 use osdc_graph::{Job, Origin, Workflow};
-use osdc_report::{Unchecked, UncheckedKind};
-use osdc_steps::Reason;
 use osdc_syntax::{Arenas, FileId, Memo, Span};
 
 use crate::Context;
@@ -18,16 +16,13 @@ use crate::playbook::toolchain::{self, ImageUse};
 use crate::tree::KnownTree;
 use crate::words::WordCounts;
 
+/// It is made before any rule sees the plan, so it is the same whichever thread asks for it first.
 pub struct Digest {
     pub file: FileId,
     /// By job index.
     pub jobs: Vec<JobDigest>,
     /// Each label that a build looks up in the mapping, with one row that has it.
     pub mapped_labels: BTreeMap<String, Option<Span>>,
-    /// The script files that its jobs run.
-    pub scripts: BTreeSet<FileId>,
-    /// The shell that could not be followed, each with its place and the reason.
-    pub unread_scripts: BTreeSet<(Span, Reason)>,
     pub usages: Vec<ImageUse>,
     /// The concurrency groups that another workflow could share.
     pub claims: Vec<Claim>,
@@ -35,11 +30,6 @@ pub struct Digest {
     pub built_images: Option<BuiltImages>,
     /// Some job runs on a scale set of another fleet than OSDC.
     pub has_scale_set: bool,
-    pub limits: Vec<Limit>,
-    /// What lesser limits have left unchecked, each with the reason.
-    pub unchecked: Vec<(Span, &'static str)>,
-    /// Then the plan's findings are dropped.
-    pub is_exhausted: bool,
 }
 
 pub struct JobDigest {
@@ -50,7 +40,9 @@ pub struct JobDigest {
 
 #[derive(Default)]
 pub(crate) struct Digests {
-    by_file: Mutex<BTreeMap<FileId, Arc<Digest>>>,
+    by_file: Memo<Arc<Digest>, FileId>,
+    /// By a workflow, the script files that its jobs run.
+    pub scripts: Memo<Arc<BTreeSet<FileId>>, FileId>,
     /// By the name of a secret, the workflows whose text has it.
     pub secret_readers: OnceLock<BTreeMap<String, BTreeSet<FileId>>>,
     /// By a span, the files and the labels that its text names.
@@ -65,48 +57,32 @@ pub(crate) struct Digests {
     pub shown_words: Memo<Arc<WordCounts>, FileId>,
     /// By a label, whether the repository's deployments or CI scripts name it.
     pub deployed_labels: Memo<bool>,
-    /// What limits have left unchecked outside any plan.
-    unchecked: Mutex<BTreeSet<Unchecked>>,
-}
-
-impl Digests {
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<FileId, Arc<Digest>>> {
-        self.by_file.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl<'a> Context<'a> {
-    /// Plans a workflow as its author meant it, lends the plan to `task`, and keeps its digest.
+    /// Plans a workflow as its author meant it, and lends the plan to `task`.
     pub fn with_intended_plan<T>(
         &self,
         workflow: &'a Workflow<'a>,
         task: impl for<'p> FnOnce(&Context<'p>, &Plan<'p>) -> T,
-    ) -> (T, Arc<Digest>) {
+    ) -> T {
         let (arenas, world) = (Arenas::default(), self.world(Mode::Intended, EventFilter::default()));
         let mut plan = Plan::new(&arenas, &world, workflow);
         self.presume_pods(&mut plan);
-        let (result, digest) = (task(self, &plan), Arc::new(Digest::of(self, &plan)));
-        self.digests.lock().insert(workflow.file, digest.clone());
-        (result, digest)
+        task(self, &plan)
+    }
+
+    /// Spares a second plan. The digest is made even if another thread has made it, so that the rules always start
+    /// with the same work spent.
+    pub(crate) fn keep_digest(&self, plan: &Plan<'a>) {
+        let digest = Digest::of(self, plan);
+        self.digests.by_file.get(&plan.workflow.file, || Arc::new(digest));
     }
 
     /// The workflow is planned only if it has not been yet.
     pub fn digest(&self, workflow: &'a Workflow<'a>) -> Arc<Digest> {
-        let known = self.digests.lock().get(&workflow.file).cloned();
-        known.unwrap_or_else(|| self.with_intended_plan(workflow, |_, _| ()).1)
-    }
-
-    /// Notes that a limit of ours has left something here unchecked.
-    pub fn leave_unchecked(&self, span: Span, reason: &str) {
-        self.add_unchecked(Unchecked { span, kind: UncheckedKind::Limit, reason: reason.to_owned() });
-    }
-
-    pub fn add_unchecked(&self, unchecked: Unchecked) {
-        self.digests.unchecked.lock().unwrap_or_else(PoisonError::into_inner).insert(unchecked);
-    }
-
-    pub fn unchecked(&self) -> BTreeSet<Unchecked> {
-        self.digests.unchecked.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        let plan = || self.with_intended_plan(workflow, |cx, plan| Arc::new(Digest::of(cx, plan)));
+        self.digests.by_file.get(&workflow.file, plan)
     }
 
     pub fn all_digests(&self) -> Vec<Arc<Digest>> {
@@ -120,11 +96,7 @@ impl Digest {
             is_dormant: plan.is_dormant(job),
             unknown_runner: unknown_runner(plan, job).filter(|_| cx.declared_labels(job).is_empty()),
         };
-        let (scripts, mut unread_scripts) = plan.scripts_so_far();
-        unread_scripts.extend(plan.unchecked_jobs().into_iter().map(|job| (job, Reason::TooLong)));
         Self {
-            scripts,
-            unread_scripts,
             file: plan.workflow.file,
             jobs: plan.workflow.jobs.iter().map(job).collect(),
             mapped_labels: Some(mapped_labels(plan))
@@ -134,10 +106,6 @@ impl Digest {
             claims: Claim::all(cx, plan),
             built_images: BuiltImages::of(cx, plan),
             has_scale_set: plan.runs.iter().any(|run| run.host == Host::ScaleSet),
-            // Last, since the questions above may reach it.
-            limits: plan.limits(),
-            unchecked: plan.unchecked(),
-            is_exhausted: plan.is_exhausted(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod absent_labels;
 pub mod base;
+pub mod checked;
 pub mod conditions;
 mod config;
 mod context;

@@ -1,6 +1,7 @@
 //! The files that a run is asked about, and those that their findings depend on.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use osdc_graph::{File, Origin, Role, WORKFLOW_FOLDER, Workflow, path_under};
 use osdc_syntax::FileId;
@@ -88,12 +89,14 @@ impl<'a> Context<'a> {
     }
 
     /// The script files that a workflow's jobs run.
-    fn scripts_of(&self, workflow: &'a Workflow<'a>) -> Vec<&'a File<'a>> {
-        let (ids, _) = self.with_intended_plan(workflow, |cx, plan| {
-            let processes = crate::job::routes(cx, plan, |_| true).flat_map(|job| job.processes());
-            processes.flat_map(|it| it.files(plan.world)).collect::<BTreeSet<_>>()
-        });
-        ids.into_iter().map(|id| self.project.file(id)).collect()
+    pub(crate) fn scripts_of(&self, workflow: &'a Workflow<'a>) -> Vec<&'a File<'a>> {
+        let find = || {
+            self.with_intended_plan(workflow, |cx, plan| {
+                let processes = crate::job::routes(cx, plan, |_| true).flat_map(|job| job.processes());
+                Arc::new(processes.flat_map(|it| it.files(plan.world)).collect())
+            })
+        };
+        self.digests.scripts.get(&workflow.file, find).iter().map(|id| self.project.file(*id)).collect()
     }
 
     /// The edited files, and those that use them at any depth.

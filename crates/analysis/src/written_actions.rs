@@ -18,9 +18,9 @@ impl<'a> Context<'a> {
                 || variables.chain(maker.folder).filter_map(|it| it.text()).any(|it| it.contains(folder))
         };
         let writes_it = |script: &File<'a>| script.text.contains(folder) && script.text.contains("action.y");
-        let scripts = file.workflow().map(|workflow| self.digest(workflow).scripts.clone()).unwrap_or_default();
+        let scripts = || file.workflow().into_iter().flat_map(|workflow| self.scripts_of(workflow));
         makers.iter().any(names_folder)
-            || scripts.iter().map(|id| self.project.file(*id)).any(|it| writes_it(it) || it.path.starts_with(folder))
+            || scripts().any(|it| writes_it(it) || it.path.starts_with(folder))
             || self.tree(&Origin::Local).is_some_and(|tree| tree.may_ignore(&format!("{folder}/action.yml")))
     }
 }

@@ -40,7 +40,7 @@ fn sources(script: &str, form: Form) -> MemorySources {
 /// command that is not sure to be reached.
 fn notes(script: &str, form: Form) -> Vec<String> {
     let of_plan = |cx: &Context<'_>| {
-        let (notes, _) = cx.with_intended_plan(cx.all_workflows()[0], |_, plan| {
+        cx.with_intended_plan(cx.all_workflows()[0], |_, plan| {
             let run = &plan.runs[0];
             let acts = plan.commands(&[run.leg], |it| it.program() == "note").into_iter();
             let describe = |act| {
@@ -56,8 +56,7 @@ fn notes(script: &str, form: Form) -> Vec<String> {
             let is_cut =
                 processes.any(|it| it.summary.omissions.iter().any(|it| it.reason == osdc_steps::Reason::TooLong));
             acts.filter_map(describe).chain(is_cut.then(|| "?".to_owned())).collect()
-        });
-        notes
+        })
     };
     Context::with(&sources(script, form), &Setup::default(), of_plan)
 }

@@ -17,9 +17,9 @@ pub(crate) fn check_project<'a>(cx: &Context<'a>, findings: &mut Vec<Finding>) {
         let message = format!("with this call, the run uses more than GitHub's {MAX_CALLEES} reusable workflows");
         findings.push(Finding::error(uses.scalar.span, message).consequence("GitHub refuses the whole workflow"));
     }
-    for digest in cx.focus.iter().filter_map(|file| file.workflow()).map(|workflow| cx.digest(workflow)) {
-        for limit in &digest.limits {
-            let span = if cx.is_local(limit.span) { limit.span } else { Span::start_of(digest.file) };
+    for plan in cx.checked_plans() {
+        for limit in &plan.limits {
+            let span = if cx.is_local(limit.span) { limit.span } else { Span::start_of(plan.file) };
             // A limit of ours says nothing against the workflow.
             let severity = if limit.is_githubs { Severity::Error } else { Severity::Note };
             findings

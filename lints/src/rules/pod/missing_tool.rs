@@ -41,10 +41,13 @@ fn runs_node(job: &JobRuns<'_, '_>) -> bool {
 
 /// A Node.js that is mounted or linked over the runner's may do with any C library.
 fn brings_own_node(job: &JobRuns<'_, '_>) -> bool {
-    let (job, folder) = (job.leg().job, "/__e");
-    let mut is_mounted = false;
-    job.container.inspect(|it| it.each_scalar(&mut |scalar| is_mounted |= scalar.text.contains(folder)));
-    is_mounted || job.steps.iter().any(|step| step.mentions(folder))
+    let (workflow, job, folder) = (job.leg().frame.workflow, job.leg().job, "/__e");
+    let is_script = |span| job.steps.iter().any(|step| step.run.is_some_and(|run| run.span == span));
+    let mut is_in_setting = false;
+    for node in [Some(job.node), workflow.env()].into_iter().flatten() {
+        node.each_scalar(&mut |scalar| is_in_setting |= scalar.text.contains(folder) && !is_script(scalar.span));
+    }
+    is_in_setting || job.steps.iter().any(|step| step.mentions(folder))
 }
 
 fn before_any_step<'a>(job: &JobRuns<'_, 'a>, run: &Run<'a>) -> Option<Finding> {
