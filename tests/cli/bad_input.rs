@@ -165,3 +165,28 @@ fn a_value_that_is_handed_on_too_often_is_listed_as_unchecked() {
     assert_eq!(reasons(150), (1.into(), serde_json::Value::Null));
     assert_eq!(reasons(300), (0.into(), "a value is handed on too many times to follow".into()));
 }
+
+#[test]
+fn python_that_is_read_only_in_part_is_listed_as_unchecked() {
+    let outcome = |padding: &str, count: usize| {
+        let sandbox = Sandbox::with_workflow(
+            "on: push\njobs:\n  job:\n    runs-on: mt-l-x86iavx512-8-64\n    container: python:3.13
+    steps: [{uses: actions/checkout@v4}, {run: python ci/main.py}]\n",
+        );
+        let lines: String = (0..count).map(|index| padding.replace('N', &index.to_string()) + "\n").collect();
+        (0..count.min(200)).for_each(|index| sandbox.write(&format!("ci/part{index}.py"), "def run(): pass\n"));
+        sandbox.write("ci/last.py", "import subprocess\ndef run(): subprocess.run(['docker', 'ps'], check=True)\n");
+        sandbox.write("ci/main.py", format!("{lines}import last\nlast.run()\n"));
+        let report = sandbox.run(&["--format", "json"]).json();
+        (report["summary"]["errors"].clone(), report["unchecked"][0]["reason"].clone())
+    };
+    let reason = "the Python that this step runs is too large or deep to read in full";
+    for (padding, too_many) in [
+        ("value = N", 30_000),
+        ("import subprocess; subprocess.run(['ls', 'N'], check=True)", 250),
+        ("import partN; partN.run()", 150),
+    ] {
+        assert_eq!(outcome(padding, 20), (1.into(), serde_json::Value::Null), "{padding}");
+        assert_eq!(outcome(padding, too_many), (0.into(), reason.into()), "{padding}");
+    }
+}

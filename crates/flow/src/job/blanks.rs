@@ -13,9 +13,6 @@ use super::variables::{entry_in, env_blocks};
 use crate::site::Site;
 use crate::{Engine, Leg, StepPath};
 
-/// Inputs and variables through which a value is followed.
-const MAX_HOPS: usize = 12;
-
 /// A read that is empty, with no fallback on its way.
 #[derive(Clone, Copy, Debug)]
 pub struct Blank<'a> {
@@ -46,7 +43,7 @@ fn beside_slash<'a>(blank: Blank<'a>, before: &str, after: &str) -> Blank<'a> {
 impl<'a> Engine<'a> {
     /// A blank in a setting of a step, such as one of its inputs, or else in one of the job.
     pub fn blank_in(&mut self, leg: Leg<'a>, step: Option<&'a StepPath<'a>>, node: Node<'a>) -> Option<Blank<'a>> {
-        self.blank_scalar(step.map_or(Site::leg(leg), |step| Site::leg(leg).at(step)), node.scalar()?, MAX_HOPS)
+        self.blank_scalar(step.map_or(Site::leg(leg), |step| Site::leg(leg).at(step)), node.scalar()?)
     }
 
     /// The blanks in a command's words, each with the index of its word. The program is the first.
@@ -64,7 +61,7 @@ impl<'a> Engine<'a> {
             let blank = match terms.get(*part) {
                 Term::Inherited(name) => match bound.giver(name) {
                     Some((giver, term)) => self.blank_term(site, giver, term),
-                    None => self.blank_variable(site, name, MAX_HOPS),
+                    None => self.blank_variable(site, name),
                 },
                 Term::Item(list, index) => {
                     let (giver, item) = bound.written_item(*list, *index)?;
@@ -72,7 +69,7 @@ impl<'a> Engine<'a> {
                 }
                 Term::Expression(range) => {
                     let (site, scalar, expr) = bound.expression(site, *range)?;
-                    self.blank_expr(site, scalar, expr, MAX_HOPS)
+                    self.blank_expr(site, scalar, expr)
                 }
                 _ => None,
             };
@@ -80,47 +77,45 @@ impl<'a> Engine<'a> {
         })
     }
 
-    fn blank_scalar(&mut self, site: Site<'a>, scalar: &'a Scalar<'a>, hops: usize) -> Option<Blank<'a>> {
-        let hops = hops.checked_sub(1).filter(|_| self.spend(1))?;
-        scalar.template()?.expressions().find_map(|(range, expr)| {
-            let (blank, range) = (self.blank_expr(site, scalar, expr, hops)?, range.range());
+    fn blank_scalar(&mut self, site: Site<'a>, scalar: &'a Scalar<'a>) -> Option<Blank<'a>> {
+        let template = scalar.template()?;
+        if !self.enter(site) {
+            return None;
+        }
+        let blank = template.expressions().find_map(|(range, expr)| {
+            let (blank, range) = (self.blank_expr(site, scalar, expr)?, range.range());
             Some(beside_slash(blank, scalar.text.get(..range.start)?, scalar.text.get(range.end..)?))
-        })
+        });
+        self.leave();
+        blank
     }
 
-    fn blank_expr(
-        &mut self,
-        site: Site<'a>,
-        scalar: &'a Scalar<'a>,
-        expr: &'a Expr<'a>,
-        hops: usize,
-    ) -> Option<Blank<'a>> {
+    fn blank_expr(&mut self, site: Site<'a>, scalar: &'a Scalar<'a>, expr: &'a Expr<'a>) -> Option<Blank<'a>> {
         match expr.kind {
-            ExprKind::Path(path) => self.blank_read(site, path, scalar.at(expr.range), hops),
+            ExprKind::Path(path) => self.blank_read(site, path, scalar.at(expr.range)),
             ExprKind::Or(operands) => {
-                let blanks: Option<Vec<_>> =
-                    operands.iter().map(|it| self.blank_expr(site, scalar, it, hops)).collect();
+                let blanks: Option<Vec<_>> = operands.iter().map(|it| self.blank_expr(site, scalar, it)).collect();
                 blanks?.first().copied()
             }
             ExprKind::Call(Function::Format, [Expr { kind: ExprKind::String(pattern), .. }, values @ ..]) => {
                 values.iter().enumerate().find_map(|(index, value)| {
                     let (before, after) = pattern.split_once(&format!("{{{index}}}"))?;
-                    Some(beside_slash(self.blank_expr(site, scalar, value, hops)?, before, after))
+                    Some(beside_slash(self.blank_expr(site, scalar, value)?, before, after))
                 })
             }
             _ => None,
         }
     }
 
-    fn blank_read(&mut self, site: Site<'a>, path: &'a [Name<'a>], read: Place<'a>, hops: usize) -> Option<Blank<'a>> {
+    fn blank_read(&mut self, site: Site<'a>, path: &'a [Name<'a>], read: Place<'a>) -> Option<Blank<'a>> {
         let cause = match path {
-            [context, name] if context.is("env") => return self.blank_variable(site, name.text, hops),
+            [context, name] if context.is("env") => return self.blank_variable(site, name.text),
             [context, name] if context.is("inputs") => match (site.parent, site.frame.caller) {
                 (Some(user), _) => {
-                    return self.blank_scalar(site.at(user), user.step.input(name.text)?.value.scalar()?, hops);
+                    return self.blank_scalar(site.at(user), user.step.input(name.text)?.value.scalar()?);
                 }
                 (None, Some(call)) if let Some(entry) = call.job.input(name.text) => {
-                    return self.blank_scalar(Site::leg(call), entry.value.scalar()?, hops);
+                    return self.blank_scalar(Site::leg(call), entry.value.scalar()?);
                 }
                 (None, Some(_)) if site.frame.workflow.interface.as_ref()?.has_input(name.text) => return None,
                 (None, _) => self.undispatched(site, name.text)?,
@@ -150,9 +145,9 @@ impl<'a> Engine<'a> {
     }
 
     /// Only an `env` block is followed, and only if no script has set the variable since.
-    fn blank_variable(&mut self, site: Site<'a>, name: &str, hops: usize) -> Option<Blank<'a>> {
+    fn blank_variable(&mut self, site: Site<'a>, name: &str) -> Option<Blank<'a>> {
         let (entry, there) = env_blocks(site).find_map(|(block, there)| Some((entry_in(Some(block), name)?, there)))?;
-        let blank = self.blank_scalar(there, entry.value.scalar()?, hops)?;
+        let blank = self.blank_scalar(there, entry.value.scalar()?)?;
         let (now, written) = (self.variable_at(site, name).text, self.evaluate(there, entry.value).text(&self.arena));
         (now.shown() == written.shown()).then_some(blank)
     }

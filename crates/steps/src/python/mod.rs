@@ -42,13 +42,15 @@ pub struct Module {
     pub top: Vec<Deed>,
     /// A method is `Class.name`, and `Class` alone is its `__init__`.
     pub functions: FxHashMap<String, Vec<Deed>>,
+    /// Then it has not been read.
+    pub is_too_long: bool,
 }
 
 impl Module {
     /// It does nothing if the source is too long, or is not Python.
     pub fn read(source: &str) -> Self {
         if source.len() > MAX_BYTES {
-            return Self::default();
+            return Self { is_too_long: true, ..Self::default() };
         }
         let needed = (1 << 18) + source.len() * STACK_PER_BYTE;
         stacker::maybe_grow(needed, needed, || match ruff_python_parser::parse_module(source) {

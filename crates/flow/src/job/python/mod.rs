@@ -17,7 +17,7 @@ use crate::{Engine, Leg, Text, World};
 #[derive(Default)]
 pub(crate) struct KnownPython {
     modules: Memo<Arc<Module>, FileId>,
-    needs: Memo<Option<Found>, (Need, Certainty, Start)>,
+    needs: Memo<Searched, (Need, Certainty, Start)>,
 }
 
 impl World<'_> {
@@ -31,6 +31,14 @@ pub(super) struct Found {
     /// A call or a command.
     pub what: String,
     pub is_sure: bool,
+}
+
+#[derive(Clone)]
+enum Searched {
+    Found(Found),
+    Nothing,
+    /// Nothing was found before a limit ended the search.
+    CutShort,
 }
 
 /// Which deeds a search goes by.
@@ -92,7 +100,17 @@ fn source_of(text: Text<'_>) -> String {
 impl<'a> Engine<'a> {
     pub(super) fn python_need(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, wanted: Certainty) -> Option<Found> {
         let (key, world) = ((need, wanted, self.python_start(leg, act)?), self.world);
-        world.caches.python.needs.get(&key, || Search::run(world, &key.2, need, wanted))
+        match world.caches.python.needs.get(&key, || Search::run(world, &key.2, need, wanted)) {
+            Searched::Found(found) => return Some(found),
+            Searched::CutShort => self.leave_python_unchecked(act),
+            Searched::Nothing => {}
+        }
+        None
+    }
+
+    fn leave_python_unchecked(&mut self, act: Act<'a>) {
+        self.unchecked
+            .insert((act.step.step.head(), "the Python that this step runs is too large or deep to read in full"));
     }
 
     /// The first of `names` without which the program's own text surely fails.
@@ -110,6 +128,9 @@ impl<'a> Engine<'a> {
             return None;
         }
         let module = file.map_or_else(|| self.world.caches.kept.module(source), |file| self.world.module(file));
+        if module.is_too_long {
+            self.leave_python_unchecked(act);
+        }
         if module.functions.values().flatten().chain(&module.top).any(|deed| deed.action == Action::Exports) {
             return None;
         }

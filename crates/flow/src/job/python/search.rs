@@ -10,10 +10,10 @@ use osdc_steps::{Kind, Subject, Summary, Verb};
 use osdc_syntax::FileId;
 use rustc_hash::FxHashSet;
 
-use super::{Certainty, Entry, Found, Named, Start, named};
+use super::{Certainty, Entry, Found, Named, Searched, Start, named};
 use crate::World;
 
-/// Levels of imports, counted anew for each program that is started.
+/// Levels of imports, counted anew for each program that is started. What surely runs is followed to any depth.
 const MAX_IMPORT_DEPTH: usize = 3;
 const MAX_FILES: usize = 120;
 const MAX_COMMANDS: usize = 200;
@@ -53,10 +53,11 @@ pub(super) struct Search<'s> {
     found: Option<Found>,
     /// Some module that the program surely loads sees to the need itself.
     is_lifted: bool,
+    is_cut_short: bool,
 }
 
 impl<'s> Search<'s> {
-    pub fn run(world: &'s World<'s>, start: &'s Start, need: Need, wanted: Certainty) -> Option<Found> {
+    pub fn run(world: &'s World<'s>, start: &'s Start, need: Need, wanted: Certainty) -> Searched {
         let records = world.contract.tools.python_calls.iter().filter(|record| record.needs == need).collect();
         let roots = start.folder.iter().cloned().chain([String::new(), "src".to_owned()]).collect();
         let (pending, seen, files, commands, foreign) = Default::default();
@@ -74,6 +75,7 @@ impl<'s> Search<'s> {
             foreign,
             found: None,
             is_lifted: false,
+            is_cut_short: false,
         };
         match &start.entry {
             Entry::Text(source) => search.enter(
@@ -86,7 +88,12 @@ impl<'s> Search<'s> {
         while let Some((loaded, part, is_sure)) = search.pending.pop_front() {
             search.go_through(&loaded, &part, is_sure);
         }
-        search.found.filter(|_| !search.is_lifted)
+        match search.found {
+            _ if search.is_lifted => Searched::Nothing,
+            Some(found) => Searched::Found(found),
+            None if search.is_cut_short => Searched::CutShort,
+            None => Searched::Nothing,
+        }
     }
 
     fn launch(&mut self, entry: &Entry, is_sure: bool) {
@@ -116,7 +123,8 @@ impl<'s> Search<'s> {
     }
 
     fn load(&mut self, file: &'s File<'s>, depth: usize) -> Option<Loaded<'s>> {
-        if depth > MAX_IMPORT_DEPTH || self.files.len() == MAX_FILES && !self.files.contains(&file.id) {
+        if self.files.len() == MAX_FILES && !self.files.contains(&file.id) {
+            self.is_cut_short = true;
             return None;
         }
         self.files.insert(file.id);
@@ -165,6 +173,7 @@ impl<'s> Search<'s> {
 
     fn go_through(&mut self, loaded: &Loaded<'s>, part: &Part, is_sure: bool) {
         let module = loaded.module.clone();
+        self.is_cut_short |= module.is_too_long;
         let deeds = match part {
             Part::Function(name) => module.functions.get(name).map_or(&[][..], Vec::as_slice),
             _ => &module.top,
@@ -224,11 +233,15 @@ impl<'s> Search<'s> {
     fn resolve(&mut self, from: &Loaded<'s>, name: &str) -> Option<(Loaded<'s>, String)> {
         let plain = name.trim_start_matches('.');
         let folders = match name.len() - plain.len() {
-            _ if from.depth == MAX_IMPORT_DEPTH || from.file.is_none() && self.start.folder.is_none() => return None,
+            _ if from.file.is_none() && self.start.folder.is_none() => return None,
             0 if self.is_foreign(plain.split('.').next()?) => return None,
             0 => self.roots.clone(),
             dots => vec![format!("{}{}", from.file?.path, "/..".repeat(dots))],
         };
+        if self.wanted == Certainty::Any && from.depth == MAX_IMPORT_DEPTH {
+            self.is_cut_short = true;
+            return None;
+        }
         let parts: Vec<&str> = plain.split('.').collect();
         let (file, length) = (1..=parts.len()).rev().find_map(|length| {
             let path = parts[..length].join("/");
@@ -238,7 +251,11 @@ impl<'s> Search<'s> {
     }
 
     fn run_shell(&mut self, shell: &str, is_sure: bool) {
-        if self.commands.len() == MAX_COMMANDS || !self.commands.insert(format!("{is_sure} {shell}")) {
+        if self.commands.len() == MAX_COMMANDS {
+            self.is_cut_short = true;
+            return;
+        }
+        if !self.commands.insert(format!("{is_sure} {shell}")) {
             return;
         }
         let (contract, folder) = (self.world.contract, self.start.folder.clone().unwrap_or_default());
