@@ -94,13 +94,11 @@ impl Checker<'_> {
                 }
                 Err(faults) => faults,
             };
-            let blamed = blame(proposals, &batch, faults);
-            if blamed.is_empty() {
-                batches.push(batch.split_off(batch.len() / 2));
-            }
-            batch.retain(|index| !blamed.contains_key(index));
+            let Blame { culprits, put_off } = blame(proposals, &batch, faults);
+            batch.retain(|index| !culprits.contains_key(index) && !put_off.contains(index));
+            batches.push(put_off.into_iter().collect());
             batches.push(batch);
-            admission.refused.extend(blamed);
+            admission.refused.extend(culprits);
         }
         admission
     }
@@ -132,18 +130,33 @@ impl Checker<'_> {
     }
 }
 
-/// The proposals that are each the only suspect for some fault.
-fn blame(proposals: &[Proposal], batch: &[usize], faults: Vec<Objection>) -> BTreeMap<usize, String> {
-    let mut by_job: BTreeMap<&JobKey, BTreeSet<usize>> = BTreeMap::new();
+/// What a batch that has failed does without in its next try.
+#[derive(Default)]
+struct Blame {
+    /// The proposals that are each the only suspect for some fault, with the reason.
+    culprits: BTreeMap<usize, String>,
+    /// Half of the suspects of each other fault, so that the searches in all jobs go on at once.
+    put_off: BTreeSet<usize>,
+}
+
+fn blame(proposals: &[Proposal], batch: &[usize], faults: Vec<Objection>) -> Blame {
+    let mut by_job: BTreeMap<&JobKey, Vec<usize>> = BTreeMap::new();
     for index in batch {
-        proposals[*index].jobs.iter().for_each(|job| _ = by_job.entry(job).or_default().insert(*index));
+        let jobs: BTreeSet<_> = proposals[*index].jobs.iter().collect();
+        jobs.into_iter().for_each(|job| by_job.entry(job).or_default().push(*index));
     }
-    let culprit = |fault: Objection| match batch {
-        [only] => Some((*only, fault.reason)),
-        _ => {
-            let suspects = fault.jobs.iter().find_map(|job| by_job.get(job)).filter(|it| it.len() == 1)?;
-            Some((*suspects.first()?, fault.reason))
+    let mut blame = Blame::default();
+    let mut shared = BTreeSet::new();
+    for fault in faults {
+        let of_job = fault.jobs.iter().find_map(|job| by_job.get(job));
+        match of_job.map_or(batch, Vec::as_slice) {
+            [only] => _ = blame.culprits.entry(*only).or_insert(fault.reason),
+            suspects => _ = shared.insert(suspects),
         }
-    };
-    faults.into_iter().rev().filter_map(culprit).collect()
+    }
+    // A fault that has a known culprit among its suspects may go with it.
+    for suspects in shared.into_iter().filter(|all| !all.iter().any(|it| blame.culprits.contains_key(it))) {
+        blame.put_off.extend(&suspects[suspects.len() / 2..]);
+    }
+    blame
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use osdc_analysis::{Context, Targets};
 use osdc_flow::{EventFilter, Leg, Mode, Plan};
-use osdc_graph::{Job, Origin, Workflow};
+use osdc_graph::{File, Job, Origin, Workflow};
 use osdc_report::Intent;
 use osdc_syntax::{Arenas, Span, TextRange};
 
@@ -36,15 +36,14 @@ impl<'c> Comparison<'c> {
         let targets = before.affected_by(&Targets(edited.map(|(path, _)| path.clone()).collect()));
         let (old_world, new_world) =
             (before.world(Mode::Intended, EventFilter::default()), after.world(Mode::Intended, EventFilter::default()));
-        let mut faults = Vec::new();
-        for file in before.focus_of(&targets).into_iter().filter(|file| targets.includes(file)) {
-            let new = after.project.find(&Origin::Local, &file.path).and_then(|it| it.workflow());
-            let Some((old, new)) = file.workflow().zip(new) else { continue };
+        let files = before.focus_of(&targets).into_iter().filter(|file| targets.includes(file));
+        let faults = Context::map_workflows(files.filter_map(File::workflow).collect(), |old| {
+            let new = after.project.find(&Origin::Local, &before.project.file(old.file).path)?.workflow()?;
             let arenas = Arenas::default();
             let (old, new) = (Plan::new(&arenas, &old_world, old), Plan::new(&arenas, &new_world, new));
-            faults.extend(self.workflow((before, &old), (after, &new)));
-        }
-        faults
+            Some(self.workflow((before, &old), (after, &new)))
+        });
+        faults.into_iter().flatten().flatten().collect()
     }
 
     fn workflow<'a, 'b>(
@@ -111,10 +110,15 @@ impl<'c> Comparison<'c> {
 
     /// The jobs that hold an edit or may use one, and those that wait for these.
     fn reached<'a>(&self, cx: &Context<'a>, workflow: &'a Workflow<'a>) -> Vec<&'a Job<'a>> {
-        let edited = self.kept.get(&cx.project.file(workflow.file).path).map(|kept| &kept.edited[..]);
+        let own_path = &cx.project.file(workflow.file).path;
+        let cannot_be_used = |path: &String| {
+            cx.project.find(&Origin::Local, path).and_then(File::workflow).is_some_and(|it| it.interface.is_none())
+        };
+        let uses_no_edit = self.kept.keys().all(|path| path == own_path || cannot_be_used(path));
+        let edited = self.kept.get(own_path).map(|kept| &kept.edited[..]);
         let owners =
             edited.and_then(|spans| spans.iter().map(|span| workflow.job_at(*span)).collect::<Option<Vec<_>>>());
-        let Some(mut pending) = owners.filter(|_| self.kept.len() == 1) else { return workflow.jobs.iter().collect() };
+        let Some(mut pending) = owners.filter(|_| uses_no_edit) else { return workflow.jobs.iter().collect() };
         let mut waiting = vec![Vec::new(); workflow.jobs.len()];
         for job in &workflow.jobs {
             job.needs.iter().filter_map(|need| need.job).for_each(|need| waiting[need].push(job));
