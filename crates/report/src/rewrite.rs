@@ -1,8 +1,11 @@
 //! A whole file before and after its fixes.
 
-use diffy::{DiffOptions, PatchFormatter};
+use similar::udiff::UnifiedHunkHeader;
+use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
 
 use crate::escape;
+
+const CONTEXT_LINES: usize = 3;
 
 /// Both texts are as saved, with their byte order mark and line endings.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,11 +19,9 @@ pub struct Rewrite {
 impl Rewrite {
     /// A unified diff that `git apply` takes, unless a line in it had to be made harmless.
     pub fn diff(&self, color: bool) -> String {
-        let (mut options, path) = (DiffOptions::new(), escape::line(&self.path));
+        let path = escape::line(&self.path);
         let original = if self.before.is_empty() { "/dev/null".to_owned() } else { format!("a/{path}") };
-        options.set_original_filename(original).set_modified_filename(format!("b/{path}"));
-        let patch = options.create_patch(&self.before, &self.after);
-        let patch = PatchFormatter::new().suppress_blank_empty(false).fmt_patch(&patch).to_string();
+        let patch = format!("--- {original}\n+++ b/{path}\n{}", hunks(&self.before, &self.after));
         let line = |line: &str| {
             let body = line.trim_end_matches(['\r', '\n']);
             let text = body.split('\t').map(escape::line).collect::<Vec<_>>().join("\t");
@@ -30,4 +31,28 @@ impl Rewrite {
         };
         patch.split_inclusive(['\n', '\r']).map(line).collect()
     }
+}
+
+/// Lines end where git ends them, so a lone carriage return is a part of one.
+fn hunks(before: &str, after: &str) -> String {
+    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let mut text = String::new();
+    for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
+        text += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
+        for change in hunk.iter().flat_map(|part| part.iter_changes(&old, &new)) {
+            text += &format!("{}{}", change.tag(), change.value());
+            if !text.ends_with('\n') {
+                text += "\n\\ No newline at end of file\n";
+            }
+        }
+    }
+    text
+}
+
+/// Each line that is added or removed, with the sign that a diff gives it.
+pub(crate) fn changed_lines<'t>(before: &'t str, after: &'t str) -> Vec<(ChangeTag, &'t str)> {
+    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let parts = capture_diff_slices(Algorithm::Myers, &old, &new);
+    let changes = parts.iter().flat_map(|part| part.iter_changes(&old, &new));
+    changes.map(|change| (change.tag(), change.value())).filter(|(tag, _)| *tag != ChangeTag::Equal).collect()
 }

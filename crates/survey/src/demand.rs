@@ -27,9 +27,9 @@ pub(crate) struct Demand {
 }
 
 impl Demand {
-    /// The most that the top-level jobs which `is_asked` picks ask for in one run.
-    pub fn at_most<'a>(cx: &Context<'_>, plan: &Plan<'a>, is_asked: &dyn Fn(&Job<'_>) -> bool) -> Self {
-        largest_run(&parts(cx, plan, is_asked), Scenario::default())
+    /// The most that these top-level jobs ask for in one run.
+    pub fn at_most<'a>(cx: &Context<'_>, plan: &Plan<'a>, jobs: &[&Job<'a>]) -> Self {
+        largest_run(&parts(cx, plan, jobs), Scenario::default())
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -86,16 +86,13 @@ impl Demand {
 }
 
 /// What runs in each scenario, the heaviest first.
-pub(crate) fn parts<'a>(
-    cx: &Context<'_>,
-    plan: &Plan<'a>,
-    is_asked: &dyn Fn(&Job<'_>) -> bool,
-) -> Vec<(Scenario<'a>, Demand)> {
-    let runs = plan.runs.iter().map(|run| (run.leg, run.dormant, run.scenario, run.known_label));
-    let unfollowed = plan.calls.iter().filter(|call| call.callee.is_none());
+pub(crate) fn parts<'a>(cx: &Context<'_>, plan: &Plan<'a>, jobs: &[&Job<'a>]) -> Vec<(Scenario<'a>, Demand)> {
+    let runs =
+        jobs.iter().flat_map(|job| plan.runs_of_job(job)).map(|run| (run.dormant, run.scenario, run.known_label));
+    let unfollowed = jobs.iter().flat_map(|job| plan.calls_of_job(job)).filter(|call| call.callee.is_none());
     let mut parts: Vec<(Scenario<'a>, Demand)> = Vec::new();
-    for (leg, is_dormant, scenario, label) in runs.chain(unfollowed.map(|it| (it.leg, it.dormant, it.scenario, None))) {
-        if is_dormant || !is_asked(leg.top().job) {
+    for (is_dormant, scenario, label) in runs.chain(unfollowed.map(|it| (it.dormant, it.scenario, None))) {
+        if is_dormant {
             continue;
         }
         match parts.iter_mut().find(|(other, _)| other.is_same(scenario)) {

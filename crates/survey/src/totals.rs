@@ -42,9 +42,8 @@ impl Starts {
     pub fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>, verdicts: &[(&Job<'a>, Truth)]) -> Self {
         let with = |wanted| verdicts.iter().filter(move |(_, verdict)| *verdict == wanted).map(|(job, _)| job);
         let group = |wanted| {
-            let indices: Vec<usize> = with(wanted).map(|job| job.index).collect();
-            let demand = Demand::at_most(cx, plan, &|job| indices.binary_search(&job.index).is_ok());
-            Group { jobs: indices.len(), demand }
+            let jobs: Vec<_> = with(wanted).copied().collect();
+            Group { jobs: jobs.len(), demand: Demand::at_most(cx, plan, &jobs) }
         };
         let filter = &plan.world.filter;
         let trigger = filter.event_name().and_then(|name| plan.workflow.trigger(name));

@@ -9,8 +9,10 @@ use miette::{
 use osdc_syntax::edit::{self, Edit};
 use osdc_syntax::{FileId, Memo, Span};
 use rayon::prelude::*;
+use similar::ChangeTag;
 
 use super::{Look, Report};
+use crate::rewrite::changed_lines;
 use crate::{Finding, Fix, Label, Safety, Severity, SourceFile, escape};
 
 const BOLD: &str = "1";
@@ -127,12 +129,8 @@ impl Printer<'_> {
             return;
         }
         let after = edit::apply(before, &fix.edits.iter().map(shift).collect::<Vec<_>>()).unwrap_or_default();
-        for change in diffy::create_patch(before, &after).hunks().iter().flat_map(|hunk| hunk.lines()) {
-            let (style, sign, text) = match change {
-                diffy::Line::Delete(text) => (RED, '-', text),
-                diffy::Line::Insert(text) => (GREEN, '+', text),
-                diffy::Line::Context(_) => continue,
-            };
+        for (sign, text) in changed_lines(before, &after) {
+            let style = if sign == ChangeTag::Delete { RED } else { GREEN };
             self.output += "      ";
             self.paint(DIM, &["│"]);
             self.output.push(' ');

@@ -40,7 +40,8 @@ pub(super) struct DemandChange {
 pub(super) fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>, is_asked: &dyn Fn(&Job<'_>) -> bool) -> Demands {
     let mut demands = Demands::new();
     let mut note = |start: Start, demand: Demand| demands.entry(start).or_default().raise_to(&demand);
-    let parts = parts(cx, plan, is_asked);
+    let jobs: Vec<_> = plan.workflow.jobs.iter().filter(|job| is_asked(job)).collect();
+    let parts = parts(cx, plan, &jobs);
     for case in plan.ask(Scenario::default(), |engine| engine.event()) {
         let Some(event) = case.value.filter(|event| !event.is_call()) else { continue };
         let start = Start { event: event.name.to_owned(), git_ref: pattern(plan, event), cron: None, workflow: None };
@@ -54,7 +55,7 @@ pub(super) fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>, is_asked: &dyn Fn(&Job<'
                 EventFilter { name: Some(start.event.clone()), cron: Some(cron.to_owned()), ..EventFilter::default() };
             let (arenas, world) = (Arenas::default(), cx.world(Mode::Literal, filter));
             let demand = largest_run(
-                &crate::demand::parts(cx, &Plan::new(&arenas, &world, plan.workflow), is_asked),
+                &crate::demand::parts(cx, &Plan::new(&arenas, &world, plan.workflow), &jobs),
                 Scenario::default(),
             );
             note(Start { cron: Some(single_spaced(cron)), ..start.clone() }, demand);

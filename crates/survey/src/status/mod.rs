@@ -186,7 +186,7 @@ impl JobStatus {
             cannot_move: labels.iter().any(is_foreign) && !labels.iter().any(may_be_pod),
             labels,
             moved_gpus,
-            gpus: Demand::at_most(cx, plan, &|other| other.index == job.index).gpus,
+            gpus: Demand::at_most(cx, plan, &[job]).gpus,
             outlook,
         }
     }
