@@ -8,7 +8,7 @@ use osdc_graph::{File, MemorySources, Origin, Sources};
 use osdc_analysis::{Config, Context, Setup};
 use osdc_edit::{Draft, Fixer, JobKey};
 use osdc_lints::{Selection, rule_infos};
-use osdc_migrate::{LabelSource, Outcome, Playbook, Request};
+use osdc_migrate::{LabelSource, JobOutcome, Playbook, Request};
 use osdc_report::{Format, Look, Report, Safety, Severity};
 use osdc_survey::{Query, Survey};
 use yaml_serde::Value;
@@ -114,7 +114,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             let Ok((draft, report)) = osdc_migrate::migrate(&sources, &setup, &request) else { return };
             assert_is_text(&report.to_string());
             let changed: Vec<_> = report.jobs().filter(|it| !it.changes.is_empty()).map(|it| &it.key).collect();
-            judge(&sources, &draft, &setup, &changed, report.jobs().all(|it| it.outcome != Outcome::Unfinished));
+            judge(&sources, &draft, &setup, &changed, report.jobs().all(|it| it.outcome != JobOutcome::Unfinished));
         }
         5 => Context::with(&sources, &setup, |cx| {
             let survey = Survey::new(cx, &Query { wants: &wanted, with_reusable: true, jobs: &[], filter: EventFilter::default() });

@@ -17,12 +17,12 @@ use crate::rules::graph::unused_ignore;
 pub(crate) struct Ignore<'a> {
     pub comment: Span,
     /// Empty if the comment is malformed.
-    pub rules: Vec<Named<'a>>,
+    pub rules: Vec<NamedRule<'a>>,
     /// What it silences: findings that start in here.
     covers: Span,
 }
 
-pub(crate) struct Named<'a> {
+pub(crate) struct NamedRule<'a> {
     pub id: &'a str,
     pub span: Span,
     pub used: bool,
@@ -152,7 +152,7 @@ impl<'a> Ignore<'a> {
         let mut rules = Vec::new();
         for item in list.split(',') {
             let (start, id) = (offset + item.len() - item.trim_start().len(), item.trim());
-            rules.extend((!id.is_empty()).then(|| Named {
+            rules.extend((!id.is_empty()).then(|| NamedRule {
                 id,
                 span: Span::new(file.id, start..start + id.len()),
                 used: false,

@@ -6,7 +6,7 @@ use osdc_report::{Coverage, Finding, Severity};
 
 use crate::coverage::coverage;
 use crate::merge::{capped, drop_superseded, one_per_cause, one_per_subject};
-use crate::registry::{Findings, Hook, Kind};
+use crate::registry::{Findings, Hook, RuleKind};
 use crate::{Rule, Selection, find_rule, ignore, rules};
 
 pub struct Outcome {
@@ -115,7 +115,7 @@ fn settle(cx: &Context<'_>, selection: &Selection, finding: &mut Finding) {
     }
     let Some((workflow, job)) = file.workflow().zip(cx.job_at(span)) else { return };
     finding.job = Some(job.id.text.to_owned());
-    let harms_only_the_job = || find_rule(finding.rule).is_ok_and(|rule| rule.kind != Kind::Load);
+    let harms_only_the_job = || find_rule(finding.rule).is_ok_and(|rule| rule.kind != RuleKind::Load);
     if cx.digest(workflow).jobs[job.index].is_dormant && harms_only_the_job() {
         finding.severity = Severity::Note;
         let consequence = finding.consequence.take().map(|text| format!("; if it did, {text}")).unwrap_or_default();

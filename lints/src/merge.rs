@@ -8,7 +8,7 @@ use osdc_graph::MAX_FINDINGS;
 use osdc_report::{Finding, plural};
 
 use crate::find_rule;
-use crate::registry::{Findings, Kind};
+use crate::registry::{Findings, RuleKind};
 
 const MAX_OTHER_PLACES: usize = 5;
 
@@ -18,7 +18,7 @@ pub(crate) fn one_per_cause(cx: &Context<'_>, mut findings: Findings) -> Finding
         |finding: &Finding| (cx.file_at(finding.primary.span).path.as_str(), finding.primary.span, finding.rule);
     findings.sort_by_cached_key(|finding| (place(finding), Reverse(finding.severity), finding.scenario.is_some()));
     findings.dedup_by(|later, first| {
-        let may_share = || find_rule(first.rule).is_ok_and(|rule| rule.kind == Kind::Absence);
+        let may_share = || find_rule(first.rule).is_ok_and(|rule| rule.kind == RuleKind::Absence);
         let is_same = place(later) == place(first) && !may_share();
         // Rows that want different text in one place have no single fix.
         if is_same && later.fix.as_ref().zip(first.fix.as_ref()).is_some_and(|(a, b)| a.edits != b.edits) {

@@ -21,7 +21,7 @@ pub(crate) enum Hook {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum RuleKind {
     /// Harms the job that it is in, so it is only a note in a job that never runs.
     Job,
     /// Stops the whole workflow from starting, wherever it is.
@@ -39,7 +39,7 @@ pub struct Rule {
     /// The worst that it reports.
     pub severity: Severity,
     pub(crate) page: &'static str,
-    pub(crate) kind: Kind,
+    pub(crate) kind: RuleKind,
     pub(crate) hooks: &'static [Hook],
     /// Whether the repository has anything for its group to check.
     pub(crate) applies: fn(&Context<'_>) -> bool,
@@ -51,7 +51,7 @@ pub struct Rule {
 
 impl Rule {
     pub fn is_on_by_default(&self) -> bool {
-        self.kind != Kind::Advice
+        self.kind != RuleKind::Advice
     }
 
     /// Its page as Markdown, without the lines that only the tests need.

@@ -12,7 +12,7 @@ use osdc_syntax::Span;
 use osdc_syntax::edit::Edit;
 
 use crate::ignore::{covered, entries_of};
-use crate::registry::{Kind, find_rule};
+use crate::registry::{RuleKind, find_rule};
 
 /// Its findings are about comments, and are made after those are applied.
 const UNUSED_IGNORE: &str = "unused-ignore";
@@ -44,7 +44,7 @@ pub fn ignore_comments<'f>(cx: &Context<'_>, findings: impl IntoIterator<Item = 
 /// removed at the same place.
 fn may_be_silenced(finding: &Finding) -> bool {
     let is_dated = finding.severity == Severity::Note && DATED.contains(&finding.rule);
-    let is_absence = find_rule(finding.rule).is_ok_and(|rule| rule.kind == Kind::Absence);
+    let is_absence = find_rule(finding.rule).is_ok_and(|rule| rule.kind == RuleKind::Absence);
     finding.rule != UNUSED_IGNORE && !is_dated && !is_absence
 }
 

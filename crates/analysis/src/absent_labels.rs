@@ -12,7 +12,7 @@ const SYNC: &str = "`osdc-lint sync` fetches today's definitions";
 const RENEW: &str = "`osdc-lint sync` renews a cached copy, and `git pull` a checkout";
 
 /// A label, or in the mapping a name, that the catalogue lacks.
-struct Absence<'l> {
+struct AbsentLabel<'l> {
     span: Span,
     label: &'l str,
     name: &'l str,
@@ -30,7 +30,7 @@ impl Context<'_> {
         let ((prefix, name), fleet) = (catalogue.split_prefix(label), catalogue.fleet(label));
         let slip = catalogue.mistyped_size(name).map(|real| format!("{prefix}{real}"));
         let is_whole = shown.eq_ignore_ascii_case(label);
-        let absence = Absence {
+        let absence = AbsentLabel {
             span,
             label,
             name,
@@ -53,7 +53,7 @@ impl Context<'_> {
     }
 }
 
-impl Absence<'_> {
+impl AbsentLabel<'_> {
     fn unless_newer(&self, finding: Finding, renewal: &str) -> Finding {
         let finding = finding.consequence(format!("unless the label is newer than that, {QUEUES}"));
         finding.help(format!("if it is new, {renewal}; otherwise {}", suggestion(self.meant)))

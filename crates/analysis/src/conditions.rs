@@ -26,7 +26,7 @@ pub fn crons<'a>(workflow: &Workflow<'a>) -> impl Iterator<Item = &'a str> + use
 
 /// The settled tests in an `if` of a top-level job or of its steps, and what they make of the whole.
 pub fn settled_tests<'a>(plan: &Plan<'a>, job: &'a Job<'a>, condition: Condition<'a>) -> (Vec<Settled<'a>>, Truth) {
-    let mut folder = Folder { plan, job, scalar: condition.scalar, settled: Vec::new() };
+    let mut folder = Simplifier { plan, job, scalar: condition.scalar, settled: Vec::new() };
     let whole = match condition.test {
         // A caller in another repository brings any event.
         Test::Expr(expr) if plan.workflow.interface.is_none() => folder.fold(expr),
@@ -35,14 +35,14 @@ pub fn settled_tests<'a>(plan: &Plan<'a>, job: &'a Job<'a>, condition: Condition
     (folder.settled, whole)
 }
 
-struct Folder<'p, 'a> {
+struct Simplifier<'p, 'a> {
     plan: &'p Plan<'a>,
     job: &'a Job<'a>,
     scalar: &'a Scalar<'a>,
     settled: Vec<Settled<'a>>,
 }
 
-impl<'a> Folder<'_, 'a> {
+impl<'a> Simplifier<'_, 'a> {
     fn fold(&mut self, expr: &'a Expr<'a>) -> Truth {
         match expr.kind {
             ExprKind::Not(inner) => !self.fold(inner),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use osdc_contract::RunnerFact;
-use osdc_fleet::scale_sets::{GROUP_PREFIX, ScaleSet, Scope};
+use osdc_fleet::scale_sets::{Audience, GROUP_PREFIX, ScaleSet};
 use osdc_fleet::{Fleet, Verdict};
 use osdc_flow::{GENERIC_LABELS, Host, Run};
 use osdc_syntax::{Span, same_but_for_digits};
@@ -81,7 +81,7 @@ impl<'a> Context<'a> {
             run.labels.iter().any(|it| GENERIC_LABELS.contains(&it.shown().to_ascii_lowercase().as_str()))
                 || label.starts_with(GROUP_PREFIX)
                 || self.contract.runners.scale_sets.vendors.iter().any(|start| label.starts_with(start));
-        let has_own = name.is_some() && serving().any(|set| matches!(set.scope, Scope::Repository(_)));
+        let has_own = name.is_some() && serving().any(|set| matches!(set.scope, Audience::Repository(_)));
         let is_named = || scale_set_search::is_named(self.project, self.contract, label);
         if !has_own || is_other_kind || !sets.are_all_named(name) || self.digests.deployed_labels.get(label, is_named) {
             return None;

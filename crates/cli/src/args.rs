@@ -27,9 +27,9 @@ pub const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 #[command(name = "osdc-lint", version, after_help = EXAMPLES, max_term_width = 110)]
 pub struct CommandLine {
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CommandArgs>,
     #[command(flatten)]
-    pub lint: Lint,
+    pub lint: LintArgs,
     #[command(flatten)]
     pub global: Global,
 }
@@ -49,23 +49,23 @@ pub struct Global {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub enum CommandArgs {
     /// Check workflows and actions (the default)
-    Lint(Lint),
+    Lint(LintArgs),
     /// Show where each job runs: its label, hardware and image in each scenario
-    Plan(Plan),
+    Plan(PlanArgs),
     /// Say whether a workflow or a job starts for an event, and quote what decides that
-    Why(Why),
+    Why(WhyArgs),
     /// Show how far the migration has come, and what blocks the rest
-    Status(Status),
+    Status(StatusArgs),
     /// List the jobs that run on a label, a pool or a GPU, in all the repositories at hand
-    Usage(Usage),
+    Usage(UsageArgs),
     /// Move jobs to OSDC by one of the playbooks
-    Migrate(Migrate),
+    Migrate(MigrateArgs),
     /// Explain a runner label, or list the smallest that meet a need
-    Label(Label),
+    Label(LabelArgs),
     /// Fetch the other repositories that the workflows use; linting itself never uses the network
-    Sync(Sync),
+    Sync(SyncArgs),
     /// Rewrite a config that an earlier version has read, so that it uses the present keys
     Upgrade,
     /// List the rules
@@ -92,7 +92,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Default, PartialEq, Args)]
-pub struct Lint {
+pub struct LintArgs {
     /// A repository, folder or file, or @FILE listing them [default: the repository that you are in]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -138,7 +138,7 @@ pub struct Lint {
 #[command(
     after_help = "Examples:\n  osdc-lint migrate pull.yml --to dial-up --diff\n  osdc-lint migrate .github/workflows --to container\n  osdc-lint migrate trunk.yml --to opt-in --job linux-build"
 )]
-pub struct Migrate {
+pub struct MigrateArgs {
     /// Workflows by path or file name, or a folder of them
     #[arg(value_name = "WORKFLOW", required = true)]
     pub workflows: Vec<PathBuf>,
@@ -175,7 +175,7 @@ pub enum MigrateTo {
 #[command(
     after_help = "Examples:\n  osdc-lint plan pull.yml\n  osdc-lint plan --event pull_request --ref main --changed README.md\n  osdc-lint plan --ref refs/tags/ciflow/trunk/1\n  osdc-lint plan --base origin/main"
 )]
-pub struct Plan {
+pub struct PlanArgs {
     /// A repository, or workflows by path or file name [default: all of the repository that you are in]
     #[arg(value_name = "WORKFLOW")]
     pub workflows: Vec<PathBuf>,
@@ -190,12 +190,12 @@ pub struct Plan {
     #[arg(long, value_enum)]
     pub format: Option<PlanFormat>,
     #[command(flatten)]
-    pub event: Event,
+    pub event: EventArgs,
 }
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The event")]
-pub struct Event {
+pub struct EventArgs {
     /// Such as `push` [default: `push` with --ref, and else `pull_request` where one event is needed]
     #[arg(long = "event", value_name = "NAME")]
     pub name: Option<String>,
@@ -223,17 +223,17 @@ pub struct Event {
 #[command(
     after_help = "Examples:\n  osdc-lint why pull.yml test --event pull_request --ref main --changed README.md\n  osdc-lint why trunk.yml --ref refs/tags/ciflow/trunk/1"
 )]
-pub struct Why {
+pub struct WhyArgs {
     /// A workflow, by path, file name or name
     pub workflow: PathBuf,
     /// A job, by its id or as GitHub shows it, such as `build (3.12) / test`
     pub job: Option<String>,
     #[command(flatten)]
-    pub event: Event,
+    pub event: EventArgs,
 }
 
 #[derive(Debug, Args)]
-pub struct Status {
+pub struct StatusArgs {
     /// A repository [default: the one that you are in]
     pub path: Option<PathBuf>,
     /// One row a repository, also for those of `repositories` in the config and of --with
@@ -248,7 +248,7 @@ pub struct Status {
 #[command(
     after_help = "Examples:\n  osdc-lint usage mt-l-x86iamx-88-900-h100-4\n  osdc-lint usage g5\n  osdc-lint usage h100"
 )]
-pub struct Usage {
+pub struct UsageArgs {
     /// [default: list every runner, with its number of users]
     #[arg(value_name = "LABEL|POOL|GPU")]
     pub subject: Option<String>,
@@ -282,7 +282,7 @@ pub enum StatusFormat {
 #[command(
     after_help = "Examples:\n  osdc-lint label mt-l-x86iavx512-8-64\n  osdc-lint label linux.4xlarge\n  osdc-lint label --gpu h100:4"
 )]
-pub struct Label {
+pub struct LabelArgs {
     /// A label of OSDC, EC2, GitHub or a scale set [default: list the OSDC runners and the scale sets]
     #[arg(conflicts_with_all = ["arch", "cpu", "memory", "gpu"])]
     pub label: Option<String>,
@@ -301,7 +301,7 @@ pub struct Label {
 }
 
 #[derive(Debug, Args)]
-pub struct Sync {
+pub struct SyncArgs {
     /// A repository [default: the one that you are in]
     pub path: Option<PathBuf>,
     /// Give up on one ref after this long

@@ -51,7 +51,7 @@ pub struct ActionRecord {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Transfer {
-    pub store: Store,
+    pub store: ArtifactStore,
     pub name: Option<String>,
     /// The name where that input is left out.
     pub default: Option<String>,
@@ -83,7 +83,7 @@ pub struct Transfer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Store {
+pub enum ArtifactStore {
     Github,
     S3,
     /// Only the run can tell.
@@ -180,8 +180,8 @@ impl<'c> ActionFacts<'c> {
     }
 }
 
-impl Store {
+impl ArtifactStore {
     pub fn may_be(self, other: Self) -> bool {
-        self == other || self == Store::Either || other == Store::Either
+        self == other || self == ArtifactStore::Either || other == ArtifactStore::Either
     }
 }

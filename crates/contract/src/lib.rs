@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-pub use actions::{ActionFacts, ActionRecord, Actions, Retirement, Store, Transfer};
+pub use actions::{ActionFacts, ActionRecord, Actions, ArtifactStore, Retirement, Transfer};
 pub use checkout::CheckoutFacts;
 pub use events::Payloads;
 pub use images::{Family, ImageArch, ImageEntry, ImageFacts, ImageUser, Sh};

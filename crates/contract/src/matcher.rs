@@ -1,8 +1,8 @@
 //! The one reader of command lines. It tells which records hold for a command, and which command a wrapper runs.
 //!
 //! Take `sudo -u ci aws --output json s3 cp a s3://b`. The record of `sudo` says that it runs another program and that
-//! `-u` takes a value, so [`Programs::wrapped`] finds `aws` at the fourth word. The record of `aws` says that `--output`
-//! takes a value, so its operands are `s3`, `cp` and the paths. [`Programs::read`] then gives the usages `aws` and
+//! `-u` takes a value, so [`Contract::wrapped`] finds `aws` at the fourth word. The record of `aws` says that `--output`
+//! takes a value, so its operands are `s3`, `cp` and the paths. [`Contract::read`] then gives the usages `aws` and
 //! `aws s3`, of which the second needs credentials.
 //!
 //! A word is given as text in which each part that is not known is [`UNKNOWN`].
@@ -22,7 +22,7 @@ pub struct UsageId(u32);
 
 /// A program and a subcommand, with one record that holds for them.
 #[derive(Clone, Debug)]
-struct Entry {
+struct PhraseRecord {
     phrase: CompactString,
     record: usize,
 }
@@ -32,7 +32,7 @@ struct Entry {
 #[serde(from = "Vec<Program>")]
 pub struct Programs {
     records: Vec<Program>,
-    entries: Vec<Entry>,
+    entries: Vec<PhraseRecord>,
     by_name: FxHashMap<CompactString, Vec<UsageId>>,
 }
 
@@ -84,7 +84,7 @@ impl Programs {
         for phrase in &phrases {
             let name = phrase.split(' ').next().unwrap_or_default();
             self.by_name.entry(name.into()).or_default().push(UsageId(self.entries.len() as u32));
-            self.entries.push(Entry { phrase: phrase.clone(), record: self.records.len() });
+            self.entries.push(PhraseRecord { phrase: phrase.clone(), record: self.records.len() });
         }
         let inner = std::mem::take(&mut record.commands);
         self.records.push(record);

@@ -13,7 +13,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, Value};
 
 /// How the value of an old key becomes records.
 #[derive(Clone, Copy)]
-enum Shape {
+enum Conversion {
     /// A list of names, which all have these facts. The first of them is the one to forget.
     Names(&'static str),
     /// A table from a name to the value of this key.
@@ -25,46 +25,46 @@ enum Shape {
 const PROGRAMS: &str = "programs";
 const ACTIONS: &str = "actions";
 
-const OLD_KEYS: [(&str, &str, Shape); 39] = [
-    ("commands", PROGRAMS, Shape::Records(&["needs", "gives"], |it| it)),
-    ("actions", ACTIONS, Shape::Records(&["needs", "gives", "whole"], judged_whole)),
-    ("retired-actions", ACTIONS, Shape::Values("retired")),
-    ("tools.chores", PROGRAMS, Shape::Names("chore = true")),
-    ("tools.shell-hooks", PROGRAMS, Shape::Names("shell-hook = true")),
-    ("tools.own-package", PROGRAMS, Shape::Names("own-package = true, system-only = true")),
-    ("tools.language-installers", PROGRAMS, Shape::Names("installs = \"language\"")),
-    ("tools.folder-makers", PROGRAMS, Shape::Names("makes-folder = true")),
-    ("tools.hostless", PROGRAMS, Shape::Names("host = \"none\"")),
-    ("tools.host-first", PROGRAMS, Shape::Names("host = \"first-operand\"")),
-    ("tools.inert-actions", ACTIONS, Shape::Names("installs = \"nothing\"")),
-    ("tools.language-actions", ACTIONS, Shape::Names("installs = \"language\"")),
-    ("checkout.interpreters", PROGRAMS, Shape::Names("reads-script = true")),
-    ("checkout.launchers", PROGRAMS, Shape::Names("runs = \"launched\"")),
-    ("checkout.readers", PROGRAMS, Shape::Records(&["reads", "reads-endings"], reader)),
-    ("checkout.lookers", PROGRAMS, Shape::Names("writes = \"nothing\"")),
-    ("checkout.installers", PROGRAMS, Shape::Names("writes = \"named\"")),
-    ("checkout.creators", PROGRAMS, Shape::Names("writes = \"operands\"")),
-    ("checkout.copiers", PROGRAMS, Shape::Names("writes = \"last-operand\"")),
-    ("checkout.unpackers", PROGRAMS, Shape::Names("writes = \"folder\"")),
-    ("checkout.unpacking-actions", ACTIONS, Shape::Names("writes = \"folder\"")),
-    ("checkout.tidy-actions", ACTIONS, Shape::Names("writes = \"nothing\"")),
-    ("checkout.action-folders", ACTIONS, Shape::Values("makes")),
-    ("token.commands", PROGRAMS, Shape::Records(&["scopes"], |it| it)),
-    ("token.actions", ACTIONS, Shape::Records(&["token"], |it| nested(it, "token"))),
-    ("artifacts.uploads", ACTIONS, Shape::Records(&["upload"], |it| nested(it, "upload"))),
-    ("artifacts.downloads", ACTIONS, Shape::Records(&["download"], |it| nested(it, "download"))),
-    ("artifacts.deletes", ACTIONS, Shape::Names("deletes-artifacts = true")),
-    ("artifacts.scripted", ACTIONS, Shape::Names("scripted = true")),
-    ("artifacts.fileless", PROGRAMS, Shape::Names("leaves-no-file = true")),
-    ("migration.images.machine-programs", PROGRAMS, Shape::Names("usual = true")),
-    ("migration.script-call.pushers", PROGRAMS, Shape::Names("pushes = true")),
-    ("migration.steps.docker-programs", PROGRAMS, Shape::Names("container-client = true")),
-    ("migration.steps.host-commands", PROGRAMS, Shape::Names("needs = \"own-node\"")),
-    ("migration.steps.toolchains", ACTIONS, Shape::Names("toolchain = true")),
-    ("migration.steps.container-actions", ACTIONS, Shape::Names("starts-container = true")),
-    ("migration.steps.aws-actions", ACTIONS, Shape::Names("uses-aws = true")),
-    ("migration.steps.other-builds", ACTIONS, Shape::Names("builds-image = true")),
-    ("migration.steps.roles", ACTIONS, Shape::Values("role")),
+const OLD_KEYS: [(&str, &str, Conversion); 39] = [
+    ("commands", PROGRAMS, Conversion::Records(&["needs", "gives"], |it| it)),
+    ("actions", ACTIONS, Conversion::Records(&["needs", "gives", "whole"], judged_whole)),
+    ("retired-actions", ACTIONS, Conversion::Values("retired")),
+    ("tools.chores", PROGRAMS, Conversion::Names("chore = true")),
+    ("tools.shell-hooks", PROGRAMS, Conversion::Names("shell-hook = true")),
+    ("tools.own-package", PROGRAMS, Conversion::Names("own-package = true, system-only = true")),
+    ("tools.language-installers", PROGRAMS, Conversion::Names("installs = \"language\"")),
+    ("tools.folder-makers", PROGRAMS, Conversion::Names("makes-folder = true")),
+    ("tools.hostless", PROGRAMS, Conversion::Names("host = \"none\"")),
+    ("tools.host-first", PROGRAMS, Conversion::Names("host = \"first-operand\"")),
+    ("tools.inert-actions", ACTIONS, Conversion::Names("installs = \"nothing\"")),
+    ("tools.language-actions", ACTIONS, Conversion::Names("installs = \"language\"")),
+    ("checkout.interpreters", PROGRAMS, Conversion::Names("reads-script = true")),
+    ("checkout.launchers", PROGRAMS, Conversion::Names("runs = \"launched\"")),
+    ("checkout.readers", PROGRAMS, Conversion::Records(&["reads", "reads-endings"], reader)),
+    ("checkout.lookers", PROGRAMS, Conversion::Names("writes = \"nothing\"")),
+    ("checkout.installers", PROGRAMS, Conversion::Names("writes = \"named\"")),
+    ("checkout.creators", PROGRAMS, Conversion::Names("writes = \"operands\"")),
+    ("checkout.copiers", PROGRAMS, Conversion::Names("writes = \"last-operand\"")),
+    ("checkout.unpackers", PROGRAMS, Conversion::Names("writes = \"folder\"")),
+    ("checkout.unpacking-actions", ACTIONS, Conversion::Names("writes = \"folder\"")),
+    ("checkout.tidy-actions", ACTIONS, Conversion::Names("writes = \"nothing\"")),
+    ("checkout.action-folders", ACTIONS, Conversion::Values("makes")),
+    ("token.commands", PROGRAMS, Conversion::Records(&["scopes"], |it| it)),
+    ("token.actions", ACTIONS, Conversion::Records(&["token"], |it| nested(it, "token"))),
+    ("artifacts.uploads", ACTIONS, Conversion::Records(&["upload"], |it| nested(it, "upload"))),
+    ("artifacts.downloads", ACTIONS, Conversion::Records(&["download"], |it| nested(it, "download"))),
+    ("artifacts.deletes", ACTIONS, Conversion::Names("deletes-artifacts = true")),
+    ("artifacts.scripted", ACTIONS, Conversion::Names("scripted = true")),
+    ("artifacts.fileless", PROGRAMS, Conversion::Names("leaves-no-file = true")),
+    ("migration.images.machine-programs", PROGRAMS, Conversion::Names("usual = true")),
+    ("migration.script-call.pushers", PROGRAMS, Conversion::Names("pushes = true")),
+    ("migration.steps.docker-programs", PROGRAMS, Conversion::Names("container-client = true")),
+    ("migration.steps.host-commands", PROGRAMS, Conversion::Names("needs = \"own-node\"")),
+    ("migration.steps.toolchains", ACTIONS, Conversion::Names("toolchain = true")),
+    ("migration.steps.container-actions", ACTIONS, Conversion::Names("starts-container = true")),
+    ("migration.steps.aws-actions", ACTIONS, Conversion::Names("uses-aws = true")),
+    ("migration.steps.other-builds", ACTIONS, Conversion::Names("builds-image = true")),
+    ("migration.steps.roles", ACTIONS, Conversion::Values("role")),
 ];
 
 type ToRecords = fn(&str) -> Vec<InlineTable>;
@@ -142,19 +142,19 @@ fn texts_in(value: &Value) -> Option<Vec<String>> {
 }
 
 /// The facts to forget, and the records to add.
-fn convert(old: Value, shape: Shape) -> Option<(Vec<String>, Vec<InlineTable>)> {
+fn convert(old: Value, shape: Conversion) -> Option<(Vec<String>, Vec<InlineTable>)> {
     Some(match shape {
-        Shape::Names(facts) => {
+        Conversion::Names(facts) => {
             let first = facts.split(',').next()?.replace(" = true", "").replace([' ', '"'], "");
             (vec![first], records_of(texts_in(&old)?, facts))
         }
-        Shape::Values(key) => {
+        Conversion::Values(key) => {
             let record = |(name, value): (&str, &Value)| {
                 InlineTable::from_iter([("is", Value::from_iter([name])), (key, value.clone())])
             };
             (Vec::new(), old.as_inline_table()?.iter().map(record).collect())
         }
-        Shape::Records(facts, reshape) => {
+        Conversion::Records(facts, reshape) => {
             let records = old.as_array()?.iter().map(|it| it.as_inline_table().cloned().map(reshape));
             (facts.iter().map(|fact| (*fact).to_owned()).collect(), records.collect::<Option<_>>()?)
         }

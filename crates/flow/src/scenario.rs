@@ -48,14 +48,14 @@ impl Dimension<'_> {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Constraint<'a> {
+struct Narrowing<'a> {
     dimension: &'a Dimension<'a>,
     options: u128,
 }
 
 /// The runs in which each of some dimensions has one of some options. It says nothing of the other dimensions.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Scenario<'a>(&'a [Constraint<'a>]);
+pub struct Scenario<'a>(&'a [Narrowing<'a>]);
 
 /// What something is in a scenario.
 #[derive(Clone, Copy, Debug)]
@@ -86,7 +86,7 @@ impl<'a> Scenario<'a> {
             self.0.iter().copied().filter(|it| it.dimension.id != dimension.id).collect();
         if options != dimension.all() {
             let position = constraints.partition_point(|it| it.dimension.id < dimension.id);
-            constraints.insert(position, Constraint { dimension, options });
+            constraints.insert(position, Narrowing { dimension, options });
         }
         Self(arena.slice(&constraints))
     }
@@ -109,7 +109,7 @@ impl<'a> Scenario<'a> {
 
     /// Its runs inside and outside the first constraint of `other` that it does not yet meet in all.
     pub(crate) fn halves(self, arena: &Arena<'a>, other: Self) -> Option<[Self; 2]> {
-        let Constraint { dimension, options } =
+        let Narrowing { dimension, options } =
             *other.0.iter().find(|it| self.options_of(it.dimension) & !it.options != 0)?;
         Some([options, !options].map(|options| self.with(arena, dimension, self.options_of(dimension) & options)))
     }
@@ -124,7 +124,7 @@ impl<'a> Scenario<'a> {
     }
 
     pub fn is_same(self, other: Self) -> bool {
-        let key = |it: &Constraint<'a>| (it.dimension.id, it.options);
+        let key = |it: &Narrowing<'a>| (it.dimension.id, it.options);
         self.0.iter().map(key).eq(other.0.iter().map(key))
     }
 
@@ -163,7 +163,7 @@ impl<'a> Scenario<'a> {
 
 impl fmt::Display for Scenario<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, Constraint { dimension, options }) in self.0.iter().enumerate() {
+        for (index, Narrowing { dimension, options }) in self.0.iter().enumerate() {
             let is_open = |option: &usize| options >> option & 1 == 1;
             let all = 0..dimension.options.len();
             let is_negated =

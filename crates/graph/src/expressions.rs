@@ -85,7 +85,7 @@ pub enum Test<'a> {
     Invalid,
 }
 
-type Gathered<'a> = (&'a [Expression<'a>], &'a [Reference<'a>]);
+type ExpressionsAndReferences<'a> = (&'a [Expression<'a>], &'a [Reference<'a>]);
 
 /// Gathers the expressions and the syntax errors of the parts of a file that it is shown.
 pub(crate) struct Collector<'a, 'b> {
@@ -94,7 +94,7 @@ pub(crate) struct Collector<'a, 'b> {
     expressions: Vec<Expression<'a>>,
     references: Vec<Reference<'a>>,
     /// By the start of the job's id.
-    of_jobs: FxHashMap<u32, Gathered<'a>>,
+    of_jobs: FxHashMap<u32, ExpressionsAndReferences<'a>>,
     /// By the start of the scalar.
     conditions: FxHashMap<u32, Condition<'a>>,
 }
@@ -117,7 +117,7 @@ impl<'a, 'b> Collector<'a, 'b> {
         Mark(self.expressions.len(), self.references.len())
     }
 
-    fn take_since(&mut self, Mark(expressions, references): Mark) -> Gathered<'a> {
+    fn take_since(&mut self, Mark(expressions, references): Mark) -> ExpressionsAndReferences<'a> {
         (
             self.arena.collect(self.expressions.drain(expressions..)),
             self.arena.collect(self.references.drain(references..)),
@@ -130,12 +130,12 @@ impl<'a, 'b> Collector<'a, 'b> {
         self.of_jobs.insert(id.start, gathered);
     }
 
-    pub fn of_job(&self, id: Span) -> Gathered<'a> {
+    pub fn of_job(&self, id: Span) -> ExpressionsAndReferences<'a> {
         self.of_jobs.get(&id.start).copied().unwrap_or_default()
     }
 
     /// Hands over the expressions that are in no job, and the references in them.
-    pub fn take(&mut self) -> Gathered<'a> {
+    pub fn take(&mut self) -> ExpressionsAndReferences<'a> {
         self.take_since(Mark::default())
     }
 

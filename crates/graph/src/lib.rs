@@ -41,7 +41,7 @@ pub use filter::path_matches;
 pub use flaw::{Flaw, FlawKind, Harm};
 pub use gate::{Gate, GateState};
 pub use interface::{Input, InputType, Inputs, Interface};
-pub use load::{IGNORE_MARKER, Loader, MAX_FILE_BYTES, Request, Role, WORKFLOW_FOLDER};
+pub use load::{FileRequest, IGNORE_MARKER, Loader, MAX_FILE_BYTES, Role, WORKFLOW_FOLDER};
 pub use meaning::{Owner, UndefinedRead, members_of};
 pub use paths::{is_yaml, normalize, path_under};
 pub use permissions::{Level, Permissions};

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::expressions::Collector;
 use crate::remembered::Remembered;
-use crate::resolve::Resolver;
+use crate::resolve::UsesResolver;
 use crate::{
     Action, Content, File, Origin, Presence, Problem, ProblemKind, Project, RepoName, Sources, Workflow, is_yaml,
 };
@@ -35,7 +35,7 @@ pub enum Role {
 }
 
 /// A file to read.
-pub type Request = (Origin, String, Role);
+pub type FileRequest = (Origin, String, Role);
 
 /// Owns the files of a [`Project`].
 pub struct Loader<'a> {
@@ -43,9 +43,9 @@ pub struct Loader<'a> {
     sources: Remembered<'a>,
     name: Option<RepoName>,
     /// By [`FileId`].
-    slots: boxcar::Vec<Slot<'a>>,
+    slots: boxcar::Vec<FileSlot<'a>>,
     ids: Mutex<FxHashMap<(Origin, String), FileId>>,
-    resolver: Mutex<Resolver>,
+    resolver: Mutex<UsesResolver>,
     /// Those not in use. A reader shares one parse among the scalars that repeat.
     readers: Mutex<Vec<(Arena<'a>, yaml::Reader<'a>)>>,
     has_found_actions: OnceLock<()>,
@@ -53,8 +53,8 @@ pub struct Loader<'a> {
     mentions: OnceLock<FxHashMap<&'a str, Vec<FileId>>>,
 }
 
-struct Slot<'a> {
-    request: Request,
+struct FileSlot<'a> {
+    request: FileRequest,
     text: OnceLock<Result<(&'a str, Encoding), Problem>>,
     file: OnceLock<File<'a>>,
 }
@@ -63,10 +63,10 @@ struct Slot<'a> {
 pub(crate) trait Store: Sync {
     fn sources(&self) -> &Remembered<'_>;
     fn count(&self) -> usize;
-    fn request(&self, id: FileId) -> &Request;
+    fn request(&self, id: FileId) -> &FileRequest;
     fn id_of(&self, origin: &Origin, path: &str) -> Option<FileId>;
     /// Gives the file an id, without reading it. The role that it is first given stays.
-    fn register(&self, request: Request) -> FileId;
+    fn register(&self, request: FileRequest) -> FileId;
     fn register_actions(&self);
     /// Empty if the file cannot be read.
     fn text(&self, id: FileId) -> &str;
@@ -83,7 +83,7 @@ impl<'a> Loader<'a> {
         let loader = Self {
             arenas,
             sources: Remembered::new(sources),
-            resolver: Mutex::new(Resolver::new(name.clone())),
+            resolver: Mutex::new(UsesResolver::new(name.clone())),
             name,
             slots: boxcar::Vec::new(),
             ids: Mutex::default(),
@@ -153,7 +153,7 @@ impl Store for Loader<'_> {
         lock(&self.ids).len()
     }
 
-    fn request(&self, id: FileId) -> &Request {
+    fn request(&self, id: FileId) -> &FileRequest {
         &self.slots[id.index()].request
     }
 
@@ -161,9 +161,9 @@ impl Store for Loader<'_> {
         lock(&self.ids).get(&(origin.clone(), path.to_owned())).copied()
     }
 
-    fn register(&self, request: Request) -> FileId {
+    fn register(&self, request: FileRequest) -> FileId {
         let key = (request.0.clone(), request.1.clone());
-        let slot = || Slot { request, text: OnceLock::new(), file: OnceLock::new() };
+        let slot = || FileSlot { request, text: OnceLock::new(), file: OnceLock::new() };
         *lock(&self.ids).entry(key).or_insert_with(|| FileId(self.slots.push(slot()) as u32))
     }
 
@@ -234,7 +234,7 @@ fn find_actions(sources: &Remembered<'_>, folder: &str, depth: usize, found: &mu
 
 fn read_text<'a>(
     id: FileId,
-    (origin, path, _): &Request,
+    (origin, path, _): &FileRequest,
     arena: &Arena<'a>,
     sources: &dyn Sources,
 ) -> Result<(&'a str, Encoding), Problem> {

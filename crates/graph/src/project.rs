@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use crate::load::{Store, decoded};
 use crate::remembered::Listing;
 use crate::{
-    Action, Expression, Interface, Job, Origin, Presence, Problem, Reference, Remote, RepoName, Request, Role, Sources,
-    Step, Target, Uses, Workflow,
+    Action, Expression, FileRequest, Interface, Job, Origin, Presence, Problem, Reference, Remote, RepoName, Role,
+    Sources, Step, Target, Uses, Workflow,
 };
 
 /// Files are read when they are first asked for, so a question about all of them costs more than one about a few.
@@ -139,7 +139,7 @@ impl<'a> Project<'a> {
     }
 
     /// The files whose origin, path and role pass `test`, with those that reading them brings to light.
-    fn ids<T: Fn(&Request) -> bool>(&self, test: T) -> impl Iterator<Item = FileId> + use<'a, T> {
+    fn ids<T: Fn(&FileRequest) -> bool>(&self, test: T) -> impl Iterator<Item = FileId> + use<'a, T> {
         let store = self.store;
         let mut count = 0;
         let is_known = move |index: &u32| {
@@ -152,7 +152,7 @@ impl<'a> Project<'a> {
         known.filter(move |id| test(store.request(*id)))
     }
 
-    fn files_where<T: Fn(&Request) -> bool>(&self, test: T) -> impl Iterator<Item = &'a File<'a>> + use<'a, T> {
+    fn files_where<T: Fn(&FileRequest) -> bool>(&self, test: T) -> impl Iterator<Item = &'a File<'a>> + use<'a, T> {
         let store = self.store;
         store.register_actions();
         self.ids(move |request| request.2 != Role::Script && test(request)).map(move |id| store.file(id))
@@ -234,12 +234,12 @@ impl<'a> Project<'a> {
     }
 
     /// Adds a file to the project without reading it, whether it exists or not.
-    pub fn add(&self, request: Request) -> FileId {
+    pub fn add(&self, request: FileRequest) -> FileId {
         self.store.register(request)
     }
 
     /// The same, if it exists.
-    pub fn add_present(&self, request: Request) -> Option<FileId> {
+    pub fn add_present(&self, request: FileRequest) -> Option<FileId> {
         let is_present = || self.sources().presence(&request.0, &request.1) == Presence::File;
         self.store.id_of(&request.0, &request.1).or_else(|| is_present().then(|| self.add(request.clone())))
     }

@@ -12,7 +12,7 @@ use crate::{
     Content, File, Origin, Presence, Remote, RepoName, Role, Sources, Step, Target, Uses, normalize, path_under,
 };
 
-pub(crate) struct Resolver {
+pub(crate) struct UsesResolver {
     /// By the text of a `uses:` in a local file, and whether it is a step's.
     written: [FxHashMap<String, Arc<Target>>; 2],
     name: Option<RepoName>,
@@ -21,11 +21,11 @@ pub(crate) struct Resolver {
 
 /// A resolver at work on the files of one store.
 struct Search<'r> {
-    known: &'r mut Resolver,
+    known: &'r mut UsesResolver,
     store: &'r dyn Store,
 }
 
-impl Resolver {
+impl UsesResolver {
     pub fn new(name: Option<RepoName>) -> Self {
         Self { written: Default::default(), name, targets: FxHashMap::default() }
     }

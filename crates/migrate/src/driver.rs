@@ -11,7 +11,7 @@ use osdc_lints::{Baseline, Selection};
 use osdc_report::{Intent, Rewrite, Safety, Severity};
 
 use crate::work::{Stop, Work};
-use crate::{JobReport, LabelSource, Outcome, Report, comment, companions, container, dial_up, osdc_only};
+use crate::{JobOutcome, JobReport, LabelSource, MigrationReport, comment, companions, container, dial_up, osdc_only};
 
 /// Rules whose fixes finish a migration.
 pub(crate) const FOLLOW_UPS: [&str; 8] = [
@@ -87,9 +87,9 @@ impl Lessons {
     }
 }
 
-struct Attempt {
+struct Trial {
     rewrites: Vec<Rewrite>,
-    report: Report,
+    report: MigrationReport,
     refused: BTreeMap<JobKey, String>,
     /// For each job, the moved ones that it is, calls, or was changed for.
     causes: BTreeMap<JobKey, BTreeSet<JobKey>>,
@@ -100,7 +100,7 @@ pub fn migrate<'s>(
     sources: &'s dyn Sources,
     setup: &Setup,
     request: &Request<'_>,
-) -> Result<(Draft<'s>, Report), String> {
+) -> Result<(Draft<'s>, MigrationReport), String> {
     Context::with(sources, setup, |cx| run(sources, setup, request, cx))
 }
 
@@ -110,7 +110,7 @@ pub(crate) fn run<'s>(
     setup: &Setup,
     request: &Request<'_>,
     cx: &Context<'_>,
-) -> Result<(Draft<'s>, Report), String> {
+) -> Result<(Draft<'s>, MigrationReport), String> {
     let (selection, targets) = (&Selection::new(&Config::selecting(&FOLLOW_UPS))?, &Targets::all());
     let baseline = LazyCell::new(|| Baseline::of(cx, &osdc_lints::lint(cx, selection, targets).findings));
     let (checker, mut lessons) = (Checker { setup }, Lessons::default());
@@ -118,7 +118,7 @@ pub(crate) fn run<'s>(
         lessons.findings = missing_tools(cx, request)?;
     }
     loop {
-        let Attempt { rewrites, mut report, refused, causes } =
+        let Trial { rewrites, mut report, refused, causes } =
             cx.with_plans(|cx, plans| attempt(cx, plans, request, checker, &lessons))?;
         if !refused.is_empty() {
             lessons.held.extend(refused);
@@ -164,7 +164,7 @@ fn learn(
     lessons: &mut Lessons,
     faults: &[Objection],
     causes: &BTreeMap<JobKey, BTreeSet<JobKey>>,
-    report: &mut Report,
+    report: &mut MigrationReport,
     playbook: Playbook,
 ) -> bool {
     let (mut held, mut findings) = (BTreeMap::new(), BTreeMap::new());
@@ -181,7 +181,7 @@ fn learn(
         };
         for job in culprits {
             match report.job(job).map(|it| it.outcome) {
-                Some(Outcome::Unfinished) if OPEN_ENDS.contains(&rule) => {}
+                Some(JobOutcome::Unfinished) if OPEN_ENDS.contains(&rule) => {}
                 // Once the callees have dropped their EC2 lane, a job that is left alone is broken too.
                 _ if playbook == Playbook::OsdcOnly => report.add_gap(job, fault.reason.clone()),
                 _ if has_remedy(rule) && lessons.finding(job.clone(), rule).is_none() => {
@@ -200,10 +200,14 @@ fn learn(
 }
 
 /// What the playbook says of each job before its edits are checked. The check may hold back more.
-pub(crate) fn forecast<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<'_>) -> Result<Report, String> {
+pub(crate) fn forecast<'a>(
+    cx: &Context<'a>,
+    plans: &[Plan<'a>],
+    request: &Request<'_>,
+) -> Result<MigrationReport, String> {
     let mut works = works(cx, plans, request, &Lessons::default())?;
     companions::groups(&mut works);
-    Ok(Report::new(works.iter().map(describe)))
+    Ok(MigrationReport::new(works.iter().map(describe)))
 }
 
 fn works<'a>(
@@ -242,10 +246,10 @@ fn attempt<'a>(
     request: &Request<'_>,
     checker: Checker<'_>,
     lessons: &Lessons,
-) -> Result<Attempt, String> {
+) -> Result<Trial, String> {
     let mut works = works(cx, plans, request, lessons)?;
     let mut groups = companions::groups(&mut works);
-    let mut report = Report::new(works.iter().map(describe));
+    let mut report = MigrationReport::new(works.iter().map(describe));
     let side_effects = match request.playbook {
         Playbook::DialUp | Playbook::OptIn => {
             let moving: Vec<&Work<'a>> = works.iter().filter(|work| work.stop.is_none()).collect();
@@ -279,7 +283,7 @@ fn attempt<'a>(
         }
     }
     add_callers(cx, plans, &mut causes);
-    Ok(Attempt { rewrites: admission.rewrites, report, refused, causes })
+    Ok(Trial { rewrites: admission.rewrites, report, refused, causes })
 }
 
 fn proposal<'w, 'a: 'w>(works: impl Iterator<Item = &'w Work<'a>> + Clone, playbook: Playbook) -> Proposal {
@@ -309,11 +313,11 @@ fn add_callers<'a>(cx: &Context<'a>, plans: &[Plan<'a>], causes: &mut BTreeMap<J
 
 fn describe(work: &Work<'_>) -> JobReport {
     let (outcome, reasons, remarks) = match &work.stop {
-        Some(Stop::Skip(reason)) => (Outcome::Skipped, reason.iter().cloned().collect(), Vec::new()),
-        Some(Stop::Hold(reason)) => (Outcome::HeldBack, vec![reason.clone()], Vec::new()),
-        None if !work.gaps.is_empty() => (Outcome::Unfinished, work.gaps.clone(), work.remarks.clone()),
-        None if work.edits.is_empty() => (Outcome::Skipped, Vec::new(), Vec::new()),
-        None => (Outcome::Moved, Vec::new(), work.remarks.clone()),
+        Some(Stop::Skip(reason)) => (JobOutcome::Skipped, reason.iter().cloned().collect(), Vec::new()),
+        Some(Stop::Hold(reason)) => (JobOutcome::HeldBack, vec![reason.clone()], Vec::new()),
+        None if !work.gaps.is_empty() => (JobOutcome::Unfinished, work.gaps.clone(), work.remarks.clone()),
+        None if work.edits.is_empty() => (JobOutcome::Skipped, Vec::new(), Vec::new()),
+        None => (JobOutcome::Moved, Vec::new(), work.remarks.clone()),
     };
     let once = |mut lines: Vec<String>| {
         let mut seen = BTreeSet::new();

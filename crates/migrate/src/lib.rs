@@ -14,5 +14,5 @@ mod work;
 
 pub use driver::{Playbook, Request, migrate};
 pub use labels::LabelSource;
-pub use report::{JobReport, Outcome, Report};
-pub use verdict::{Verdict, Verdicts, forecasts, playbook_for, verdicts};
+pub use report::{JobOutcome, JobReport, MigrationReport};
+pub use verdict::{MoveVerdict, Verdicts, forecasts, playbook_for, verdicts};

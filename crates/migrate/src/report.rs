@@ -7,7 +7,7 @@ use osdc_edit::JobKey;
 use osdc_report::{escape, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum JobOutcome {
     Moved,
     /// Changed, with a placeholder or a step left for a person.
     Unfinished,
@@ -19,14 +19,14 @@ pub enum Outcome {
     Skipped,
 }
 
-impl Outcome {
+impl JobOutcome {
     fn as_str(self) -> &'static str {
         match self {
-            Outcome::Moved => "moved",
-            Outcome::Unfinished => "unfinished",
-            Outcome::HeldBack => "held back",
-            Outcome::Adjusted => "adjusted",
-            Outcome::Skipped => "skipped",
+            JobOutcome::Moved => "moved",
+            JobOutcome::Unfinished => "unfinished",
+            JobOutcome::HeldBack => "held back",
+            JobOutcome::Adjusted => "adjusted",
+            JobOutcome::Skipped => "skipped",
         }
     }
 }
@@ -34,7 +34,7 @@ impl Outcome {
 #[derive(Clone, Debug)]
 pub struct JobReport {
     pub key: JobKey,
-    pub outcome: Outcome,
+    pub outcome: JobOutcome,
     pub changes: Vec<String>,
     /// Why it did not move whole.
     pub reasons: Vec<String>,
@@ -49,12 +49,12 @@ impl JobReport {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Report {
+pub struct MigrationReport {
     jobs: Vec<JobReport>,
     indices: BTreeMap<JobKey, usize>,
 }
 
-impl Report {
+impl MigrationReport {
     pub(crate) fn new(jobs: impl Iterator<Item = JobReport>) -> Self {
         let jobs: Vec<JobReport> = jobs.collect();
         Self { indices: jobs.iter().enumerate().map(|(index, job)| (job.key.clone(), index)).collect(), jobs }
@@ -69,10 +69,10 @@ impl Report {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.count(Outcome::Unfinished) + self.count(Outcome::HeldBack) == 0
+        self.count(JobOutcome::Unfinished) + self.count(JobOutcome::HeldBack) == 0
     }
 
-    fn count(&self, outcome: Outcome) -> usize {
+    fn count(&self, outcome: JobOutcome) -> usize {
         self.jobs.iter().filter(|job| job.outcome == outcome).count()
     }
 
@@ -80,7 +80,7 @@ impl Report {
         let index = *self.indices.entry(key.clone()).or_insert(self.jobs.len());
         if index == self.jobs.len() {
             let (changes, reasons, remarks) = Default::default();
-            self.jobs.push(JobReport { key, outcome: Outcome::Skipped, changes, reasons, remarks });
+            self.jobs.push(JobReport { key, outcome: JobOutcome::Skipped, changes, reasons, remarks });
         }
         &mut self.jobs[index]
     }
@@ -89,15 +89,15 @@ impl Report {
     pub(crate) fn add_change(&mut self, key: JobKey, change: String) {
         let job = self.entry(key);
         job.changes.extend((!job.changes.contains(&change)).then_some(change));
-        if job.outcome == Outcome::Skipped {
-            (job.outcome, job.reasons) = (Outcome::Adjusted, Vec::new());
+        if job.outcome == JobOutcome::Skipped {
+            (job.outcome, job.reasons) = (JobOutcome::Adjusted, Vec::new());
         }
     }
 
     pub(crate) fn add_gap(&mut self, key: &JobKey, reason: String) {
         let job = self.entry(key.clone());
         job.reasons.extend((!job.reasons.contains(&reason)).then_some(reason));
-        job.outcome = Outcome::Unfinished;
+        job.outcome = JobOutcome::Unfinished;
     }
 }
 
@@ -109,7 +109,7 @@ fn common_remarks<'r>(jobs: &[&'r JobReport]) -> Vec<&'r String> {
     all.filter(|remark| counts.remove(remark).is_some_and(|count| count >= MIN_JOBS)).collect()
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for MigrationReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let has_lines = |job: &&JobReport| job.changes.len() + job.reasons.len() + job.remarks.len() > 0;
         let mut shown: Vec<&JobReport> = self.jobs.iter().filter(has_lines).collect();
@@ -130,13 +130,13 @@ impl fmt::Display for Report {
             }
         }
         (1..).zip(notes).try_for_each(|(number, note)| writeln!(f, "[{number}] {}", escape::line(note)))?;
-        let others = [Outcome::Unfinished, Outcome::HeldBack, Outcome::Adjusted, Outcome::Skipped]
+        let others = [JobOutcome::Unfinished, JobOutcome::HeldBack, JobOutcome::Adjusted, JobOutcome::Skipped]
             .map(|it| (self.count(it), it));
         let others: String = others
             .iter()
             .filter(|(count, _)| *count > 0)
             .map(|(count, it)| format!(", {count} {}", it.as_str()))
             .collect();
-        writeln!(f, "{} moved{others}.", plural(self.count(Outcome::Moved), "job"))
+        writeln!(f, "{} moved{others}.", plural(self.count(JobOutcome::Moved), "job"))
     }
 }

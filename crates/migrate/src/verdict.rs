@@ -9,17 +9,17 @@ use osdc_flow::{Era, Leg, Plan, Run};
 use osdc_graph::{Job, Sources};
 
 use crate::machine_labels::{ec2_name, no_runner_like};
-use crate::{JobReport, LabelSource, Outcome, Playbook, Report, Request, driver};
+use crate::{JobOutcome, JobReport, LabelSource, MigrationReport, Playbook, Request, driver};
 
 #[derive(Debug, Default)]
-pub struct Verdict {
+pub struct MoveVerdict {
     /// Empty if it would move whole.
     pub reasons: BTreeSet<String>,
     /// Each playbook that moves a part of it, with the path of the file to run that on.
     pub moves: BTreeSet<(Playbook, String)>,
 }
 
-pub type Verdicts = BTreeMap<JobKey, Verdict>;
+pub type Verdicts = BTreeMap<JobKey, MoveVerdict>;
 
 fn request(playbook: Playbook, labels: &LabelSource) -> Request<'static> {
     Request { playbook, wanted: &|_| true, jobs: &[], labels: labels.clone(), comment: false }
@@ -43,8 +43,8 @@ pub fn forecasts<'a>(cx: &Context<'a>, plans: &[Plan<'a>], labels: &LabelSource)
 fn by_job<'a>(
     cx: &Context<'a>,
     plans: &[Plan<'a>],
-    container: &Result<Report, String>,
-    dial_up: &Result<Report, String>,
+    container: &Result<MigrationReport, String>,
+    dial_up: &Result<MigrationReport, String>,
 ) -> Verdicts {
     let mut verdicts = Verdicts::new();
     for run in plans.iter().flat_map(|plan| &plan.runs) {
@@ -57,7 +57,7 @@ fn by_job<'a>(
             _ if ec2_name(cx, label).is_none() => drop(verdict.reasons.insert(no_runner_like(label))),
             Ok(Some(job)) => {
                 verdict.reasons.extend(job.reasons.iter().cloned());
-                verdict.moves.extend((job.outcome != Outcome::Skipped).then(|| (playbook, job.key.path.clone())));
+                verdict.moves.extend((job.outcome != JobOutcome::Skipped).then(|| (playbook, job.key.path.clone())));
             }
             Ok(None) => drop(verdict.reasons.insert("no playbook is for this job".to_owned())),
             Err(reason) => drop(verdict.reasons.insert(reason.clone())),
@@ -83,8 +83,8 @@ pub fn playbook_for<'a>(cx: &Context<'a>, plan: &Plan<'a>, job: &Job<'a>) -> Opt
 }
 
 /// The innermost job on the way to a run that the playbook has something to say about.
-fn deciding<'r, 'a>(cx: &Context<'a>, run: &Run<'a>, report: &'r Report) -> Option<&'r JobReport> {
+fn deciding<'r, 'a>(cx: &Context<'a>, run: &Run<'a>, report: &'r MigrationReport) -> Option<&'r JobReport> {
     let local = run.leg.upward().filter(|leg| cx.is_local(leg.job.id.span));
     let mut jobs = local.filter_map(|leg| report.job(&JobKey::at(cx, leg.job.id.span)));
-    jobs.find(|job| job.outcome == Outcome::Moved || !job.reasons.is_empty())
+    jobs.find(|job| job.outcome == JobOutcome::Moved || !job.reasons.is_empty())
 }

@@ -39,7 +39,7 @@ pub struct Decision {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-enum Operation {
+enum GuardOperation {
     Select(GuardId, GuardId, GuardId),
     Simplify(GuardId, GuardId),
 }
@@ -51,7 +51,7 @@ pub struct Guards {
     nodes: Vec<Decision>,
     known_atoms: FxHashMap<Atom, GuardId>,
     known_nodes: FxHashMap<(u32, GuardId, GuardId), GuardId>,
-    results: FxHashMap<Operation, GuardId>,
+    results: FxHashMap<GuardOperation, GuardId>,
 }
 
 impl GuardId {
@@ -141,7 +141,7 @@ impl Guards {
         if (then, otherwise) == (GuardId::ALWAYS, GuardId::NEVER) {
             return test;
         }
-        let operation = Operation::Select(test, then, otherwise);
+        let operation = GuardOperation::Select(test, then, otherwise);
         if let Some(known) = self.results.get(&operation) {
             return *known;
         }
@@ -175,7 +175,7 @@ impl Guards {
         if guard == context {
             return GuardId::ALWAYS;
         }
-        let operation = Operation::Simplify(guard, context);
+        let operation = GuardOperation::Simplify(guard, context);
         if let Some(known) = self.results.get(&operation) {
             return *known;
         }

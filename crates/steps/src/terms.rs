@@ -23,7 +23,7 @@ pub struct TermId(u32);
 
 pub(crate) type TermIds = SmallVec<[TermId; 6]>;
 /// The same inside a term, where it takes no more room than a constant.
-pub(crate) type Listed = SmallVec<[TermId; 4]>;
+pub(crate) type InnerIds = SmallVec<[TermId; 4]>;
 
 /// Where a constant starts, if it is written in the script's own YAML.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +58,7 @@ pub enum Term {
     ScriptInput,
     /// Some bytes of a text that was run as shell.
     Part(TermId, TextRange),
-    Join(Listed),
+    Join(InnerIds),
     Choice(GuardId, TermId, TermId),
     Apply(Operator, [TermId; 3]),
     /// The second, seen from the first as the working folder.
@@ -69,7 +69,7 @@ pub enum Term {
     /// The arguments that the script gets, as a list.
     Arguments,
     /// An array, or the arguments of a function.
-    List(Listed),
+    List(InnerIds),
     /// As an item of a list: an unquoted value, which may be several words or none.
     Split(TermId),
     /// As an item of a list: all the words of another.
@@ -126,7 +126,7 @@ impl Default for Terms {
         let constant = |text| Term::Constant(CompactString::const_new(text), Written::ELSEWHERE);
         let mut terms = Self { terms: Vec::with_capacity(48), traits: Vec::with_capacity(48) };
         let inherited = [Term::StartFolder, Term::OwnPath, Term::ScriptInput, Term::Arguments];
-        let constants = [constant(""), constant("0"), constant("1"), Term::List(Listed::new())];
+        let constants = [constant(""), constant("0"), constant("1"), Term::List(InnerIds::new())];
         let markers = std::iter::repeat_n(Term::Unknown, 3);
         let all = [Term::Unset, Term::Unknown].into_iter().chain(inherited).chain(constants).chain(markers);
         all.chain([constant("\n"), constant(" ")]).for_each(|term| _ = terms.add(term));
@@ -301,7 +301,7 @@ impl Terms {
                 let text: CompactString = parts.iter().filter_map(|part| self.constant(*part)).collect();
                 self.add_text(text)
             }
-            _ => self.add(Term::Join(Listed::from_slice(&parts))),
+            _ => self.add(Term::Join(InnerIds::from_slice(&parts))),
         }
     }
 

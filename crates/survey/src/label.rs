@@ -11,7 +11,7 @@ use osdc_syntax::nearest;
 
 use crate::columns;
 
-pub struct Answer {
+pub struct LabelAnswer {
     pub text: String,
     /// False if no runner has the label, or meets the need.
     pub found: bool,
@@ -24,10 +24,10 @@ fn source(provenance: &Provenance, definitions: String) -> String {
     }
 }
 
-pub fn explain(cx: &Context<'_>, label: &str) -> Answer {
+pub fn explain(cx: &Context<'_>, label: &str) -> LabelAnswer {
     let (catalogue, label) = (cx.catalogue, &label.to_ascii_lowercase());
     if cx.fleet_of(label) == Fleet::Arc {
-        return Answer { text: scale_sets(cx, label), found: true };
+        return LabelAnswer { text: scale_sets(cx, label), found: true };
     }
     let (prefix, name) = catalogue.split_prefix(label);
     let (verdict, fleet) = (catalogue.judge(label), catalogue.fleet(label));
@@ -56,7 +56,7 @@ pub fn explain(cx: &Context<'_>, label: &str) -> Answer {
     let mut text = format!("{}\n{}", escape::line(label), columns::lines(2, &rows));
     text += &nodes(cx, prefix, name);
     let is_bare_name = verdict == Verdict::MissingPrefix && catalogue.osdc.contains_key(label);
-    Answer {
+    LabelAnswer {
         text,
         found: is_bare_name || verdict == Verdict::Exists || verdict == Verdict::Unchecked && fleet != Fleet::Other,
     }
@@ -226,7 +226,7 @@ fn nodes(cx: &Context<'_>, prefix: &str, name: &str) -> String {
 }
 
 /// The smallest labels that meet a need, or all labels if there is none.
-pub fn list(cx: &Context<'_>, wanted: Option<&Wanted>) -> Answer {
+pub fn list(cx: &Context<'_>, wanted: Option<&Wanted>) -> LabelAnswer {
     let catalogue = cx.catalogue;
     let names =
         wanted.map_or_else(|| catalogue.osdc.keys().map(String::as_str).collect(), |wanted| catalogue.smallest(wanted));
@@ -255,5 +255,5 @@ pub fn list(cx: &Context<'_>, wanted: Option<&Wanted>) -> Answer {
         };
         text += &format!("\nScale sets:\n{}", columns::lines(0, &own.into_iter().map(row).collect::<Vec<_>>()));
     }
-    Answer { text, found: !names.is_empty() }
+    LabelAnswer { text, found: !names.is_empty() }
 }

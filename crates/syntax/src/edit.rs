@@ -9,12 +9,12 @@ use crate::{FileId, Span, TextRange, number};
 pub struct Edit {
     pub span: Span,
     pub text: String,
-    pub meaning: Meaning,
+    pub meaning: DocumentChange,
 }
 
 /// What an edit is to do to the document. The edited text is read again and held against this.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Meaning {
+pub enum DocumentChange {
     /// Only comments come or go.
     Comment,
     /// A part of a key or a value gets other text.
@@ -41,7 +41,7 @@ pub enum Meaning {
     RemoveItem(Span),
 }
 
-impl Meaning {
+impl DocumentChange {
     fn add(mapping: Span, key: &str, value: &New) -> Self {
         Self::Add { mapping, key: key.to_owned(), value: value.clone() }
     }
@@ -54,7 +54,8 @@ impl Meaning {
 impl Edit {
     /// Replaces a key or a value that is written as one bare word.
     pub fn word(span: Span, text: &str) -> Self {
-        let meaning = Meaning::Text { scalar: span, range: (0..span.range().len()).into(), text: text.to_owned() };
+        let meaning =
+            DocumentChange::Text { scalar: span, range: (0..span.range().len()).into(), text: text.to_owned() };
         Self { span, text: text.to_owned(), meaning }
     }
 }
@@ -143,7 +144,7 @@ impl<'e, 'a> Editor<'e, 'a> {
     }
 
     /// Replaces bytes that belong to `owner`, unless an alias shares it or anything that would be overwritten.
-    fn edit(&self, owner: Span, range: Range<usize>, text: String, meaning: Meaning) -> Option<Edit> {
+    fn edit(&self, owner: Span, range: Range<usize>, text: String, meaning: DocumentChange) -> Option<Edit> {
         let span = Span::new(self.file, range);
         let is_shared = self.document.shared.iter().any(|shared| shared.contains(owner) || span.contains(*shared));
         (owner.file == self.file && !is_shared).then_some(Edit { span, text, meaning })
@@ -206,7 +207,7 @@ impl<'e, 'a> Editor<'e, 'a> {
     }
 
     /// Adds a line after the one that holds `offset`.
-    fn line_after(&self, owner: Span, offset: u32, column: usize, line: &str, meaning: Meaning) -> Option<Edit> {
+    fn line_after(&self, owner: Span, offset: u32, column: usize, line: &str, meaning: DocumentChange) -> Option<Edit> {
         let (start, newline, indent) = (self.next_line(offset as usize), self.newline(), " ".repeat(column));
         let text = if self.text[..start].ends_with('\n') {
             format!("{indent}{line}{newline}")
@@ -219,7 +220,7 @@ impl<'e, 'a> Editor<'e, 'a> {
     /// Adds an entry after the last of `after` that the mapping has, or else at its end.
     pub fn insert(&self, mapping: Node<'a>, after: &[&str], key: &str, value: &New) -> Option<Edit> {
         let Node::Mapping(collection) = mapping else { return None };
-        let meaning = Meaning::add(collection.span, key, value);
+        let meaning = DocumentChange::add(collection.span, key, value);
         let named = collection.items.iter().rfind(|entry| after.iter().any(|name| entry.key.is(name)));
         let Some(anchor) = named.or(collection.items.last()) else {
             let inside = collection.span.start as usize + 1;
@@ -250,7 +251,7 @@ impl<'e, 'a> Editor<'e, 'a> {
     pub fn prepend(&self, mapping: Node<'a>, key: &str, value: &New) -> Option<Edit> {
         let Node::Mapping(collection) = mapping else { return None };
         let first = collection.items.first()?.span.start;
-        let meaning = Meaning::add(collection.span, key, value);
+        let meaning = DocumentChange::add(collection.span, key, value);
         if collection.flow {
             return self.edit(
                 collection.span,
@@ -305,7 +306,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         } else {
             self.block_value(value, self.column(entry.span.start))
         };
-        let meaning = Meaning::Replace { key: entry.key.span, value: value.clone() };
+        let meaning = DocumentChange::Replace { key: entry.key.span, value: value.clone() };
         self.edit(entry.span, after_colon..entry.span.end as usize, text, meaning)
     }
 
@@ -322,7 +323,7 @@ impl<'e, 'a> Editor<'e, 'a> {
             scalar.span,
             scalar.span.range(),
             written,
-            Meaning::Text { scalar: scalar.span, range, text: text.to_owned() },
+            DocumentChange::Text { scalar: scalar.span, range, text: text.to_owned() },
         )
     }
 
@@ -374,7 +375,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         let at_end = after.is_empty() && !matches!(scalar.style, Style::Literal | Style::Folded);
         let end = scalar.span.end as usize - usize::from(scalar.style != Style::Plain && at_end);
         let range = if is_exact { span.range() } else { at_end.then_some(end..end)? };
-        self.edit(scalar.span, range, written, Meaning::text(place, text))
+        self.edit(scalar.span, range, written, DocumentChange::text(place, text))
     }
 
     /// Removes an entry of a mapping that has others. Comments on its lines go with it; those above stay.
@@ -382,7 +383,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         let Node::Mapping(collection) = mapping else { return None };
         let index = collection.items.iter().position(|other| other.span == entry.span)?;
         let spans: Vec<Span> = collection.items.iter().map(|entry| entry.span).collect();
-        let meaning = Meaning::Remove(vec![entry.key.span]);
+        let meaning = DocumentChange::Remove(vec![entry.key.span]);
         if collection.flow || !self.before(entry.span.start as usize).trim().is_empty() {
             return self.remove_between(collection.span, &spans, index, meaning);
         }
@@ -390,7 +391,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         self.edit(collection.span, range, String::new(), meaning).filter(|_| spans.len() > 1)
     }
 
-    fn remove_between(&self, owner: Span, spans: &[Span], index: usize, meaning: Meaning) -> Option<Edit> {
+    fn remove_between(&self, owner: Span, spans: &[Span], index: usize, meaning: DocumentChange) -> Option<Edit> {
         let this = spans.get(index)?;
         let range = match (index.checked_sub(1).and_then(|before| spans.get(before)), spans.get(index + 1)) {
             (Some(before), _) => before.end..this.end,
@@ -412,7 +413,7 @@ impl<'e, 'a> Editor<'e, 'a> {
     pub fn remove_item(&self, sequence: Node<'a>, index: usize) -> Option<Edit> {
         let Node::Sequence(collection) = sequence else { return None };
         let item = *collection.items.get(index).filter(|item| collection.span.contains(item.span()))?;
-        let meaning = Meaning::RemoveItem(item.span());
+        let meaning = DocumentChange::RemoveItem(item.span());
         if collection.flow {
             let spans: Vec<Span> = collection.items.iter().map(|item| item.span()).collect();
             return self.remove_between(collection.span, &spans, index, meaning);
@@ -433,7 +434,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         let Node::Sequence(collection) = sequence else { return None };
         let item = *collection.items.get(index)?;
         let start = item.span().start as usize;
-        let meaning = Meaning::InsertItem { before: item.span(), value: value.clone() };
+        let meaning = DocumentChange::InsertItem { before: item.span(), value: value.clone() };
         if collection.flow {
             return self.edit(item.span(), start..start, format!("{}, ", value.inline(true)), meaning);
         }
@@ -450,7 +451,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         let new = New::text(name);
         let last = entry.value.items().last().copied();
         let names = entry.value.scalars().map(|it| New::text(it.text)).chain([new.clone()]).collect();
-        let meaning = Meaning::Replace { key: entry.key.span, value: New::List(names) };
+        let meaning = DocumentChange::Replace { key: entry.key.span, value: New::List(names) };
         match (entry.value, last) {
             (Node::Sequence(list), Some(last)) if list.flow => {
                 let end = last.span().end as usize;
@@ -480,7 +481,7 @@ impl<'e, 'a> Editor<'e, 'a> {
             (true, true) => start..end,
             (true, false) => end - rest.trim_start().len()..end - others.len(),
         };
-        self.edit(span, removed, String::new(), Meaning::Comment)
+        self.edit(span, removed, String::new(), DocumentChange::Comment)
     }
 
     /// Removes several entries of a mapping that keeps at least one.
@@ -492,7 +493,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         match (mapping, all.first(), all.get(leading)) {
             // Between brackets an entry takes the comma before it along, so those at the start go as one.
             (Node::Mapping(collection), Some(first), Some(kept)) if collection.flow && leading > 1 => {
-                let meaning = Meaning::Remove(all[..leading].iter().map(|entry| entry.key.span).collect());
+                let meaning = DocumentChange::Remove(all[..leading].iter().map(|entry| entry.key.span).collect());
                 let range = first.span.start as usize..kept.span.start as usize;
                 let start = self.edit(collection.span, range, String::new(), meaning);
                 std::iter::once(start).chain(one_by_one(leading)).collect()
@@ -508,8 +509,8 @@ impl<'e, 'a> Editor<'e, 'a> {
         let range =
             self.line_start(start) + code.len()..if code.is_empty() { self.next_line(end) } else { self.line_end(end) };
         let meaning = match self.nodes_around(comment).last().and_then(Node::scalar) {
-            Some(script) => Meaning::text(self.comment_in(script, comment)?, ""),
-            None => Meaning::Comment,
+            Some(script) => DocumentChange::text(self.comment_in(script, comment)?, ""),
+            None => DocumentChange::Comment,
         };
         self.edit(comment, range, String::new(), meaning)
     }
@@ -523,7 +524,7 @@ impl<'e, 'a> Editor<'e, 'a> {
             scalar.span.start < first.start || matches!(scalar.style, Style::Literal | Style::Folded)
         });
         let text = format!("{}{comment}{}", " ".repeat(indent), self.newline());
-        (!is_in_text).then(|| Edit { span: Span::new(self.file, start..start), text, meaning: Meaning::Comment })
+        (!is_in_text).then(|| Edit { span: Span::new(self.file, start..start), text, meaning: DocumentChange::Comment })
     }
 
     /// Puts another comment in the place of one.
@@ -533,9 +534,9 @@ impl<'e, 'a> Editor<'e, 'a> {
             Some(script) => {
                 let around = self.comment_in(script, comment)?;
                 let start = around.range.start as usize + around.text().rfind(old)?;
-                Meaning::text(script.at((start..start + old.len()).into()), text)
+                DocumentChange::text(script.at((start..start + old.len()).into()), text)
             }
-            None => Meaning::Comment,
+            None => DocumentChange::Comment,
         };
         self.edit(comment, comment.start as usize..comment.start as usize + old.len(), text.to_owned(), meaning)
     }

@@ -15,7 +15,7 @@ macro_rules! rules {
             summary: $summary,
             severity: osdc_report::Severity::$severity,
             page: include_str!(concat!(stringify!($module), ".md")),
-            kind: crate::registry::Kind::$kind,
+            kind: crate::registry::RuleKind::$kind,
             hooks: &[$(rules!(@hook $hook $module)),*],
             applies: $applies,
             supersedes: rules!(@or &[] $(, &$supersedes)?),

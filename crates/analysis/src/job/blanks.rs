@@ -8,7 +8,7 @@ use super::{Fault, JobRuns};
 use crate::Context;
 
 #[derive(Clone, Copy)]
-pub enum Sink<'a> {
+pub enum Destination<'a> {
     /// Of this program.
     Argument(&'a str),
     Input(&'a str),
@@ -76,7 +76,7 @@ fn is_told_the_event<'a>(leg: Leg<'a>, path: &StepPath<'a>) -> bool {
 
 impl<'p, 'a> JobRuns<'p, 'a> {
     /// The uses that some run surely reaches, of blanks that are read in this repository.
-    pub fn blank_uses(&self) -> Vec<Fault<'p, 'a, (Blank<'a>, Sink<'a>)>> {
+    pub fn blank_uses(&self) -> Vec<Fault<'p, 'a, (Blank<'a>, Destination<'a>)>> {
         let cx = self.cx;
         let reads_any = |leg: Leg<'a>| {
             let workflow = leg.frame.workflow;
@@ -102,7 +102,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 }
                 let found = match act.command {
                     Some(command) => {
-                        self.in_words(engine, run.leg, act).map(|it| (it, Sink::Argument(command.program())))
+                        self.in_words(engine, run.leg, act).map(|it| (it, Destination::Argument(command.program())))
                     }
                     None => self.in_settings(engine, run.leg, act.step),
                 };
@@ -141,9 +141,9 @@ impl<'p, 'a> JobRuns<'p, 'a> {
         engine: &mut Engine<'a>,
         leg: Leg<'a>,
         path: &'a StepPath<'a>,
-    ) -> Option<(Blank<'a>, Sink<'a>)> {
+    ) -> Option<(Blank<'a>, Destination<'a>)> {
         if let Some(blank) = path.step.folder.and_then(|node| engine.blank_in(leg, Some(path), node)) {
-            return self.is_own(&blank).then_some((blank, Sink::Folder));
+            return self.is_own(&blank).then_some((blank, Destination::Folder));
         }
         // A composite action's own steps show what it does with an input.
         let action = self.cx.project.action(path.step);
@@ -160,7 +160,7 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let text = engine.step_text(leg, path, name);
             // Prose and programs are more than one word, and may well expect it.
             let is_path = blank.is_in_path && !text.shown().trim().contains(char::is_whitespace);
-            (is_path || is_needed && text.is_empty()).then_some((blank, Sink::Input(name)))
+            (is_path || is_needed && text.is_empty()).then_some((blank, Destination::Input(name)))
         })
     }
 }

@@ -19,7 +19,7 @@ pub enum Made {
 }
 
 /// A path from the workspace that no checkout has brought.
-pub(super) struct Wanted<'w, 'a> {
+pub(super) struct WantedPath<'w, 'a> {
     pub cx: &'w Context<'a>,
     pub leg: Leg<'a>,
     pub path: &'w str,
@@ -29,7 +29,7 @@ pub(super) struct Wanted<'w, 'a> {
     pub checkout: Option<&'a StepPath<'a>>,
 }
 
-impl<'a> Wanted<'_, 'a> {
+impl<'a> WantedPath<'_, 'a> {
     /// Stops at the first answer that is past `most`.
     pub fn made_before(&self, engine: &mut Engine<'a>, act: Act<'a>, most: Made) -> Made {
         let [sure, possible] =

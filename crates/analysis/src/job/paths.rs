@@ -10,7 +10,7 @@ use osdc_syntax::Span;
 use osdc_syntax::expr::{Expr, ExprKind, Function};
 
 pub use super::makers::Made;
-use super::makers::Wanted;
+use super::makers::WantedPath;
 use super::{Fault, JobRuns};
 use crate::tree::{Dead, Gap, Tree};
 
@@ -179,7 +179,7 @@ impl<'a> Search<'_, '_, 'a> {
         if folder.is_some_and(|folder| osdc_graph::path_under(&folder, start).is_some()) {
             return None;
         }
-        let wanted = Wanted { cx, leg, path: &whole, start, checkout: checkout.as_ref().map(|it| it.1) };
+        let wanted = WantedPath { cx, leg, path: &whole, start, checkout: checkout.as_ref().map(|it| it.1) };
         let asks_earlier_step = |path: &StepPath<'a>| {
             let is_left = |expr: &Expr<'a>| matches!(expr.path(), Some([it, ..]) if it.is("steps") || it.is("env"));
             path.step.condition.is_some_and(|it| matches!(it.test, Test::Expr(expr) if expr.any(is_left)))
@@ -225,7 +225,7 @@ impl<'a> Search<'_, '_, 'a> {
         }
         let Ground::Checkout { origin, path, step } = engine.ground(leg, self.act.step, whole)? else { return None };
         cx.tree(origin)?.dead(&path).filter(|dead| !matches!(dead, Dead::Undecided))?;
-        let wanted = Wanted { cx, leg, path: whole, start: start.split('/').next()?, checkout: Some(step) };
+        let wanted = WantedPath { cx, leg, path: whole, start: start.split('/').next()?, checkout: Some(step) };
         let made = Some(wanted.made_before(engine, self.act, Made::No)).filter(|made| *made == Made::No)?;
         Some(MissingPath {
             kind: PathKind::File,
@@ -249,7 +249,7 @@ impl<'a> Search<'_, '_, 'a> {
             return None;
         };
         let gap = self.local?.gap(&path).filter(|gap| !gap.is_spelling && !path.contains(['*', '?', '[', '{', ' ']))?;
-        let wanted = Wanted { cx, leg, path: &path, start: &gap.start, checkout: None };
+        let wanted = WantedPath { cx, leg, path: &path, start: &gap.start, checkout: None };
         let so_far = self.steps.iter().take(self.act.step.position + 1);
         let is_made = so_far.map(|it| wanted.mentions_in(it)).sum::<usize>() > 1 || self.local?.may_ignore(&path);
         let near = gap.near.map(|near| format!("{near}{}", &path[gap.start.len()..]));
@@ -283,7 +283,7 @@ impl<'a> Search<'_, '_, 'a> {
     }
 
     /// Whether the step's condition may ask if the path is there.
-    fn may_be_tested(&self, wanted: &Wanted<'_, 'a>) -> bool {
+    fn may_be_tested(&self, wanted: &WantedPath<'_, 'a>) -> bool {
         let hashes = |path: &StepPath<'a>| match path.step.condition.map(|condition| condition.test) {
             Some(osdc_graph::Test::Expr(expr)) => {
                 expr.any(|it| matches!(it.kind, ExprKind::Call(Function::HashFiles, _)))

@@ -6,7 +6,7 @@ use osdc_flow::{Engine, Hole, Leg, Plan, Run, StepPath, Text, Truth};
 use osdc_graph::{File, Origin, Role, Step};
 use osdc_syntax::Span;
 
-use super::Pattern;
+use super::NamePattern;
 use crate::Context;
 use crate::digest::Digest;
 
@@ -17,7 +17,7 @@ const HASH_LENGTH: usize = 40;
 #[derive(Clone, Debug)]
 pub struct BuiltImages {
     /// Without a registry or a short prefix, each as it is shown and with all that it may be.
-    names: Vec<(String, Pattern)>,
+    names: Vec<(String, NamePattern)>,
     /// The key that lists them.
     pub span: Span,
 }
@@ -55,7 +55,7 @@ impl BuiltImages {
                 for text in case.value? {
                     let mut stretches: Vec<String> = text.stretches().iter().map(ToString::to_string).collect();
                     stretches[0] = stretches[0].trim_start_matches(prefix).to_owned();
-                    names.push((text.shown().trim_start_matches(prefix).to_owned(), Pattern::joining(&stretches)));
+                    names.push((text.shown().trim_start_matches(prefix).to_owned(), NamePattern::joining(&stretches)));
                 }
             }
         }
@@ -70,7 +70,7 @@ impl BuiltImages {
         self.names.iter().map(|(name, _)| name.as_str())
     }
 
-    fn has(&self, name: &Pattern) -> bool {
+    fn has(&self, name: &NamePattern) -> bool {
         self.names.iter().any(|(_, built)| built.meets(name))
     }
 
@@ -111,7 +111,7 @@ impl<'a> Context<'a> {
             [start @ .., last, end] if end.is_empty() => [start, &[last.trim_end_matches('-').to_owned()]].concat(),
             _ => stretches.clone(),
         };
-        let is_built = [&stretches, &without_hash].into_iter().any(|it| built.has(&Pattern::joining(it)));
+        let is_built = [&stretches, &without_hash].into_iter().any(|it| built.has(&NamePattern::joining(it)));
         let name = without_hash.join("*");
         (!is_built && !self.builds_itself(plan, run.leg) && !self.is_built_elsewhere(&name))
             .then(|| Unbuilt { name, built: built.clone() })

@@ -13,7 +13,7 @@ use std::cmp::Reverse;
 use osdc_flow::{Leg, Piece, StepPath, Text};
 use osdc_graph::Job;
 use osdc_syntax::{Span, lower_case};
-pub use pattern::Pattern;
+pub use pattern::NamePattern;
 
 use crate::Context;
 

@@ -14,9 +14,9 @@ enum Token {
 
 /// A set of names. Letter case does not count.
 #[derive(Clone, Debug)]
-pub struct Pattern(Vec<Token>);
+pub struct NamePattern(Vec<Token>);
 
-impl Pattern {
+impl NamePattern {
     pub fn anything() -> Self {
         Self(vec![Token::Any])
     }
@@ -79,11 +79,11 @@ impl Pattern {
 
 #[cfg(test)]
 mod tests {
-    use super::Pattern;
+    use super::NamePattern;
 
     #[test]
     fn patterns_meet_where_one_name_fits_both() {
-        let pattern = |text: &str| Pattern::joining(&text.split('*').collect::<Vec<_>>());
+        let pattern = |text: &str| NamePattern::joining(&text.split('*').collect::<Vec<_>>());
         for (a, b, expected) in [
             ("wheel", " Wheel\n", true),
             ("wheel", "wheels", false),

@@ -14,7 +14,7 @@ use crate::evidence::main_piece;
 const FILLER: char = '_';
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Defect {
+pub enum MatrixDefect {
     /// With the parser's words.
     Syntax(String),
     /// YAML reads `key:value` as one key.
@@ -35,7 +35,7 @@ pub enum Defect {
 
 pub struct Defective<'a> {
     pub leg: Leg<'a>,
-    pub defect: Defect,
+    pub defect: MatrixDefect,
     /// Where it is written.
     pub piece: Option<Piece<'a>>,
     /// The row that it repeats.
@@ -43,11 +43,11 @@ pub struct Defective<'a> {
 }
 
 /// A defect, with its place in the text and that of the row which it repeats.
-type Found = (Defect, Span, Option<Span>);
+type PlacedDefect = (MatrixDefect, Span, Option<Span>);
 
 /// The defects that a matrix has in every scenario.
 pub fn defects<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Defective<'a>> {
-    let (mut found, mut judged) = (Vec::new(), BTreeMap::<(String, bool), Vec<Found>>::new());
+    let (mut found, mut judged) = (Vec::new(), BTreeMap::<(String, bool), Vec<PlacedDefect>>::new());
     for runs in plan.runs.chunk_by(|a, b| a.leg.is_same_job(b.leg)) {
         let leg = runs[0].leg;
         for loader in plan.matrix_loaders(leg.job) {
@@ -72,8 +72,9 @@ pub fn defects<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> Vec<Defective<'a>> {
                 same.all(|(_, defects)| defects.iter().any(|other| place(other) == place(defective)))
             };
             for (source, defects) in &texts {
-                let kept = defects.iter().filter(|it| it.defect != Defect::RepeatedRow || is_in_all(*source, it));
-                let kept = kept.filter(|it| matches!(it.defect, Defect::Syntax(_)) || !is_yaml || is_handed_on(leg));
+                let kept = defects.iter().filter(|it| it.defect != MatrixDefect::RepeatedRow || is_in_all(*source, it));
+                let kept =
+                    kept.filter(|it| matches!(it.defect, MatrixDefect::Syntax(_)) || !is_yaml || is_handed_on(leg));
                 found.extend(kept.map(|it| Defective { defect: it.defect.clone(), ..*it }));
             }
         }
@@ -108,10 +109,10 @@ fn masked(text: Text<'_>) -> Option<String> {
     Some(masked)
 }
 
-fn placed<'a>(leg: Leg<'a>, text: Text<'a>, (defect, span, original): &Found) -> Option<Defective<'a>> {
+fn placed<'a>(leg: Leg<'a>, text: Text<'a>, (defect, span, original): &PlacedDefect) -> Option<Defective<'a>> {
     // What is said of a row holds only if all of it is known.
     let is_known = |span: &Span| text.pieces_in(span.range()).all(|piece| !piece.is_hole());
-    if *defect == Defect::RepeatedRow && !is_known(span) {
+    if *defect == MatrixDefect::RepeatedRow && !is_known(span) {
         return None;
     }
     let piece = text.pieces_in(span.range()).find(|piece| piece.at.is_some()).or(main_piece(text));
@@ -124,13 +125,13 @@ fn placed<'a>(leg: Leg<'a>, text: Text<'a>, (defect, span, original): &Found) ->
     })
 }
 
-fn judge(keys: &Builds, text: &str, is_yaml: bool, is_json: bool) -> Vec<Found> {
+fn judge(keys: &Builds, text: &str, is_yaml: bool, is_json: bool) -> Vec<PlacedDefect> {
     let arenas = Arenas::default();
     let arena = arenas.get();
     let root = match yaml::parse(&arena, FileId(0), arena.str(text), "osdc-lint:") {
         Ok(document) => document.root,
         Err(error) if error.kind == yaml::ErrorKind::Syntax && !is_json => {
-            return vec![(Defect::Syntax(error.message), visible(text, error.span), None)];
+            return vec![(MatrixDefect::Syntax(error.message), visible(text, error.span), None)];
         }
         Err(_) => None,
     };
@@ -138,10 +139,12 @@ fn judge(keys: &Builds, text: &str, is_yaml: bool, is_json: bool) -> Vec<Found> 
     let rows = root.get("include").map(Node::items).unwrap_or_default();
     let mut all_keys = rows.iter().chain([&root]).flat_map(|row| row.entries()).map(|entry| entry.key);
     if let Some(key) = all_keys.find(|key| key.text.contains(':')) {
-        return is_yaml.then(|| (Defect::GluedKey(key.text.to_owned()), key.span, None)).into_iter().collect();
+        return is_yaml.then(|| (MatrixDefect::GluedKey(key.text.to_owned()), key.span, None)).into_iter().collect();
     }
     match root.entries().first() {
-        Some(first) if is_yaml && root.get("include").is_none() => vec![(Defect::NoInclude, first.key.span, None)],
+        Some(first) if is_yaml && root.get("include").is_none() => {
+            vec![(MatrixDefect::NoInclude, first.key.span, None)]
+        }
         // Beside an axis, a row of `include` may only add to other rows.
         _ if root.entries().len() > 1 || rows.len() > MAX_MATRIX_ROWS => Vec::new(),
         _ => row_defects(keys, rows),
@@ -155,7 +158,7 @@ fn visible(text: &str, span: Span) -> Span {
     found.map_or(span, |(at, c)| Span::new(span.file, at..at + c.len_utf8()))
 }
 
-fn row_defects(keys: &Builds, rows: &[Node<'_>]) -> Vec<Found> {
+fn row_defects(keys: &Builds, rows: &[Node<'_>]) -> Vec<PlacedDefect> {
     let mut by_config = BTreeMap::<&str, Vec<Node<'_>>>::new();
     for row in rows {
         by_config.entry(row.get(&keys.config).and_then(Node::text).unwrap_or_default()).or_default().push(*row);
@@ -174,19 +177,19 @@ fn row_defects(keys: &Builds, rows: &[Node<'_>]) -> Vec<Found> {
     found
 }
 
-fn repeats(rows: &[Node<'_>]) -> Vec<Found> {
+fn repeats(rows: &[Node<'_>]) -> Vec<PlacedDefect> {
     let mut seen = BTreeMap::new();
     let repeat = |row: &Node<'_>| {
         let members = row.entries().iter().map(|it| Some((it.key.text.to_owned(), it.value.text()?.to_owned())));
         let members: BTreeSet<_> = members.collect::<Option<_>>().filter(|_| row.is_mapping())?;
         let first = *seen.entry(members).or_insert(row.span());
-        (first != row.span()).then(|| (Defect::RepeatedRow, row.span(), Some(first)))
+        (first != row.span()).then(|| (MatrixDefect::RepeatedRow, row.span(), Some(first)))
     };
     rows.iter().filter_map(repeat).collect()
 }
 
 /// The first defect in the shards of one config. One slip can spoil two groups of shards, and is still one slip.
-fn shard_defect(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(Defect, Span)> {
+fn shard_defect(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(MatrixDefect, Span)> {
     let number = |row: &Node<'_>, key: &str| row.get(key)?.text()?.parse::<u32>().ok();
     // A row that misspells one of the two keys is no shard.
     let misspells = |row: &Node<'_>, key: &str| {
@@ -196,12 +199,12 @@ fn shard_defect(keys: &Builds, config: &str, rows: &[Node<'_>]) -> Option<(Defec
     let shards = rows.map(|row| Some((number(row, &keys.shards)?, number(row, &keys.shard)?, row.span())));
     let (shards, config) = (shards.collect::<Option<Vec<_>>>()?, config.to_owned());
     if let Some(&(count, shard, span)) = shards.iter().find(|(count, shard, _)| !(1..=*count).contains(shard)) {
-        return Some((Defect::ShardOutOfRange { config, shard, count }, span));
+        return Some((MatrixDefect::ShardOutOfRange { config, shard, count }, span));
     }
     shards.iter().rev().find_map(|&(count, _, span)| {
         let is_missing = |shard: &u32| !shards.iter().any(|it| (it.0, it.1) == (count, *shard));
         let missing: Vec<u32> = (1..=count.min(MAX_MATRIX_ROWS as u32)).filter(is_missing).collect();
-        (!missing.is_empty()).then(|| (Defect::MissingShards { config: config.clone(), missing, count }, span))
+        (!missing.is_empty()).then(|| (MatrixDefect::MissingShards { config: config.clone(), missing, count }, span))
     })
 }
 

@@ -96,13 +96,13 @@ pub struct ImageUse {
     scenario: String,
     is_dormant: bool,
     /// By [`Tool`]. Absent if the callee has no such input.
-    settings: [Option<Setting>; 3],
+    settings: [Option<VersionInput>; 3],
     /// The jobs that it takes its image or matrix from.
     builds: Vec<Span>,
 }
 
 #[derive(Clone)]
-struct Setting {
+struct VersionInput {
     is_empty: bool,
     version: Option<String>,
     span: Option<Span>,
@@ -148,7 +148,7 @@ impl ImageUse {
 }
 
 /// Something that the image is known to hold.
-pub struct Fact {
+pub struct HeldVersion {
     pub version: String,
     /// The line of the build script that says so; absent if the name does.
     pub proof: Option<Span>,
@@ -156,7 +156,7 @@ pub struct Fact {
 
 /// The usages of one image.
 #[derive(Default)]
-struct Users {
+struct ImageUsers {
     usages: Vec<ImageUse>,
     /// By [`Tool`], how many ask for each version.
     versions: [BTreeMap<String, usize>; 3],
@@ -167,7 +167,7 @@ pub struct Toolchains<'a> {
     /// Those of the workflows in focus, by file.
     pub usages: Vec<ImageUse>,
     /// Those of all workflows, which takes a plan of each.
-    by_image: OnceCell<BTreeMap<String, Users>>,
+    by_image: OnceCell<BTreeMap<String, ImageUsers>>,
 }
 
 impl<'a> Toolchains<'a> {
@@ -177,9 +177,9 @@ impl<'a> Toolchains<'a> {
         Self { cx: *cx, usages, by_image: OnceCell::new() }
     }
 
-    fn users(&self, image: &str) -> Option<&Users> {
+    fn users(&self, image: &str) -> Option<&ImageUsers> {
         let gather = || {
-            let mut by_image: BTreeMap<String, Users> = BTreeMap::new();
+            let mut by_image: BTreeMap<String, ImageUsers> = BTreeMap::new();
             for usage in self.cx.all_digests().iter().flat_map(|digest| &digest.usages) {
                 let users = by_image.entry(usage.image.clone()).or_default();
                 users.usages.push(usage.clone());
@@ -222,7 +222,7 @@ impl<'a> Toolchains<'a> {
     }
 
     /// What the build script, or else the name, says that the image holds. A Clang image may hold GCC too.
-    pub fn facts(&self, image: &str, tool: Tool) -> Vec<Fact> {
+    pub fn facts(&self, image: &str, tool: Tool) -> Vec<HeldVersion> {
         let images = &self.cx.contract.ci_images;
         let variables = match tool {
             Tool::Python => images.python_variables.iter().map(|variable| (variable, "")).collect(),
@@ -237,11 +237,11 @@ impl<'a> Toolchains<'a> {
             let assignment =
                 arm.iter().flat_map(Statement::assignments).rfind(|assignment| assignment.name == variable.as_str())?;
             let version = format!("{family}{}{suffix}", assignment.value.literal()?.trim_end_matches('t'));
-            Some(Fact { version, proof: Some(Span::new(file.id, assignment.range.range())) })
+            Some(HeldVersion { version, proof: Some(Span::new(file.id, assignment.range.range())) })
         });
-        let facts: Vec<Fact> = set.collect();
+        let facts: Vec<HeldVersion> = set.collect();
         if facts.is_empty() {
-            named.map(|it| Fact { version: it.to_owned(), proof: None }).into_iter().collect()
+            named.map(|it| HeldVersion { version: it.to_owned(), proof: None }).into_iter().collect()
         } else {
             facts
         }
@@ -312,7 +312,7 @@ impl<'a> Toolchains<'a> {
     }
 }
 
-impl Setting {
+impl VersionInput {
     fn of(text: Text<'_>) -> Self {
         let is_altered =
             text.pieces.iter().filter_map(|piece| piece.at).any(|at| at.scalar.altered_decimal().is_some());
@@ -349,7 +349,7 @@ fn usage<'p>(cx: &Context<'p>, plan: &Plan<'p>, call: &Call<'p>) -> Option<Image
     let names_it = |piece: &&Piece<'p>| piece.at.is_some() && !piece.text.ends_with('/') && piece.text != "-";
     let image_piece = image.pieces.iter().filter(names_it).max_by_key(|piece| piece.text.len());
     let setting =
-        |tool: Tool| interface.has_input(tool.input(names)).then(|| input(tool.input(names)))?.map(Setting::of);
+        |tool: Tool| interface.has_input(tool.input(names)).then(|| input(tool.input(names)))?.map(VersionInput::of);
     Some(ImageUse {
         job: call.leg.job.id.span,
         inputs_head: call.leg.job.inputs_head(),

@@ -8,14 +8,14 @@ use osdc_flow::{ChangedFile, EventFilter, Occasion, Truth};
 use osdc_graph::{GitRef, RefKind, Workflow};
 use osdc_report::escape;
 
-use crate::args::Event;
+use crate::args::EventArgs;
 use crate::git::Git;
 use crate::repository::Repository;
 
 pub const PULL_REQUEST: &str = "pull_request";
 pub const TARGET: &str = "pull_request_target";
 
-impl Event {
+impl EventArgs {
     fn describes_pull_request(&self) -> bool {
         !self.label.is_empty() || self.fork || self.draft
     }

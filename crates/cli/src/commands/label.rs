@@ -5,13 +5,13 @@ use osdc_analysis::Context;
 use osdc_fleet::Wanted;
 use osdc_survey::label;
 
-use crate::args::{Global, Label};
+use crate::args::{Global, LabelArgs};
 use crate::repository::Repository;
 use crate::{Exit, output};
 
-pub fn run(arguments: Label, global: &Global) -> Result<Exit> {
+pub fn run(arguments: LabelArgs, global: &Global) -> Result<Exit> {
     let repository = Repository::open(&[], global)?;
-    let Label { label, arch, cpu, memory, gpu } = arguments;
+    let LabelArgs { label, arch, cpu, memory, gpu } = arguments;
     let has_need = arch.is_some() || cpu.is_some() || memory.is_some() || gpu.is_some();
     let wanted = Wanted { arch, cpu: None, vcpu: cpu.unwrap_or(0), memory_gib: memory.unwrap_or(0), gpu };
     let answer = Context::with(&repository.disk, &repository.setup, |cx| match &label {

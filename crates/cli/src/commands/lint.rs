@@ -10,7 +10,7 @@ use osdc_edit::{Attempt, Draft, Fixed, Fixer};
 use osdc_lints::{Baseline, Outcome, Selection, rule_infos};
 use osdc_report::{Format, Look, Report, Rewrite, Safety, Severity, UncheckedKind, escape, plural};
 
-use crate::args::{Global, Lint, LintFormat};
+use crate::args::{Global, LintArgs, LintFormat};
 use crate::repository::Repository;
 use crate::{Exit, output, save, sources};
 
@@ -34,7 +34,7 @@ struct Edited {
     what: String,
 }
 
-pub fn run(arguments: &Lint, global: &Global) -> Result<Exit> {
+pub fn run(arguments: &LintArgs, global: &Global) -> Result<Exit> {
     let is_lintrunner = arguments.format == Some(LintFormat::Lintrunner);
     if is_lintrunner && (arguments.fix || arguments.diff || arguments.add_ignores) {
         bail!(

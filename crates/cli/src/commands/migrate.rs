@@ -7,7 +7,7 @@ use osdc_migrate::{LabelSource, Playbook, Request};
 use osdc_report::Format;
 
 use super::lint::{Linter, summary, with_report};
-use crate::args::{Global, Migrate, MigrateTo};
+use crate::args::{Global, MigrateArgs, MigrateTo};
 use crate::repository::Repository;
 use crate::{Exit, output, save};
 
@@ -22,7 +22,7 @@ pub fn usual_labels(repository: &Repository) -> LabelSource {
     }
 }
 
-pub fn run(arguments: &Migrate, global: &Global) -> Result<Exit> {
+pub fn run(arguments: &MigrateArgs, global: &Global) -> Result<Exit> {
     let mut repository = Repository::open_workflows(&arguments.workflows, global)?;
     let labels = match &arguments.mapping {
         Some(name) if name.as_os_str() == FIRST_GENERATION => LabelSource::FirstGeneration,

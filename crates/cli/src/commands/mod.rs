@@ -20,26 +20,26 @@ mod why;
 use anyhow::{Result, bail};
 
 use crate::Exit;
-use crate::args::{Command, CommandLine, Lint};
+use crate::args::{CommandArgs, CommandLine, LintArgs};
 
 pub fn run(arguments: CommandLine) -> Result<Exit> {
     let CommandLine { command, lint, global } = arguments;
-    if command.is_some() && lint != Lint::default() {
+    if command.is_some() && lint != LintArgs::default() {
         bail!("options of `lint` go after the command's name, or stand without one");
     }
-    match command.unwrap_or(Command::Lint(lint)) {
-        Command::Lint(arguments) => lint::run(&arguments, &global),
-        Command::Plan(arguments) => plan::run(&arguments, &global),
-        Command::Why(arguments) => why::run(&arguments, &global),
-        Command::Status(arguments) => status::run(&arguments, &global),
-        Command::Usage(arguments) => usage::run(&arguments, &global),
-        Command::Migrate(arguments) => migrate::run(&arguments, &global),
-        Command::Label(arguments) => label::run(arguments, &global),
-        Command::Sync(arguments) => sync::run(&arguments, &global),
-        Command::Upgrade => upgrade::run(&global),
-        Command::Action => action::run(&global),
-        Command::Server => crate::server::run(&global),
-        Command::Completions { shell } => {
+    match command.unwrap_or(CommandArgs::Lint(lint)) {
+        CommandArgs::Lint(arguments) => lint::run(&arguments, &global),
+        CommandArgs::Plan(arguments) => plan::run(&arguments, &global),
+        CommandArgs::Why(arguments) => why::run(&arguments, &global),
+        CommandArgs::Status(arguments) => status::run(&arguments, &global),
+        CommandArgs::Usage(arguments) => usage::run(&arguments, &global),
+        CommandArgs::Migrate(arguments) => migrate::run(&arguments, &global),
+        CommandArgs::Label(arguments) => label::run(arguments, &global),
+        CommandArgs::Sync(arguments) => sync::run(&arguments, &global),
+        CommandArgs::Upgrade => upgrade::run(&global),
+        CommandArgs::Action => action::run(&global),
+        CommandArgs::Server => crate::server::run(&global),
+        CommandArgs::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(
                 shell,
@@ -49,9 +49,9 @@ pub fn run(arguments: CommandLine) -> Result<Exit> {
             );
             crate::output::results(&String::from_utf8_lossy(&script), None).map(|()| Exit::Clean)
         }
-        Command::Rules { markdown: false } => rules::list(),
-        Command::Rules { markdown: true } => rules::index(),
-        Command::Explain { rule } => rules::explain(&rule),
+        CommandArgs::Rules { markdown: false } => rules::list(),
+        CommandArgs::Rules { markdown: true } => rules::index(),
+        CommandArgs::Explain { rule } => rules::explain(&rule),
     }
 }
 

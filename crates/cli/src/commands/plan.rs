@@ -8,11 +8,11 @@ use osdc_survey::{Changes, Query, Snapshot, Survey, Users};
 
 use super::gaps::Gaps;
 use super::{event, usage};
-use crate::args::{Global, Plan, PlanFormat};
+use crate::args::{Global, PlanArgs, PlanFormat};
 use crate::repository::Repository;
 use crate::{Exit, output, sources};
 
-pub fn run(arguments: &Plan, global: &Global) -> Result<Exit> {
+pub fn run(arguments: &PlanArgs, global: &Global) -> Result<Exit> {
     let repository = Repository::open_workflows(&arguments.workflows, global)?;
     let wants = |file: &File<'_>| repository.wants(file);
     let query = Query {

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use osdc_analysis::Context;
 use osdc_edit::JobKey;
 use osdc_flow::Plan;
-use osdc_migrate::{Playbook, Verdict, Verdicts};
+use osdc_migrate::{MoveVerdict, Playbook, Verdicts};
 use osdc_survey::{Move, Outlook, Status};
 
 use super::gaps::Gaps;
@@ -14,7 +14,7 @@ use crate::args::{self, Global, StatusFormat};
 use crate::repository::Repository;
 use crate::{Exit, output};
 
-pub fn run(arguments: &args::Status, global: &Global) -> Result<Exit> {
+pub fn run(arguments: &args::StatusArgs, global: &Global) -> Result<Exit> {
     let paths = arguments.path.as_slice();
     let (repository, mut gaps) = if arguments.all {
         organisation::open(paths, global)?
@@ -69,7 +69,7 @@ fn count<'a>(cx: &Context<'a>, plans: &[Plan<'a>], repository: &Repository, verd
     Status::new(cx, plans, &|file| repository.wants(file), &outlook_of)
 }
 
-fn outlook(verdict: &Verdict) -> Outlook {
+fn outlook(verdict: &MoveVerdict) -> Outlook {
     let to_move = |(playbook, path): &(Playbook, String)| Move { playbook: playbook.name(), workflow: path.clone() };
     Outlook { blockers: verdict.reasons.clone(), moves: verdict.moves.iter().map(to_move).collect() }
 }

@@ -8,11 +8,11 @@ use osdc_analysis::{Context, fleet_repositories};
 use osdc_graph::{Origin, Remote, Target, WORKFLOW_FOLDER};
 use osdc_report::{escape, plural};
 
-use crate::args::{Global, Sync};
+use crate::args::{Global, SyncArgs};
 use crate::repository::{Repository, members};
 use crate::{Exit, output};
 
-pub fn run(arguments: &Sync, global: &Global) -> Result<Exit> {
+pub fn run(arguments: &SyncArgs, global: &Global) -> Result<Exit> {
     let repository = Repository::open(arguments.path.as_slice(), global)?;
     anyhow::ensure!(arguments.git_url.contains("{name}"), "--git-url must hold `{{name}}`, and usually `{{owner}}`");
     // git runs in the cache, where a relative path would mean something else.

@@ -6,11 +6,11 @@ use osdc_survey::{Inventory, Users};
 
 use super::gaps::Gaps;
 use super::organisation;
-use crate::args::{Global, Usage, UsageFormat};
+use crate::args::{Global, UsageArgs, UsageFormat};
 use crate::repository::Repository;
 use crate::{Exit, output};
 
-pub fn run(arguments: &Usage, global: &Global) -> Result<Exit> {
+pub fn run(arguments: &UsageArgs, global: &Global) -> Result<Exit> {
     let (repository, mut gaps) = organisation::open(&[], global)?;
     let of_own =
         |cx: &Context<'_>| (Inventory::of(cx, arguments.subject.as_deref()), Users::of(cx), Gaps::of(cx, &repository));

@@ -6,11 +6,11 @@ use osdc_graph::File;
 
 use super::event;
 use super::gaps::Gaps;
-use crate::args::{Global, Why};
+use crate::args::{Global, WhyArgs};
 use crate::repository::Repository;
 use crate::{Exit, output};
 
-pub fn run(arguments: &Why, global: &Global) -> Result<Exit> {
+pub fn run(arguments: &WhyArgs, global: &Global) -> Result<Exit> {
     let repository = Repository::open_workflows(std::slice::from_ref(&arguments.workflow), global)?;
     let mut filter = arguments.event.one_event(&repository)?;
     Context::with(&repository.disk, &repository.setup, |cx| {

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Error, Result, bail};
 use gen_lsp_types::{CodeAction, CodeActionKind, CodeActionParams, Uri};
 use osdc_analysis::Context;
 use osdc_graph::{File, Origin, Sources};
-use osdc_migrate::{Outcome, Playbook, Request};
+use osdc_migrate::{JobOutcome, Playbook, Request};
 use osdc_report::Rewrite;
 use osdc_syntax::Span;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ pub const TELL: &str = "osdc-lint.tell";
 
 /// What an action holds until its edit is asked for.
 #[derive(Deserialize, Serialize)]
-struct Pending {
+struct PendingMigration {
     uri: Uri,
     job: String,
     is_dial_up: bool,
@@ -44,7 +44,7 @@ pub fn offer(session: &Session<'_>, buffer: &Buffer, params: &CodeActionParams) 
             }
             let playbook = cx
                 .with_plan(workflow, |cx, plan| osdc_migrate::playbook_for(cx, plan, &plan.workflow.jobs[job.index]))?;
-            Some(Pending {
+            Some(PendingMigration {
                 uri: buffer.uri.clone(),
                 job: job.id.text.to_owned(),
                 is_dial_up: playbook == Playbook::DialUp,
@@ -67,7 +67,7 @@ fn line_end(file: &File<'_>, offset: usize) -> usize {
 /// Gives an action of [`offer`] its edit. The error says why the job cannot move whole.
 pub fn resolve(session: &Session<'_>, action: CodeAction) -> Result<CodeAction> {
     let Some(data) = action.data.clone().filter(|_| action.edit.is_none()) else { return Ok(action) };
-    let pending: Pending = from_value(data)?;
+    let pending: PendingMigration = from_value(data)?;
     let buffer = session.buffer(&pending.uri).context("the file is no longer open")?;
     let outcome = session.with_repository(buffer, |repository, sources| {
         let edit = |(rewrites, remarks): (Vec<Rewrite>, _)| (workspace_edit(session, repository, &rewrites), remarks);
@@ -83,7 +83,7 @@ fn migrate(
     repository: &Repository,
     sources: &dyn Sources,
     buffer: &Buffer,
-    pending: &Pending,
+    pending: &PendingMigration,
 ) -> Result<(Vec<Rewrite>, String)> {
     let playbook = if pending.is_dial_up { Playbook::DialUp } else { Playbook::Container };
     let request = Request {
@@ -94,7 +94,7 @@ fn migrate(
         comment: false,
     };
     let (draft, report) = osdc_migrate::migrate(sources, &repository.setup, &request).map_err(Error::msg)?;
-    if !report.is_complete() || report.jobs().all(|job| job.outcome != Outcome::Moved) {
+    if !report.is_complete() || report.jobs().all(|job| job.outcome != JobOutcome::Moved) {
         let reasons: Vec<&str> = report.jobs().flat_map(|job| &job.reasons).map(String::as_str).collect();
         let (job, playbook) = (&pending.job, playbook.name());
         bail!("`{job}` cannot move whole: {}. `osdc-lint migrate --to {playbook}` tells more", reasons.join("; "));

@@ -26,7 +26,7 @@ use serde_json::{Value, from_value, json};
 use crate::args::Global;
 use crate::{Exit, output};
 use abilities::Abilities;
-use notices::{Level, notice};
+use notices::{NoticeLevel, notice};
 use session::Session;
 use wire::Incoming;
 
@@ -35,14 +35,14 @@ const WATCHED: [&str; 4] = ["**/.github/**", "**/*.{yml,yaml}", "**/*.{sh,bash,p
 const CHANGE: &str = "textDocument/didChange";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
+enum Phase {
     Uninitialized,
     Running,
     ShutDown,
 }
 
 pub fn run(global: &Global) -> Result<Exit> {
-    let (mut session, mut stage) = (Session::new(global), Stage::Uninitialized);
+    let (mut session, mut stage) = (Session::new(global), Phase::Uninitialized);
     let (sender, inbox) = mpsc::channel();
     wire::listen(sender.clone());
     while let Some(incoming) = next_message(&mut session, &inbox)? {
@@ -59,29 +59,29 @@ pub fn run(global: &Global) -> Result<Exit> {
             Incoming::Closed => break,
         };
         match (message, stage) {
-            (Message::Notification(it), Stage::ShutDown) if it.method == "exit" => return Ok(Exit::Clean),
+            (Message::Notification(it), Phase::ShutDown) if it.method == "exit" => return Ok(Exit::Clean),
             (Message::Notification(it), _) if it.method == "exit" => return Ok(Exit::Findings),
-            (Message::Request(it), Stage::Uninitialized) if it.method == "initialize" => {
+            (Message::Request(it), Phase::Uninitialized) if it.method == "initialize" => {
                 session.abilities = Abilities::of(&it.params["capabilities"]);
-                stage = Stage::Running;
+                stage = Phase::Running;
                 wire::send(Response::new_ok(it.id, description()))?;
             }
-            (Message::Request(it), Stage::Uninitialized) => {
+            (Message::Request(it), Phase::Uninitialized) => {
                 wire::send(refusal(it, ErrorCode::ServerNotInitialized, "`initialize` must come first"))?;
             }
-            (Message::Request(it), Stage::ShutDown) => {
+            (Message::Request(it), Phase::ShutDown) => {
                 wire::send(refusal(it, ErrorCode::InvalidRequest, "the server has been shut down"))?;
             }
-            (Message::Request(it), Stage::Running) if it.method == "shutdown" => {
-                stage = Stage::ShutDown;
+            (Message::Request(it), Phase::Running) if it.method == "shutdown" => {
+                stage = Phase::ShutDown;
                 wire::send(Response::new_ok(it.id, ()))?;
             }
-            (Message::Request(it), Stage::Running) => wire::send(answer(&session, it))?,
-            (Message::Notification(it), Stage::Running) if it.method == "initialized" => {
+            (Message::Request(it), Phase::Running) => wire::send(answer(&session, it))?,
+            (Message::Notification(it), Phase::Running) if it.method == "initialized" => {
                 std::mem::take(&mut session.abilities.watches_files).then(watch_request).map_or(Ok(()), wire::send)?;
             }
-            (Message::Notification(it), Stage::Running) => note(&mut session, it).unwrap_or_else(complain),
-            (Message::Response(it), Stage::Running) => session.offers.take(&it, global, &sender),
+            (Message::Notification(it), Phase::Running) => note(&mut session, it).unwrap_or_else(complain),
+            (Message::Response(it), Phase::Running) => session.offers.take(&it, global, &sender),
             (Message::Notification(_) | Message::Response(_), _) => {}
         }
     }
@@ -108,8 +108,8 @@ fn next_message(session: &mut Session<'_>, inbox: &Receiver<Incoming>) -> Result
 fn after_sync(session: &mut Session<'_>, outcome: Result<(), String>) -> Result<()> {
     session.mark_stale();
     wire::send(match outcome {
-        Ok(()) => notice(Level::Info, "synced."),
-        Err(cause) => notice(Level::Error, &format!("{cause}. The server's log has the causes.")),
+        Ok(()) => notice(NoticeLevel::Info, "synced."),
+        Err(cause) => notice(NoticeLevel::Error, &format!("{cause}. The server's log has the causes.")),
     })?;
     if session.abilities.refreshes_hints {
         wire::send(Request::new("hints".to_owned().into(), "workspace/inlayHint/refresh".to_owned(), ()))?;
@@ -198,7 +198,7 @@ fn answer(session: &Session<'_>, request: Request) -> Response {
 
 fn tell(params: Value) -> Result<()> {
     let text = params["arguments"][0].as_str().filter(|_| params["command"] == migration::TELL);
-    Ok(wire::send(notice(Level::Info, text.ok_or_else(|| anyhow!("there is no such command"))?))?)
+    Ok(wire::send(notice(NoticeLevel::Info, text.ok_or_else(|| anyhow!("there is no such command"))?))?)
 }
 
 fn respond<Params: DeserializeOwned, T: Serialize>(request: Request, task: impl FnOnce(Params) -> T) -> Response {

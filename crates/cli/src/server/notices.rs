@@ -19,7 +19,7 @@ const MAX_NAMED: usize = 3;
 
 /// As the protocol numbers them.
 #[derive(Clone, Copy)]
-pub enum Level {
+pub enum NoticeLevel {
     Error = 1,
     Warning = 2,
     Info = 3,
@@ -30,7 +30,7 @@ fn signed(text: &str) -> String {
     format!("osdc-lint: {}", text.replace("](", "] ("))
 }
 
-pub fn notice(level: Level, text: &str) -> Message {
+pub fn notice(level: NoticeLevel, text: &str) -> Message {
     let params = json!({ "type": level as u8, "message": signed(text) });
     Notification::new("window/showMessage".to_owned(), params).into()
 }
@@ -57,10 +57,10 @@ impl Offers {
         let names = named.join(", ");
         let text = format!("what jobs call in {names}{more} is not at hand, and so not checked.");
         if !has_buttons {
-            return notice(Level::Warning, &format!("{text} Run `osdc-lint sync` to fetch it."));
+            return notice(NoticeLevel::Warning, &format!("{text} Run `osdc-lint sync` to fetch it."));
         }
         let message = signed(&format!("{text} Fetch it from GitHub with `osdc-lint sync`?"));
-        let params = json!({ "type": Level::Warning as u8, "message": message, "actions": [{ "title": SYNC }] });
+        let params = json!({ "type": NoticeLevel::Warning as u8, "message": message, "actions": [{ "title": SYNC }] });
         Request::new(id, "window/showMessageRequest".to_owned(), params).into()
     }
 

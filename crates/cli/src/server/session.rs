@@ -16,7 +16,7 @@ use osdc_syntax::Span;
 use super::abilities::Abilities;
 use super::convert;
 use super::diagnostic::{diagnostic, page_of};
-use super::notices::{Level, Offers, notice};
+use super::notices::{NoticeLevel, Offers, notice};
 use crate::args::Global;
 use crate::repository::{self, Repository};
 
@@ -151,7 +151,7 @@ impl<'g> Session<'g> {
         let (root, outcome) = (self.buffers[index].root.clone(), self.lint(&self.buffers[index]));
         let failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
         if let Some(message) = failure.as_ref().filter(|message| self.failures.get(&root) != Some(message)) {
-            self.outbox.push(notice(Level::Error, message));
+            self.outbox.push(notice(NoticeLevel::Error, message));
         }
         self.failures.insert(root.clone(), failure.unwrap_or_default());
         let Linted { findings, sources, absent } = outcome.unwrap_or_default();

@@ -95,7 +95,7 @@ impl Revision<'_> {
         after.map_while(move |(path, former)| Some((path.strip_prefix(&prefix)?, former)))
     }
 
-    fn place(&self, path: &str) -> Place<'_> {
+    fn place(&self, path: &str) -> PastContent<'_> {
         let mut has_changed = false;
         let real = links::resolve(self.root(), path, |path| {
             let former = self.changed.get(path);
@@ -107,17 +107,17 @@ impl Revision<'_> {
             }
         });
         let Some(real) = real else {
-            return if has_changed { Place::Nowhere } else { Place::AsNow(path.to_owned()) };
+            return if has_changed { PastContent::Nowhere } else { PastContent::AsNow(path.to_owned()) };
         };
         let held_files = |folder: &str| self.changed_under(folder).any(|it| !matches!(it.1, Former::Absent));
         let upward = real.match_indices('/').map(|(end, _)| &real[..end]).chain([real.as_str()]);
         let first_changed = upward.filter(|path| !held_files(path)).find_map(|path| self.changed.get_key_value(path));
         match first_changed {
-            Some((_, Former::Submodule)) => Place::Unavailable,
-            Some((path, Former::File(blob))) if *path == real => Place::Blob(blob),
-            Some(_) => Place::Nowhere,
-            None if self.changed_under(&real).next().is_some() => Place::ChangedFolder(real),
-            None => Place::AsNow(real),
+            Some((_, Former::Submodule)) => PastContent::Unavailable,
+            Some((path, Former::File(blob))) if *path == real => PastContent::Blob(blob),
+            Some(_) => PastContent::Nowhere,
+            None if self.changed_under(&real).next().is_some() => PastContent::ChangedFolder(real),
+            None => PastContent::AsNow(real),
         }
     }
 
@@ -140,7 +140,7 @@ impl Revision<'_> {
 }
 
 /// Where to learn what a path held.
-enum Place<'r> {
+enum PastContent<'r> {
     AsNow(String),
     Blob(&'r Blob),
     ChangedFolder(String),
@@ -154,11 +154,11 @@ impl Sources for Revision<'_> {
             return self.disk.presence(origin, path);
         }
         match self.place(path) {
-            Place::AsNow(real) => self.disk.presence(origin, &real),
-            Place::Blob(_) => Presence::File,
-            Place::ChangedFolder(real) if self.entries(&real).next().is_some() => Presence::Folder,
-            Place::ChangedFolder(_) | Place::Nowhere => Presence::Missing,
-            Place::Unavailable => Presence::Unavailable,
+            PastContent::AsNow(real) => self.disk.presence(origin, &real),
+            PastContent::Blob(_) => Presence::File,
+            PastContent::ChangedFolder(real) if self.entries(&real).next().is_some() => Presence::Folder,
+            PastContent::ChangedFolder(_) | PastContent::Nowhere => Presence::Missing,
+            PastContent::Unavailable => Presence::Unavailable,
         }
     }
 
@@ -167,9 +167,9 @@ impl Sources for Revision<'_> {
             return self.disk.list(origin, folder);
         }
         match self.place(folder) {
-            Place::AsNow(real) => self.disk.list(origin, &real),
-            Place::ChangedFolder(real) => self.entries(&real).collect(),
-            Place::Blob(_) | Place::Nowhere | Place::Unavailable => Vec::new(),
+            PastContent::AsNow(real) => self.disk.list(origin, &real),
+            PastContent::ChangedFolder(real) => self.entries(&real).collect(),
+            PastContent::Blob(_) | PastContent::Nowhere | PastContent::Unavailable => Vec::new(),
         }
     }
 
@@ -178,9 +178,11 @@ impl Sources for Revision<'_> {
             return self.disk.read(origin, path, limit);
         }
         match self.place(path) {
-            Place::AsNow(real) => self.disk.read(origin, &real, limit),
-            Place::Blob(blob) => self.contents(blob),
-            Place::ChangedFolder(_) | Place::Nowhere | Place::Unavailable => Err("it does not exist".to_owned()),
+            PastContent::AsNow(real) => self.disk.read(origin, &real, limit),
+            PastContent::Blob(blob) => self.contents(blob),
+            PastContent::ChangedFolder(_) | PastContent::Nowhere | PastContent::Unavailable => {
+                Err("it does not exist".to_owned())
+            }
         }
     }
 

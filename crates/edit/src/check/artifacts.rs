@@ -7,7 +7,7 @@ use super::{JobKey, Objection};
 
 /// The artifacts of one workflow, by their names before and after.
 #[derive(Default)]
-pub(super) struct Artifacts {
+pub(super) struct ArtifactNames {
     pub uploads: Vec<Artifact>,
     pub downloads: Vec<Artifact>,
     /// Concurrency groups are shared by name too.
@@ -20,7 +20,7 @@ pub(super) struct Artifact {
     pub jobs: Vec<JobKey>,
 }
 
-impl Artifacts {
+impl ArtifactNames {
     /// Each download must find as many uploads as it did, and no two uploads may come to share a name.
     /// A download of several makes a folder of each name, which `text`, the workflow after the edit, may spell out.
     pub fn faults(&self, text: &str) -> Vec<Objection> {

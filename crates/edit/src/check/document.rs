@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use osdc_analysis::Context;
 use osdc_graph::File;
 use osdc_report::Rewrite;
-use osdc_syntax::edit::{self, Edit, Meaning, New};
+use osdc_syntax::edit::{self, DocumentChange, Edit, New};
 use osdc_syntax::expr::Part;
 use osdc_syntax::yaml::{self, Document, Entry, Node, Scalar, Style, Typed};
 use osdc_syntax::{Arenas, Span, TextRange};
 
-use super::renames::Renames;
+use super::renames::RenamedTexts;
 use super::{JobKey, Objection};
 
 /// The scalars and mappings of a file in which nothing but names has changed, each by its start and end.
@@ -39,7 +39,7 @@ pub(super) fn rewrite(
     cx: &Context<'_>,
     file: &File<'_>,
     edits: &[&Edit],
-    renames: &Renames,
+    renames: &RenamedTexts,
 ) -> Result<(Rewrite, Unchanged), Vec<Objection>> {
     let fault = |span: Span, reason: &str| Objection::new(vec![JobKey::at(cx, span)], reason);
     let at_each_edit = |reason: &str| edits.iter().map(|edit| fault(edit.span, reason)).collect::<Vec<_>>();
@@ -93,8 +93,9 @@ fn flaws(document: &Document<'_>) -> usize {
 
 /// What is removed takes the comments on its own lines along. All others must stay.
 fn lost_comments(old: (&Document<'_>, &str), new: (&Document<'_>, &str), edits: &[&Edit]) -> Vec<Span> {
-    let removes =
-        |edit: &&&Edit| matches!(edit.meaning, Meaning::Comment | Meaning::Remove(_) | Meaning::RemoveItem(_));
+    let removes = |edit: &&&Edit| {
+        matches!(edit.meaning, DocumentChange::Comment | DocumentChange::Remove(_) | DocumentChange::RemoveItem(_))
+    };
     let removals: BTreeMap<u32, Span> = edits.iter().filter(removes).map(|edit| (edit.span.start, edit.span)).collect();
     // An edit may take only a part of a comment, such as the version of an action that it replaces.
     let is_removed =
@@ -110,7 +111,7 @@ fn lost_comments(old: (&Document<'_>, &str), new: (&Document<'_>, &str), edits: 
 
 /// Goes through the old and the new document side by side.
 struct Walk<'w> {
-    renames: &'w Renames,
+    renames: &'w RenamedTexts,
     texts: HashMap<Span, Vec<(TextRange, &'w str)>>,
     added: HashMap<Span, Vec<(&'w str, &'w New)>>,
     replaced: HashMap<Span, &'w New>,
@@ -122,28 +123,30 @@ struct Walk<'w> {
 }
 
 impl<'w> Walk<'w> {
-    fn new(edits: &[&'w Edit], renames: &'w Renames) -> Self {
+    fn new(edits: &[&'w Edit], renames: &'w RenamedTexts) -> Self {
         let (texts, added, replaced, inserted, removed, kept, mismatches) = Default::default();
         let mut walk = Self { renames, texts, added, replaced, inserted, removed, kept, mismatches };
         for edit in edits {
             let mut owner = edit.span;
             match &edit.meaning {
-                Meaning::Comment => continue,
-                Meaning::Text { scalar, range, text } => walk.texts.entry(*scalar).or_default().push((*range, text)),
-                Meaning::Add { mapping, key, value } => {
+                DocumentChange::Comment => continue,
+                DocumentChange::Text { scalar, range, text } => {
+                    walk.texts.entry(*scalar).or_default().push((*range, text))
+                }
+                DocumentChange::Add { mapping, key, value } => {
                     owner = *mapping;
                     walk.added.entry(*mapping).or_default().push((key, value));
                 }
-                Meaning::Replace { key, value } => {
+                DocumentChange::Replace { key, value } => {
                     owner = *key;
                     walk.replaced.insert(*key, value);
                 }
-                Meaning::Remove(keys) => {
+                DocumentChange::Remove(keys) => {
                     owner = keys.first().copied().unwrap_or(owner);
                     walk.removed.extend(keys);
                 }
-                Meaning::InsertItem { before, value } => walk.inserted.entry(*before).or_default().push(value),
-                Meaning::RemoveItem(item) => {
+                DocumentChange::InsertItem { before, value } => walk.inserted.entry(*before).or_default().push(value),
+                DocumentChange::RemoveItem(item) => {
                     owner = *item;
                     walk.removed.insert(*item);
                 }

@@ -31,9 +31,9 @@ pub(super) enum Aspect {
 pub(super) type Spot = (String, u32);
 
 /// The jobs and rows from the top down, then the steps and the scalar.
-pub(super) type Key = (Aspect, Vec<(Spot, u32)>);
+pub(super) type FactKey = (Aspect, Vec<(Spot, u32)>);
 
-type At<'a> = (Leg<'a>, Option<&'a StepPath<'a>>);
+type LegAndStep<'a> = (Leg<'a>, Option<&'a StepPath<'a>>);
 
 pub(super) struct Fact<'a> {
     /// In any scenario.
@@ -43,7 +43,7 @@ pub(super) struct Fact<'a> {
     pub range: TextRange,
 }
 
-pub(super) struct Survey<'s, 'a> {
+pub(super) struct FactFinder<'s, 'a> {
     pub cx: &'s Context<'a>,
     pub plan: &'s Plan<'a>,
     /// Gives nothing for what the edits have written or removed, which they are free to.
@@ -53,11 +53,11 @@ pub(super) struct Survey<'s, 'a> {
     pub with_conditions: bool,
     /// Also goes into the repository's own workflows and actions that the job uses.
     pub with_values: bool,
-    pub facts: BTreeMap<Key, Fact<'a>>,
+    pub facts: BTreeMap<FactKey, Fact<'a>>,
 }
 
-impl<'a> Survey<'_, 'a> {
-    pub fn of(mut self, job: &Job<'a>) -> BTreeMap<Key, Fact<'a>> {
+impl<'a> FactFinder<'_, 'a> {
+    pub fn of(mut self, job: &Job<'a>) -> BTreeMap<FactKey, Fact<'a>> {
         let calls = self.plan.calls_of_job(job).iter().map(|it| (it.leg, it.scenario));
         for (leg, scenario) in calls.chain(self.plan.runs_of_job(job).iter().map(|it| (it.leg, it.scenario))) {
             let is_followed = |call: Leg<'a>| self.with_values && self.spot(call.job.node.span()).is_some();
@@ -79,7 +79,7 @@ impl<'a> Survey<'_, 'a> {
     fn note(
         &mut self,
         aspect: Aspect,
-        (leg, path): At<'a>,
+        (leg, path): LegAndStep<'a>,
         (scalar, range): (&'a Scalar<'a>, Option<TextRange>),
         values: impl FnOnce(&Self) -> Vec<String>,
     ) {
@@ -165,7 +165,7 @@ impl<'a> Survey<'_, 'a> {
     }
 
     /// `handler` is an action, or an input of a call.
-    fn artifact(&mut self, handler: &str, name: Node<'a>, at: At<'a>, scenario: Scenario<'a>) {
+    fn artifact(&mut self, handler: &str, name: Node<'a>, at: LegAndStep<'a>, scenario: Scenario<'a>) {
         let kinds = [("upload-artifact", Aspect::Upload), ("download-artifact", Aspect::Download)];
         let kind =
             kinds.into_iter().find(|(start, _)| self.with_values && handler.to_ascii_lowercase().starts_with(start));
@@ -174,7 +174,7 @@ impl<'a> Survey<'_, 'a> {
         }
     }
 
-    fn whole(&mut self, aspect: Aspect, scalar: &'a Scalar<'a>, at: At<'a>, scenario: Scenario<'a>) {
+    fn whole(&mut self, aspect: Aspect, scalar: &'a Scalar<'a>, at: LegAndStep<'a>, scenario: Scenario<'a>) {
         let value = |engine: &mut Engine<'a>| {
             let value = engine.value(at.0, at.1, Node::Scalar(scalar));
             shown(engine.text(value))

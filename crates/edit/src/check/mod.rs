@@ -19,7 +19,7 @@ use osdc_report::{Intent, Rewrite};
 use osdc_syntax::edit::Edit;
 use osdc_syntax::{FileId, Span};
 
-use self::renames::Renames;
+use self::renames::RenamedTexts;
 use crate::Draft;
 
 /// Names a job in a way that outlasts an edit.
@@ -104,7 +104,7 @@ impl Checker<'_> {
     }
 
     fn examine(&self, cx: &Context<'_>, proposals: &[&Proposal]) -> Result<Vec<Rewrite>, Vec<Objection>> {
-        let renames = Renames::new(cx, proposals.iter().map(|proposal| &proposal.intent));
+        let renames = RenamedTexts::new(cx, proposals.iter().map(|proposal| &proposal.intent));
         let (mut by_file, mut seen) = (BTreeMap::<FileId, Vec<&Edit>>::new(), BTreeSet::new());
         for edit in proposals.iter().flat_map(|it| &it.edits).filter(|edit| seen.insert((edit.span, &edit.text))) {
             by_file.entry(edit.span.file).or_default().push(edit);
@@ -124,7 +124,7 @@ impl Checker<'_> {
         rewrites.extend(new_files.into_iter().map(created));
         let mut draft = Draft::new(cx.project.sources());
         draft.accept(rewrites.clone());
-        let comparison = plan::Comparison::new(proposals, &kept, &renames);
+        let comparison = plan::PlanComparison::new(proposals, &kept, &renames);
         let faults = Context::with(draft.sources(), self.setup, |after| comparison.faults(cx, after));
         if faults.is_empty() { Ok(rewrites) } else { Err(faults) }
     }

@@ -8,24 +8,24 @@ use osdc_graph::{File, Job, Origin, Workflow};
 use osdc_report::Intent;
 use osdc_syntax::{Arenas, Span, TextRange};
 
-use super::artifacts::{Artifact, Artifacts};
+use super::artifacts::{Artifact, ArtifactNames};
 use super::document::Unchanged;
-use super::facts::{Aspect, Fact, Spot, Survey, UNKNOWN};
-use super::renames::Renames;
+use super::facts::{Aspect, Fact, FactFinder, Spot, UNKNOWN};
+use super::renames::RenamedTexts;
 use super::scripts::{self, Entries};
 use super::{JobKey, Objection, Proposal, effects};
 
-pub(super) struct Comparison<'c> {
+pub(super) struct PlanComparison<'c> {
     /// By the path of each edited file.
     kept: &'c BTreeMap<String, Unchanged>,
-    renames: &'c Renames,
+    renames: &'c RenamedTexts,
     with_conditions: bool,
     with_values: bool,
 }
 
-impl<'c> Comparison<'c> {
+impl<'c> PlanComparison<'c> {
     /// Proposals that are tried together are held to the widest of their intents.
-    pub fn new(proposals: &[&Proposal], kept: &'c BTreeMap<String, Unchanged>, renames: &'c Renames) -> Self {
+    pub fn new(proposals: &[&Proposal], kept: &'c BTreeMap<String, Unchanged>, renames: &'c RenamedTexts) -> Self {
         let with_conditions = proposals.iter().all(|it| it.intent != Intent::Runs);
         let with_values = proposals.iter().all(|it| matches!(it.intent, Intent::Renames(_)));
         Self { kept, renames, with_conditions, with_values }
@@ -51,14 +51,14 @@ impl<'c> Comparison<'c> {
         (before, old): (&Context<'a>, &Plan<'a>),
         (after, new): (&Context<'b>, &Plan<'b>),
     ) -> Vec<Objection> {
-        let (mut faults, mut artifacts) = (Vec::new(), Artifacts::default());
+        let (mut faults, mut artifacts) = (Vec::new(), ArtifactNames::default());
         for job in self.reached(before, old.workflow) {
             let Some(twin) = new.workflow.job(job.id.text) else { continue };
             let edited = self.kept.get(&before.file_at(job.id.span).path).filter(|_| self.with_conditions);
             let loss = edited.and_then(|kept| effects::first_loss((old, job), (new, twin), kept.edits_in(job.span())));
             faults.extend(loss.map(|reason| Objection::new(vec![JobKey::at(before, job.id.span)], reason)));
             let old_facts =
-                Survey { with_edited: true, ..self.survey(before, old, &|cx, span| self.moved(cx, span)) }.of(job);
+                FactFinder { with_edited: true, ..self.survey(before, old, &|cx, span| self.moved(cx, span)) }.of(job);
             let mut new_facts = self.survey(after, new, &|cx, span| self.arrived(cx, span)).of(twin);
             // By job, one of its legs and the expressions whose values change.
             let mut changes: BTreeMap<Span, (Leg<'a>, Vec<(Span, TextRange)>)> = BTreeMap::new();
@@ -136,9 +136,9 @@ impl<'c> Comparison<'c> {
         cx: &'s Context<'a>,
         plan: &'s Plan<'a>,
         locate: &'s dyn Fn(&Context<'a>, Span) -> Option<Spot>,
-    ) -> Survey<'s, 'a> {
+    ) -> FactFinder<'s, 'a> {
         let Self { with_conditions, with_values, .. } = *self;
-        Survey { cx, plan, locate, with_edited: false, with_conditions, with_values, facts: BTreeMap::new() }
+        FactFinder { cx, plan, locate, with_edited: false, with_conditions, with_values, facts: BTreeMap::new() }
     }
 
     fn moved(&self, cx: &Context<'_>, span: Span) -> Option<Spot> {

@@ -9,7 +9,7 @@ use osdc_report::Intent;
 
 use super::facts::UNKNOWN;
 
-pub(super) struct Renames {
+pub(super) struct RenamedTexts {
     /// Without their prefixes.
     pairs: BTreeSet<(String, String)>,
     /// The old and the new names, the longest first.
@@ -18,7 +18,7 @@ pub(super) struct Renames {
     prefixes: Vec<String>,
 }
 
-impl Renames {
+impl RenamedTexts {
     pub fn new<'i>(cx: &Context<'_>, intents: impl Iterator<Item = &'i Intent>) -> Self {
         let bare = |name: &str| cx.contract.prefixes.strip_ec2(cx.catalogue.split_prefix(name).1).to_owned();
         let stated = intents.flat_map(|intent| if let Intent::Renames(pairs) = intent { &pairs[..] } else { &[] });

@@ -55,7 +55,11 @@ pub(super) fn dependence<'a>(cx: &Context<'a>, plan: &Plan<'a>, leg: Leg<'a>, en
         let assignments = tree.iter().flat_map(Script::assignments);
         let rewritten = assignments.filter(|it| entries.has_literal_in(scalar.at(it.range).span()));
         variables.extend(rewritten.map(|it| it.name.to_string()));
-        sources.push(Source { text: scalar.text, tree: tree.as_ref(), changed: entries.expressions_in(scalar.span) });
+        sources.push(ChangedScript {
+            text: scalar.text,
+            tree: tree.as_ref(),
+            changed: entries.expressions_in(scalar.span),
+        });
     }
     follow(&sources, &mut variables).or_else(|| {
         let runs = plan.runs_of_job(leg.top().job).iter().filter(|_| !variables.is_empty());
@@ -63,12 +67,16 @@ pub(super) fn dependence<'a>(cx: &Context<'a>, plan: &Plan<'a>, leg: Leg<'a>, en
         let ids: BTreeSet<_> =
             own.flat_map(|run| plan.processes(&[run.leg])).flat_map(|it| it.files(plan.world)).collect();
         let files = ids.into_iter().map(|id| cx.project.file(id)).filter(|file| file.is_local());
-        sources.extend(files.map(|file| Source { text: file.text, tree: Some(file.script()), changed: Vec::new() }));
+        sources.extend(files.map(|file| ChangedScript {
+            text: file.text,
+            tree: Some(file.script()),
+            changed: Vec::new(),
+        }));
         follow(&sources, &mut variables)
     })
 }
 
-fn follow(sources: &[Source<'_>], variables: &mut BTreeSet<String>) -> Option<String> {
+fn follow(sources: &[ChangedScript<'_>], variables: &mut BTreeSet<String>) -> Option<String> {
     /// A longer chain of assignments counts as a use.
     const MAX_HOPS: usize = 16;
     for _ in 0..MAX_HOPS {
@@ -81,7 +89,7 @@ fn follow(sources: &[Source<'_>], variables: &mut BTreeSet<String>) -> Option<St
     variables.first().map(|name| format!("${name}"))
 }
 
-struct Source<'s> {
+struct ChangedScript<'s> {
     text: &'s str,
     /// Absent for another language.
     tree: Option<&'s Script>,
@@ -89,13 +97,13 @@ struct Source<'s> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reading {
+enum Dependence {
     None,
     Whole,
     Parts,
 }
 
-impl Source<'_> {
+impl ChangedScript<'_> {
     fn line_at(&self, offset: usize) -> String {
         let start = self.text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
         self.text[start..].lines().next().unwrap_or_default().trim().to_owned()
@@ -114,7 +122,7 @@ impl Source<'_> {
         let (mut found, mut receivers) = (None, Vec::new());
         tree.each_statement(&mut |statement| {
             let reading = |word: &Word| self.reading(tree, word, variables);
-            let is_read = |word: &&Word| reading(word) > Reading::None;
+            let is_read = |word: &&Word| reading(word) > Dependence::None;
             let mut words: Vec<&Word> = statement.assignments().iter().map(|it| &it.value).collect();
             let assigned = statement.assignments().iter().filter(|it| is_read(&&it.value));
             receivers.extend(assigned.map(|it| it.name.to_string()));
@@ -136,25 +144,25 @@ impl Source<'_> {
                 Statement::Arithmetic(text) => Some(&**text).filter(is_read),
                 _ => None,
             };
-            found = found.or(used).or(words.into_iter().find(|word| reading(word) == Reading::Parts));
+            found = found.or(used).or(words.into_iter().find(|word| reading(word) == Dependence::Parts));
         });
         variables.extend(receivers);
         found.map(|word| word.range.start as usize)
     }
 
-    fn reading(&self, tree: &Script, word: &Word, variables: &BTreeSet<String>) -> Reading {
+    fn reading(&self, tree: &Script, word: &Word, variables: &BTreeSet<String>) -> Dependence {
         let of_part = |part: &WordPart| match part {
-            WordPart::Variable(name) if variables.contains(name.as_str()) => Reading::Whole,
-            WordPart::Expression(range) if self.changed.iter().any(|it| it.contains(*range)) => Reading::Whole,
+            WordPart::Variable(name) if variables.contains(name.as_str()) => Dependence::Whole,
+            WordPart::Expression(range) if self.changed.iter().any(|it| it.contains(*range)) => Dependence::Whole,
             WordPart::Expansion(it) => match (&it.operation, variables.contains(it.name.as_str())) {
-                (Operation::Fallback(..) | Operation::Assign(..) | Operation::Require(_), true) => Reading::Whole,
-                (_, true) => Reading::Parts,
+                (Operation::Fallback(..) | Operation::Assign(..) | Operation::Require(_), true) => Dependence::Whole,
+                (_, true) => Dependence::Parts,
                 (operation, false) => {
-                    operation.words().map(|it| self.reading(tree, it, variables)).max().unwrap_or(Reading::None)
+                    operation.words().map(|it| self.reading(tree, it, variables)).max().unwrap_or(Dependence::None)
                 }
             },
             WordPart::Array(items) => {
-                items.iter().map(|it| self.reading(tree, it, variables)).max().unwrap_or(Reading::None)
+                items.iter().map(|it| self.reading(tree, it, variables)).max().unwrap_or(Dependence::None)
             }
             // Each command in it is judged on its own too.
             WordPart::Substitution(body) => {
@@ -164,11 +172,11 @@ impl Source<'_> {
                 });
                 let commands = words.filter_map(|it| if let Statement::Command(it) = it { Some(it) } else { None });
                 let readings = commands.flat_map(|it| inputs_of(tree, it)).map(|it| self.reading(tree, it, variables));
-                readings.max().unwrap_or(Reading::None)
+                readings.max().unwrap_or(Dependence::None)
             }
-            _ => Reading::None,
+            _ => Dependence::None,
         };
-        word.parts.iter().map(of_part).max().unwrap_or(Reading::None)
+        word.parts.iter().map(of_part).max().unwrap_or(Dependence::None)
     }
 }
 

@@ -4,7 +4,7 @@ use osdc_syntax::yaml::{Node, Scalar};
 
 use super::ModuleKind;
 use super::fields::{Reader, field};
-use crate::scale_sets::Scope;
+use crate::scale_sets::Audience;
 
 const RUNNER_SETTINGS: [&str; 7] = [
     "github_config_url",
@@ -92,11 +92,11 @@ impl<'a> Cluster<'a> {
     }
 
     /// Whose jobs its runners take. Without an address that can be read, that may be anyone's.
-    pub fn scopes(&self) -> Vec<Scope> {
+    pub fn scopes(&self) -> Vec<Audience> {
         let others = self.settings.and_then(|it| field(it, "additional_orgs")).map(Node::items).unwrap_or_default();
         let holders = [self.settings].into_iter().chain(others.iter().copied().map(Some));
         let address = |holder: Option<Node<'a>>| field(holder?, "github_config_url")?.text();
-        holders.map(|holder| address(holder).map_or(Scope::Any, Scope::of)).collect()
+        holders.map(|holder| address(holder).map_or(Audience::Any, Audience::of)).collect()
     }
 
     /// The reservations that it gives to a pool module, which replace those in the module's own files.

@@ -14,7 +14,7 @@ pub const GROUP_PREFIX: &str = "group:";
 
 /// Whose jobs a scale set takes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum Audience {
     /// As `owner/name`, in lower case.
     Repository(String),
     Owner(String),
@@ -30,7 +30,7 @@ pub struct ScaleSet {
     pub takes_release_name: bool,
     pub extra_labels: Vec<String>,
     pub group: Option<String>,
-    pub scope: Scope,
+    pub scope: Audience,
     /// Absent if the values do not tell.
     pub kind: Option<RunnerKind>,
     pub facts: RunnerFacts,
@@ -103,32 +103,32 @@ impl ListedPod {
     }
 }
 
-impl Scope {
+impl Audience {
     /// From `githubConfigUrl`.
     pub fn of(url: &str) -> Self {
         let url = url.to_ascii_lowercase();
         let path = url.trim_end_matches('/').trim_end_matches(".git").splitn(4, '/').nth(3).unwrap_or_default();
         match path.split_once('/') {
-            None if !path.is_empty() => Scope::Owner(path.to_owned()),
-            Some((owner, _)) if owner != "enterprises" => Scope::Repository(path.to_owned()),
-            _ => Scope::Any,
+            None if !path.is_empty() => Audience::Owner(path.to_owned()),
+            Some((owner, _)) if owner != "enterprises" => Audience::Repository(path.to_owned()),
+            _ => Audience::Any,
         }
     }
 
     /// The owner or the repository, if it is one of those.
     pub fn name(&self) -> Option<&str> {
         match self {
-            Scope::Repository(name) | Scope::Owner(name) => Some(name),
-            Scope::Any => None,
+            Audience::Repository(name) | Audience::Owner(name) => Some(name),
+            Audience::Any => None,
         }
     }
 
     /// `repository` is `owner/name`.
     pub fn serves(&self, repository: &str) -> bool {
         match self {
-            Scope::Repository(own) => own == repository,
-            Scope::Owner(owner) => repository.split('/').next() == Some(owner),
-            Scope::Any => true,
+            Audience::Repository(own) => own == repository,
+            Audience::Owner(owner) => repository.split('/').next() == Some(owner),
+            Audience::Any => true,
         }
     }
 }
@@ -188,11 +188,11 @@ impl ScaleSets {
 
 #[cfg(test)]
 mod tests {
-    use super::Scope;
+    use super::Audience;
 
     #[test]
     fn an_address_tells_whose_jobs_are_taken() {
-        let takes = |url: &str| ["acme/app", "acme/site", "other/app"].map(|name| Scope::of(url).serves(name));
+        let takes = |url: &str| ["acme/app", "acme/site", "other/app"].map(|name| Audience::of(url).serves(name));
         assert_eq!(takes("https://github.com/Acme/"), [true, true, false]);
         assert_eq!(takes("https://git.example.com/acme/app"), [true, false, false]);
         assert_eq!(takes("https://github.com/enterprises/acme"), [true, true, true]);

@@ -3,7 +3,7 @@
 use osdc_contract::{RunnerFact, RunnerFacts, RunnerKind, Runners};
 use osdc_syntax::yaml::Node;
 
-use super::{FileRelease, ScaleSet, ScaleSets, Scope};
+use super::{Audience, FileRelease, ScaleSet, ScaleSets};
 use crate::Arch;
 
 const URL: &str = "githubConfigUrl";
@@ -107,7 +107,7 @@ fn scale_set(values: Node<'_>, release: &Release, runners: &Runners, head: osdc_
     };
     let labels =
         values.get("scaleSetLabels").or(values.get("runnerScaleSetLabels")).map(Node::items).unwrap_or_default();
-    let pod = Pod { spec: at(values, &["template", "spec"]) };
+    let pod = PodTemplate { spec: at(values, &["template", "spec"]) };
     let image = match pod.runner() {
         Some(runner) => runner.get("image").and_then(known),
         None => Some(runners.scale_sets.default_image.as_str()).filter(|_| !release.has_more_values),
@@ -119,7 +119,7 @@ fn scale_set(values: Node<'_>, release: &Release, runners: &Runners, head: osdc_
         takes_release_name: own_name.is_none(),
         extra_labels: labels.iter().filter_map(|label| known(*label)).map(str::to_ascii_lowercase).collect(),
         group: values.get("runnerGroup").and_then(known).map(str::to_ascii_lowercase),
-        scope: values.get(URL).and_then(known).map_or(Scope::Any, Scope::of),
+        scope: values.get(URL).and_then(known).map_or(Audience::Any, Audience::of),
         kind,
         facts: facts(values, pod, kind, runners),
         image: image.map(str::to_owned),
@@ -131,7 +131,7 @@ fn scale_set(values: Node<'_>, release: &Release, runners: &Runners, head: osdc_
 }
 
 /// Another image than the default may start Docker, or a whole machine, by itself.
-fn kind(values: Node<'_>, pod: Pod<'_>, release: &Release, is_default_runner: bool) -> Option<RunnerKind> {
+fn kind(values: Node<'_>, pod: PodTemplate<'_>, release: &Release, is_default_runner: bool) -> Option<RunnerKind> {
     if let Some(hooks) = pod.variable("ACTIONS_RUNNER_CONTAINER_HOOKS") {
         return match hooks.get("value").and_then(known)? {
             path if path.ends_with("/k8s/index.js") => Some(RunnerKind::Kubernetes),
@@ -150,7 +150,7 @@ fn kind(values: Node<'_>, pod: Pod<'_>, release: &Release, is_default_runner: bo
     }
 }
 
-fn facts(values: Node<'_>, pod: Pod<'_>, kind: Option<RunnerKind>, runners: &Runners) -> RunnerFacts {
+fn facts(values: Node<'_>, pod: PodTemplate<'_>, kind: Option<RunnerKind>, runners: &Runners) -> RunnerFacts {
     let facts = runners.facts(kind.unwrap_or(RunnerKind::Dind));
     let needs_container = match pod.variable("ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER") {
         Some(own) => own.get("value").and_then(known).is_some_and(|it| it == "1" || it.eq_ignore_ascii_case("true")),
@@ -167,11 +167,11 @@ fn facts(values: Node<'_>, pod: Pod<'_>, kind: Option<RunnerKind>, runners: &Run
 
 /// The template of the runner's pod.
 #[derive(Clone, Copy)]
-struct Pod<'a> {
+struct PodTemplate<'a> {
     spec: Option<Node<'a>>,
 }
 
-impl<'a> Pod<'a> {
+impl<'a> PodTemplate<'a> {
     fn list(self, key: &str) -> &'a [Node<'a>] {
         self.spec.and_then(|spec| spec.get(key)).map(Node::items).unwrap_or_default()
     }

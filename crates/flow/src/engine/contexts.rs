@@ -2,7 +2,7 @@
 
 use osdc_graph::{Condition, Test};
 use osdc_syntax::Arena;
-use osdc_syntax::expr::{Comparison, Expr, ExprKind, Name, Status};
+use osdc_syntax::expr::{Comparison, Expr, ExprKind, Name, StatusCheck};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use super::{DimensionKey, Engine};
@@ -193,17 +193,17 @@ impl<'a> Scope<'a> for At<'_, 'a> {
         (option == 0) != negated
     }
 
-    fn status(&mut self, status: Status) -> Truth {
+    fn status(&mut self, status: StatusCheck) -> Truth {
         match (status, self.site.job, self.site.step) {
-            (Status::Always, ..) => Truth::Yes,
-            (Status::Success, Some(job), None) if self.site.all_goes_well => {
+            (StatusCheck::Always, ..) => Truth::Yes,
+            (StatusCheck::Success, Some(job), None) if self.site.all_goes_well => {
                 self.engine.needs_start(self.site.frame, job)
             }
-            (Status::Failure | Status::Cancelled, ..) if self.site.all_goes_well => Truth::No,
-            (Status::Success, Some(job), None) => self.engine.needs_run(self.site.frame, job),
-            (Status::Success, ..) => (!self.site.after_failure).into(),
-            (Status::Failure | Status::Cancelled, _, None) => Truth::Maybe,
-            (Status::Failure | Status::Cancelled, ..) => self.site.after_failure.into(),
+            (StatusCheck::Failure | StatusCheck::Cancelled, ..) if self.site.all_goes_well => Truth::No,
+            (StatusCheck::Success, Some(job), None) => self.engine.needs_run(self.site.frame, job),
+            (StatusCheck::Success, ..) => (!self.site.after_failure).into(),
+            (StatusCheck::Failure | StatusCheck::Cancelled, _, None) => Truth::Maybe,
+            (StatusCheck::Failure | StatusCheck::Cancelled, ..) => self.site.after_failure.into(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! What must hold, and cannot be decided, for a job or a step to run when nothing has failed.
 
 use osdc_graph::{Condition, Job, Test};
-use osdc_syntax::expr::{Expr, ExprKind, Function, Status};
+use osdc_syntax::expr::{Expr, ExprKind, Function, StatusCheck};
 use osdc_syntax::yaml::Scalar;
 
 use super::Engine;
@@ -113,7 +113,7 @@ impl<'a> Engine<'a> {
     fn holds_without_failure(&mut self, site: Site<'a>, scalar: &'a Scalar<'a>, expr: &'a Expr<'a>) -> Truth {
         let (operands, decisive) = match expr.kind {
             ExprKind::Call(Function::Status(status), _) => {
-                return matches!(status, Status::Always | Status::Success).into();
+                return matches!(status, StatusCheck::Always | StatusCheck::Success).into();
             }
             ExprKind::Not(inner) => return !self.holds_without_failure(site, scalar, inner),
             ExprKind::And(operands) => (operands, Truth::No),
@@ -133,7 +133,7 @@ impl<'a> Engine<'a> {
 }
 
 fn waits_for_success(condition: Condition<'_>) -> bool {
-    let is_success = |expr: &Expr<'_>| matches!(expr.kind, ExprKind::Call(Function::Status(Status::Success), _));
+    let is_success = |expr: &Expr<'_>| matches!(expr.kind, ExprKind::Call(Function::Status(StatusCheck::Success), _));
     let is_spelled_out = |expr: &Expr<'_>| match expr.kind {
         ExprKind::And(operands) => operands.iter().any(is_success),
         _ => is_success(expr),

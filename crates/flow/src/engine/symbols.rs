@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use osdc_graph::Job;
 use osdc_syntax::Arena;
-use osdc_syntax::expr::{Expr, Name, Status};
+use osdc_syntax::expr::{Expr, Name, StatusCheck};
 use osdc_syntax::yaml::{Node, Scalar};
 
 use super::contexts::At;
@@ -46,19 +46,22 @@ impl<'a> Engine<'a> {
     pub fn symbolic_input(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, name: &str) -> Text<'a> {
         let Some(entry) = path.step.input(name) else { return Text::default() };
         let (site, fact) = (Site::leg(leg).at(path), StepFact::Symbolic(entry.key.span.start));
-        let value = self.step_memo(site, fact, |engine| engine.symbolic(site, entry.value, Reader::Runner));
+        let value = self.step_memo(site, fact, |engine| engine.symbolic(site, entry.value, EvaluatedBy::Runner));
         self.text(value)
     }
 
     /// The holder's concurrency group, with named holes.
     pub fn group(&mut self, holder: Holder<'a>) -> Option<Text<'a>> {
-        let value = self.symbolic(holder.site(), holder.concurrency()?.group, Reader::Server);
+        let value = self.symbolic(holder.site(), holder.concurrency()?.group, EvaluatedBy::Server);
         Some(self.text(value)).filter(|text| text.is_surely_filled())
     }
 
     /// Whether the holder cancels what is in progress in its group.
     pub fn cancels(&mut self, holder: Holder<'a>) -> Truth {
-        match holder.concurrency().and_then(|it| it.cancels).map(|it| self.symbolic(holder.site(), it, Reader::Server))
+        match holder
+            .concurrency()
+            .and_then(|it| it.cancels)
+            .map(|it| self.symbolic(holder.site(), it, EvaluatedBy::Server))
         {
             Some(value) if !value.is_false_text() => value.truth(),
             _ => Truth::No,
@@ -71,7 +74,7 @@ impl<'a> Engine<'a> {
         self.frame_of(call, self.world.project.callee(call.job)?.0).map(Holder::Workflow)
     }
 
-    fn symbolic(&mut self, site: Site<'a>, node: Node<'a>, reader: Reader) -> Value<'a> {
+    fn symbolic(&mut self, site: Site<'a>, node: Node<'a>, reader: EvaluatedBy) -> Value<'a> {
         let Some(scalar) = node.scalar().filter(|_| self.enter(site)) else { return Value::unknown(Hole::Other) };
         let value = Evaluator { scope: &mut Symbols { at: At { engine: self, site }, reader }, scalar }.scalar();
         self.leave();
@@ -81,14 +84,14 @@ impl<'a> Engine<'a> {
 
 /// Who evaluates an expression. Only the runner knows `github.job`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reader {
+enum EvaluatedBy {
     Runner,
     Server,
 }
 
 struct Symbols<'e, 'a> {
     at: At<'e, 'a>,
-    reader: Reader,
+    reader: EvaluatedBy,
 }
 
 impl<'a> Symbols<'_, 'a> {
@@ -121,7 +124,7 @@ impl<'a> Symbols<'_, 'a> {
                 let path = || engine.world.project.file(workflow.file).path.as_str();
                 Value::computed(self.arena(), workflow.name().unwrap_or_else(path))
             }
-            ("github.job", _) if self.reader == Reader::Server => Value::NULL,
+            ("github.job", _) if self.reader == EvaluatedBy::Server => Value::NULL,
             ("github.job", _) => Value::computed(self.arena(), self.at.site.job?.id.text),
             ("github.ref" | "github.ref_name" | "github.event.ref", Data::Text(text))
                 if text.holes().all(|hole| hole == Hole::Filled) && text.stretches()[0] != "refs/" =>
@@ -143,7 +146,7 @@ impl<'a> Symbols<'_, 'a> {
         let site = self.at.site;
         let (entry, there, reader) = match (site.parent, site.frame.caller) {
             (Some(user), _) => (user.step.input(name)?, site.at(user), self.reader),
-            (None, Some(call)) => (call.job.input(name)?, Site::leg(call), Reader::Server),
+            (None, Some(call)) => (call.job.input(name)?, Site::leg(call), EvaluatedBy::Server),
             (None, None) => return Some(self.of_frame(hole, path)),
         };
         let hop = Hop { kind: HopKind::Input, name: entry.key.text, span: entry.key.span };
@@ -215,7 +218,7 @@ impl<'a> Scope<'a> for Symbols<'_, 'a> {
         self.at.guess(scalar, operand)
     }
 
-    fn status(&mut self, status: Status) -> Truth {
+    fn status(&mut self, status: StatusCheck) -> Truth {
         self.at.status(status)
     }
 

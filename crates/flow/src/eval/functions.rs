@@ -2,7 +2,7 @@
 
 use osdc_syntax::expr::{Expr, Function};
 
-use super::{Evaluator, Failure, Outcome, compare, json};
+use super::{Evaluated, Evaluator, Failure, compare, json};
 use crate::text::Pieces;
 use crate::{Data, Hole, Piece, Truth, Value};
 
@@ -11,7 +11,7 @@ pub(super) fn is_test(function: Function) -> bool {
 }
 
 impl<'a> Evaluator<'_, 'a> {
-    pub(super) fn call(&mut self, function: Function, arguments: &'a [Expr<'a>]) -> Outcome<'a> {
+    pub(super) fn call(&mut self, function: Function, arguments: &'a [Expr<'a>]) -> Evaluated<'a> {
         Ok(match (function, arguments) {
             (Function::Status(status), _) => self.scope.status(status).into(),
             (Function::HashFiles, _) => Value::some_text(self.scope.arena(), Hole::Other),
@@ -47,7 +47,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    fn encode(&mut self, value: Value<'a>) -> Outcome<'a> {
+    fn encode(&mut self, value: Value<'a>) -> Evaluated<'a> {
         if value.is_collection() {
             return Ok(Data::Json(self.scope.arena().alloc(value)).into());
         }
@@ -57,7 +57,7 @@ impl<'a> Evaluator<'_, 'a> {
         self.finish(&pieces)
     }
 
-    fn case(&mut self, arguments: &'a [Expr<'a>]) -> Outcome<'a> {
+    fn case(&mut self, arguments: &'a [Expr<'a>]) -> Evaluated<'a> {
         let (pairs, default) = arguments.as_chunks();
         for [condition, result] in pairs {
             let value = self.value(condition)?;
@@ -73,7 +73,7 @@ impl<'a> Evaluator<'_, 'a> {
         default.first().map_or(Ok(Value::NULL), |default| self.value(default))
     }
 
-    fn format(&mut self, pattern: &'a Expr<'a>, arguments: &'a [Expr<'a>]) -> Outcome<'a> {
+    fn format(&mut self, pattern: &'a Expr<'a>, arguments: &'a [Expr<'a>]) -> Evaluated<'a> {
         let pattern = self.value(pattern)?.text(self.scope.arena());
         let Some(text) = pattern.known() else { return Ok(Value::some_text(self.scope.arena(), Hole::Other)) };
         let (mut pieces, mut offset) = (Pieces::new(), 0);
@@ -101,7 +101,7 @@ impl<'a> Evaluator<'_, 'a> {
         self.finish(&pieces)
     }
 
-    fn join(&mut self, list: &'a Expr<'a>, separator: Option<&'a Expr<'a>>) -> Outcome<'a> {
+    fn join(&mut self, list: &'a Expr<'a>, separator: Option<&'a Expr<'a>>) -> Evaluated<'a> {
         let list = self.value(list)?;
         let Some(items) = list.items() else {
             return Ok(if list.is_collection() { Value::empty() } else { list.into_string(self.scope.arena()) });

@@ -5,7 +5,7 @@ mod functions;
 pub(crate) mod json;
 
 use osdc_syntax::Arena;
-use osdc_syntax::expr::{Expr, ExprKind, Name, Part, Status};
+use osdc_syntax::expr::{Expr, ExprKind, Name, Part, StatusCheck};
 use osdc_syntax::yaml::Scalar;
 
 use crate::text::Pieces;
@@ -26,7 +26,7 @@ pub trait Scope<'a> {
     /// Picks a side for an operand whose truth is unknown, where a value depends on it.
     fn guess(&mut self, scalar: &'a Scalar<'a>, operand: &'a Expr<'a>) -> bool;
 
-    fn status(&mut self, status: Status) -> Truth;
+    fn status(&mut self, status: StatusCheck) -> Truth;
 
     /// Accounts for work done, and says whether more is allowed.
     fn spend(&mut self, effort: usize) -> bool;
@@ -41,7 +41,7 @@ pub enum Failure {
     TooLarge,
 }
 
-pub type Outcome<'a> = Result<Value<'a>, Failure>;
+pub type Evaluated<'a> = Result<Value<'a>, Failure>;
 
 /// Evaluates the expressions of one scalar.
 pub struct Evaluator<'s, 'a> {
@@ -51,7 +51,7 @@ pub struct Evaluator<'s, 'a> {
 
 impl<'a> Evaluator<'_, 'a> {
     /// The whole scalar. One that is a single expression keeps that expression's type.
-    pub fn scalar(&mut self) -> Outcome<'a> {
+    pub fn scalar(&mut self) -> Evaluated<'a> {
         let Some(template) = self.scalar.template() else { return Ok(Value::literal(self.scope.arena(), self.scalar)) };
         if let Some(expr) = template.sole() {
             return self.value(expr);
@@ -79,7 +79,7 @@ impl<'a> Evaluator<'_, 'a> {
         if allowed { Ok(()) } else { Err(Failure::TooLarge) }
     }
 
-    fn finish(&mut self, pieces: &[Piece<'a>]) -> Outcome<'a> {
+    fn finish(&mut self, pieces: &[Piece<'a>]) -> Evaluated<'a> {
         let length: usize = pieces.iter().map(|piece| piece.text.len()).sum();
         let allowed = self.scope.spend(length / 64) && length <= MAX_TEXT_BYTES;
         if allowed { Ok(Value::pieces(self.scope.arena(), pieces)) } else { Err(Failure::TooLarge) }
@@ -104,7 +104,7 @@ impl<'a> Evaluator<'_, 'a> {
         Ok(result)
     }
 
-    pub fn value(&mut self, expr: &'a Expr<'a>) -> Outcome<'a> {
+    pub fn value(&mut self, expr: &'a Expr<'a>) -> Evaluated<'a> {
         if !self.scope.spend(1) {
             return Err(Failure::TooLarge);
         }
@@ -162,7 +162,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     /// The first operand whose truth is `wanted`, or else the last.
-    fn first_operand(&mut self, operands: &'a [Expr<'a>], wanted: bool) -> Outcome<'a> {
+    fn first_operand(&mut self, operands: &'a [Expr<'a>], wanted: bool) -> Evaluated<'a> {
         let Some((last, others)) = operands.split_last() else { return Ok(Value::NULL) };
         for operand in others {
             let value = self.value(operand)?;

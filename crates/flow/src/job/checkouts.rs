@@ -23,7 +23,7 @@ pub struct Checkout<'a> {
 
 /// What a checkout step does.
 #[derive(Clone, Copy)]
-pub(super) enum Outcome<'a> {
+pub(super) enum CheckoutOutcome<'a> {
     Steady(Option<Checkout<'a>>),
     /// The scenario makes a difference.
     Varying,
@@ -139,11 +139,11 @@ impl<'a> Engine<'a> {
             let cases = engine.explore(Scenario::default(), |it| it.checkout_in_run(site, step)).unwrap_or_default();
             let facts = |it: &Option<Checkout<'a>>| it.map(|it| (it.folder, it.origin, it.runs));
             let first = cases.first().filter(|first| cases.iter().all(|it| facts(&it.value) == facts(&first.value)));
-            first.map_or(Outcome::Varying, |it| Outcome::Steady(it.value))
+            first.map_or(CheckoutOutcome::Varying, |it| CheckoutOutcome::Steady(it.value))
         };
         match self.shared(site, |engine| &mut engine.folds.checkouts, site.position, in_all_runs) {
-            Outcome::Steady(checkout) => checkout,
-            Outcome::Varying => self.checkout_in_run(site, step),
+            CheckoutOutcome::Steady(checkout) => checkout,
+            CheckoutOutcome::Varying => self.checkout_in_run(site, step),
         }
     }
 

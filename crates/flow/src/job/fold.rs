@@ -8,7 +8,7 @@ use osdc_steps::{InvocationId, Kind, Reason, Topics, Verb};
 use osdc_syntax::{FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checkouts::Outcome;
+use super::checkouts::CheckoutOutcome;
 use super::process::{OwnText, ProcessId, Processes};
 use super::{Process, ShellStep};
 use crate::engine::Shared;
@@ -39,7 +39,7 @@ pub(crate) struct Folds<'a> {
     /// By the process, the address of its effect, and the text.
     pub(super) files_with_text: Shared<(ProcessId, usize, &'a str), bool>,
     /// By the position of the step.
-    pub(super) checkouts: Shared<usize, Outcome<'a>>,
+    pub(super) checkouts: Shared<usize, CheckoutOutcome<'a>>,
     pub(super) processes: Processes<'a>,
     /// All that a command starts, at any depth.
     pub(super) descendants: Shared<(ProcessId, InvocationId), &'a [&'a Process<'a>]>,

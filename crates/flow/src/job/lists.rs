@@ -9,7 +9,7 @@ use crate::{Piece, Text, Truth};
 
 /// To count words, or to take one of them, the others need not be worked out.
 #[derive(Clone, Copy)]
-enum Word<'s, 'a> {
+enum ListWord<'s, 'a> {
     Known(Text<'a>),
     Pending(Bound<'s, 'a>, TermId),
 }
@@ -47,18 +47,18 @@ impl<'a> Resolver<'_, 'a> {
         self.texts_of(words)
     }
 
-    fn texts_of(&mut self, words: Vec<Word<'_, 'a>>) -> Vec<Text<'a>> {
+    fn texts_of(&mut self, words: Vec<ListWord<'_, 'a>>) -> Vec<Text<'a>> {
         words.into_iter().map(|word| self.text_of(word)).collect()
     }
 
-    fn text_of(&mut self, word: Word<'_, 'a>) -> Text<'a> {
+    fn text_of(&mut self, word: ListWord<'_, 'a>) -> Text<'a> {
         match word {
-            Word::Known(text) => text,
-            Word::Pending(bound, term) => self.value(bound, term).text,
+            ListWord::Known(text) => text,
+            ListWord::Pending(bound, term) => self.value(bound, term).text,
         }
     }
 
-    fn push_list<'s>(&mut self, bound: Bound<'s, 'a>, list: TermId, words: &mut Vec<Word<'s, 'a>>) -> Counted
+    fn push_list<'s>(&mut self, bound: Bound<'s, 'a>, list: TermId, words: &mut Vec<ListWord<'s, 'a>>) -> Counted
     where
         'a: 's,
     {
@@ -79,13 +79,13 @@ impl<'a> Resolver<'_, 'a> {
             _ => None,
         };
         let Some(list) = decided else {
-            words.push(Word::Known(self.unknown().text));
+            words.push(ListWord::Known(self.unknown().text));
             return Err(words.len() - 1);
         };
         with_stack(|| self.push_list(bound, list, words))
     }
 
-    fn push_item<'s>(&mut self, bound: Bound<'s, 'a>, item: TermId, words: &mut Vec<Word<'s, 'a>>) -> Counted
+    fn push_item<'s>(&mut self, bound: Bound<'s, 'a>, item: TermId, words: &mut Vec<ListWord<'s, 'a>>) -> Counted
     where
         'a: 's,
     {
@@ -94,9 +94,9 @@ impl<'a> Resolver<'_, 'a> {
             Term::Split(value) => {
                 let text = self.value(bound, *value).text;
                 let word = |range| Text::new(&self.engine.arena, &text.pieces_in(range).collect::<Pieces<'a>>());
-                words.extend(text::words(&masked(text)).into_iter().map(word).map(Word::Known));
+                words.extend(text::words(&masked(text)).into_iter().map(word).map(ListWord::Known));
             }
-            _ => words.push(Word::Pending(bound, item)),
+            _ => words.push(ListWord::Pending(bound, item)),
         }
         Ok(())
     }

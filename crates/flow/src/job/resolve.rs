@@ -37,15 +37,15 @@ pub(super) struct Resolver<'r, 'a> {
     /// The variables of a pod's template are there, unless the job sets them.
     is_in_pod: bool,
     /// What holds only in this scenario, or for a summary that is unfinished, which has no process.
-    passing: FxHashMap<(Option<ProcessId>, Part), (Variable<'a>, Reads)>,
+    passing: FxHashMap<(Option<ProcessId>, SummaryPart), (Variable<'a>, Reads)>,
 }
 
 /// Terms share their parts, and guards theirs, and many rules ask about one step. So what holds in every scenario is
 /// worked out once for a plan. The flags say that a step has failed, and that the job is in a pod.
-pub(crate) type Resolved<'a> = Shared<(ProcessId, Part, [bool; 2]), Variable<'a>>;
+pub(crate) type Resolved<'a> = Shared<(ProcessId, SummaryPart, [bool; 2]), Variable<'a>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Part {
+pub(crate) enum SummaryPart {
     Term(TermId),
     /// Its truth is kept as whether a variable is set.
     Guard(GuardId),
@@ -135,7 +135,7 @@ impl<'a> Resolver<'_, 'a> {
             | Term::Inherited(_)
             | Term::StartFolder
             | Term::OwnPath
-            | Term::Path(..) => self.once(bound, Part::Term(id), |this| this.work_out(bound, id)),
+            | Term::Path(..) => self.once(bound, SummaryPart::Term(id), |this| this.work_out(bound, id)),
             _ => with_stack(|| self.work_out(bound, id)),
         }
     }
@@ -153,7 +153,7 @@ impl<'a> Resolver<'_, 'a> {
     fn once(
         &mut self,
         bound: Bound<'_, 'a>,
-        part: Part,
+        part: SummaryPart,
         work_out: impl FnOnce(&mut Self) -> Variable<'a>,
     ) -> Variable<'a> {
         let (process, flags) = (bound.process.map(|it| it.id), [self.site.after_failure, self.is_in_pod]);
@@ -288,13 +288,13 @@ impl<'a> Resolver<'_, 'a> {
             return Truth::Maybe;
         }
         let work_out = |this: &mut Self| Variable::unknown(this.take_branch(bound, node));
-        self.once(bound, Part::Guard(guard), work_out).is_set
+        self.once(bound, SummaryPart::Guard(guard), work_out).is_set
     }
 
     fn take_branch(&mut self, bound: Bound<'_, 'a>, node: Decision) -> Truth {
         let atom = bound.summary.guards.atom(node);
         let test = |this: &mut Self| Variable::unknown(this.atom(bound, atom));
-        match self.once(bound, Part::Atom(node.rank), test).is_set {
+        match self.once(bound, SummaryPart::Atom(node.rank), test).is_set {
             Truth::Yes => self.holds(bound, node.if_true),
             Truth::No => self.holds(bound, node.if_false),
             Truth::Maybe => match self.holds(bound, node.if_true) {

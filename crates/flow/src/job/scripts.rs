@@ -153,7 +153,8 @@ impl<'a> Engine<'a> {
     /// All the processes that the step may start in its row, for any scenario, each before those that it starts.
     pub(super) fn start_processes(&mut self, site: Site<'a>, step: ShellStep<'a>) -> Vec<&'a Process<'a>> {
         let (mut all, path) = (Vec::new(), step.blind.step);
-        let own = Start { shell: Shell::Written(step.script), options: step.options, binding: step.blind.binding };
+        let own =
+            ScriptStart { shell: Shell::Written(step.script), options: step.options, binding: step.blind.binding };
         match step.blind.summary.is_fixed() {
             true => self.add_process(site, step.blind, &mut all),
             false => self.add_variants(site, path, own, Scenario::default(), &mut all),
@@ -163,7 +164,7 @@ impl<'a> Engine<'a> {
                 Some(script) => (Shell::Written(script), OwnText::Passed(script)),
                 None => (Shell::Input, OwnText::Input),
             };
-            let passed = Start { shell, options: StepShell::STRICT, binding: Binding::top(text) };
+            let passed = ScriptStart { shell, options: StepShell::STRICT, binding: Binding::top(text) };
             self.add_variants(site, path, passed, Scenario::default(), &mut all);
         }
         all
@@ -179,7 +180,7 @@ impl<'a> Engine<'a> {
         &mut self,
         site: Site<'a>,
         step: &'a StepPath<'a>,
-        Start { shell, options, binding }: Start<'a>,
+        ScriptStart { shell, options, binding }: ScriptStart<'a>,
         within: Scenario<'a>,
         all: &mut Vec<&'a Process<'a>>,
     ) {
@@ -270,7 +271,7 @@ impl<'a> Engine<'a> {
         child: &'a Child,
         reach: Truth,
         file: Option<ScriptId>,
-    ) -> Result<Start<'a>, Option<Reason>> {
+    ) -> Result<ScriptStart<'a>, Option<Reason>> {
         // A path that leads nowhere may as well be a program that the job has built.
         let is_surely_shell = child.options.is_some() || parent.summary.terms.masked(child.word).ends_with(".sh");
         let file = file.ok_or(is_surely_shell.then_some(Reason::NoFile))?;
@@ -282,7 +283,7 @@ impl<'a> Engine<'a> {
             return Err(None);
         }
         let options = child.options.or_else(|| shell_file(self.world.script_file(file)).own_options()).ok_or(None)?;
-        Ok(Start {
+        Ok(ScriptStart {
             shell: Shell::File(file),
             options,
             binding: Binding { text: OwnText::File(file), parent: Some((parent, child)), reach },
@@ -334,7 +335,7 @@ impl<'a> Engine<'a> {
 
 /// A script that is about to be summarised.
 #[derive(Clone, Copy)]
-struct Start<'a> {
+struct ScriptStart<'a> {
     shell: Shell<'a>,
     options: Options,
     binding: Binding<'a>,

@@ -48,7 +48,7 @@ impl Experiments {
 }
 
 /// The outputs that move together.
-struct Outcome<'a> {
+struct FleetChoice<'a> {
     description: String,
     prefix: &'a str,
     use_arc: &'static str,
@@ -80,7 +80,7 @@ impl<'a> Engine<'a> {
         })]
     }
 
-    fn outcome(&mut self, call: Leg<'a>, interface: &Interface<'a>) -> Outcome<'a> {
+    fn outcome(&mut self, call: Leg<'a>, interface: &Interface<'a>) -> FleetChoice<'a> {
         let contract @ Contract { prefixes, determinator, .. } = self.world.contract;
         let (osdc, default) = (&determinator.osdc_experiment, &determinator.default_experiment);
         let (era, experiments) = (Era::of(interface, &contract.names), Experiments::of(call.job, contract));
@@ -90,7 +90,7 @@ impl<'a> Engine<'a> {
             (&*prefixes.usual, &*prefixes.foundation_ec2)
         };
         let outcome =
-            |description: &str, prefix, use_arc| Outcome { description: description.to_owned(), prefix, use_arc };
+            |description: &str, prefix, use_arc| FleetChoice { description: description.to_owned(), prefix, use_arc };
         let lf = experiments.considers(default);
         let assumed = era == Era::DialUp && !experiments.considers(osdc) && self.is_arc_meant(call);
         let arc = era == Era::DialUp && experiments.considers(osdc) || assumed;
@@ -106,7 +106,7 @@ impl<'a> Engine<'a> {
                 (lf, outcome(&format!("`{default}`"), lf_ec2, "false")),
             ],
         };
-        let mut outcomes: Vec<Outcome<'a>> =
+        let mut outcomes: Vec<FleetChoice<'a>> =
             possible.into_iter().filter_map(|(is, outcome)| is.then_some(outcome)).collect();
         let option = self.pick(DimensionKey::Named(call.frame.route, call.job.index, ""), || {
             let kind = if assumed { DimensionKind::ChoiceWithAssumed(0) } else { DimensionKind::Choice };

@@ -6,7 +6,7 @@ use osdc_syntax::expr::{Comparison, Expr, ExprKind, Name};
 use osdc_syntax::yaml::{Scalar, Typed};
 use osdc_syntax::{nearest, number};
 
-use super::{Meaning, Scope};
+use super::{Meaning, Sight};
 use crate::flaw::either;
 use crate::schema::{EVENTS, Shape};
 use crate::validate::are_equal;
@@ -49,7 +49,7 @@ fn is_falsy(expr: &Expr<'_>) -> bool {
     matches!(expr.kind, ExprKind::Null | ExprKind::Bool(false) | ExprKind::String("") | ExprKind::Number(0.0))
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Sight<'a> {
     /// `c && '' || x`. In an `if`, `&& false` is how a part is switched off.
     fn falsy_choice(self, whole: &'a Expr<'a>, operands: &'a [Expr<'a>]) -> Option<Flaw<'a>> {
         let (otherwise, choices) = operands.split_last().filter(|(last, _)| !is_falsy(last))?;

@@ -61,22 +61,22 @@ impl<'a> Meaning<'a> {
 
 /// An expression, with all that its reads can see.
 #[derive(Clone, Copy)]
-pub(crate) struct Scope<'a> {
+pub(crate) struct Sight<'a> {
     file: &'a File<'a>,
     job: Option<&'a Job<'a>>,
     expression: &'a Expression<'a>,
 }
 
 impl<'a> File<'a> {
-    fn scopes(&'a self) -> impl Iterator<Item = Scope<'a>> {
+    fn scopes(&'a self) -> impl Iterator<Item = Sight<'a>> {
         let own = self.workflow().map(|it| it.expressions).or(self.action().map(|it| it.expressions));
         let of_jobs = self.jobs().iter().flat_map(|job| job.expressions.iter().map(move |it| (Some(job), it)));
         let all = own.unwrap_or_default().iter().map(|it| (None, it)).chain(of_jobs);
-        all.map(move |(job, expression)| Scope { file: self, job, expression })
+        all.map(move |(job, expression)| Sight { file: self, job, expression })
     }
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Sight<'a> {
     fn meaning(self, path: &[Name<'a>]) -> Meaning<'a> {
         let context = self.expression.position.contexts().iter().find(|context| path[0].is(context));
         match (context.copied(), path.len()) {

@@ -4,7 +4,7 @@ use osdc_syntax::expr::{Expr, ExprKind, Name};
 use osdc_syntax::nearest;
 use osdc_syntax::yaml::Place;
 
-use super::{Meaning, Owner, Scope};
+use super::{Meaning, Owner, Sight};
 use crate::{File, Inputs, Job, MAX_FINDINGS, Workflow};
 
 pub struct UndefinedRead<'a> {
@@ -36,7 +36,7 @@ impl<'a> File<'a> {
     }
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Sight<'a> {
     fn undefined(self, read: &'a Expr<'a>) -> Option<UndefinedRead<'a>> {
         let path = read.path()?;
         let Meaning::Undefined(index, owner, mut names) = self.meaning(path) else { return None };

@@ -2,7 +2,7 @@
 
 use osdc_syntax::expr::{Expr, ExprKind, Function};
 
-use super::{Meaning, Scope};
+use super::{Meaning, Sight};
 use crate::{File, Flaw, Harm, MAX_FINDINGS};
 
 impl<'a> File<'a> {
@@ -30,7 +30,7 @@ impl<'a> File<'a> {
     }
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Sight<'a> {
     /// The part of `expr` that makes its result an object or an array, and which of the two.
     fn collection(self, expr: &'a Expr<'a>) -> Option<(&'a Expr<'a>, Meaning<'a>)> {
         let meaning = match expr.kind {

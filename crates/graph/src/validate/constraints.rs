@@ -4,7 +4,7 @@ use osdc_syntax::yaml::{Node, Scalar};
 use osdc_syntax::{lower_case, nearest};
 use rustc_hash::FxHashMap;
 
-use super::{Spot, cron, inputs, matrix, patterns};
+use super::{Standing, cron, inputs, matrix, patterns};
 use crate::flaw::either;
 use crate::schema::{Constraint, SHELLS};
 use crate::{Flaw, Harm};
@@ -13,7 +13,7 @@ const LONGEST_ID: usize = 99;
 const LONGEST_CONCURRENCY_GROUP: usize = 400;
 
 /// `node` has the right shape, and is not an expression.
-pub(super) fn check<'a>(constraint: Constraint, node: Node<'a>, spot: Spot<'a>) -> Vec<Flaw<'a>> {
+pub(super) fn check<'a>(constraint: Constraint, node: Node<'a>, spot: Standing<'a>) -> Vec<Flaw<'a>> {
     let head = spot.head(node);
     let flaw = match constraint {
         Constraint::Jobs => return node.entries().iter().filter_map(|job| id(job.key)).collect(),
@@ -49,7 +49,7 @@ pub(super) fn is_empty(node: Node<'_>) -> bool {
     node.scalar().is_none() && node.items().is_empty() && node.entries().is_empty()
 }
 
-fn bare_triggers<'a>(on: Node<'a>, spot: Spot<'a>) -> Vec<Flaw<'a>> {
+fn bare_triggers<'a>(on: Node<'a>, spot: Standing<'a>) -> Vec<Flaw<'a>> {
     let none = is_empty(on).then(|| Flaw::refused(spot.head(on), "`on` names no event"));
     let unset =
         on.entry("schedule").filter(|it| matches!(it.value, Node::Sequence(_)) && is_empty(it.value)).map(|it| it.key);
@@ -146,7 +146,7 @@ fn runner_group<'a>(group: &'a Scalar<'a>) -> Option<Flaw<'a>> {
     })
 }
 
-fn container<'a>(node: Node<'a>, spot: Spot<'a>) -> Option<Flaw<'a>> {
+fn container<'a>(node: Node<'a>, spot: Standing<'a>) -> Option<Flaw<'a>> {
     let is_imageless = match node.get("image").unwrap_or(node) {
         Node::Scalar(image) => image.text == "docker://",
         image => image.span() == node.span() && node.entries().iter().all(|entry| entry.key.template().is_none()),

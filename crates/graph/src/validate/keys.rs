@@ -5,7 +5,7 @@ use osdc_syntax::nearest;
 use osdc_syntax::yaml::{Entry, Node, Scalar, Typed};
 
 use super::scalars::{admits, unknown_event};
-use super::{Spot, Walk};
+use super::{Standing, Walk};
 use crate::flaw::{alternatives, either};
 use crate::schema::{ACTION, Key, Shape, WORKFLOW};
 use crate::{Flaw, FlawKind, Harm};
@@ -26,7 +26,7 @@ const SYNONYMS: [(&str, &str); 9] = [
 ];
 
 impl<'a> Walk<'_, 'a, '_> {
-    pub(super) fn mapping(&mut self, node: Node<'a>, shape: &'static Shape, spot: Spot<'a>) -> bool {
+    pub(super) fn mapping(&mut self, node: Node<'a>, shape: &'static Shape, spot: Standing<'a>) -> bool {
         let is_mapping =
             |form: &&Shape| matches!(form, Shape::Any | Shape::Named(_) | Shape::Keys(..) | Shape::Loose(..));
         let mut forms = shape.forms().iter().filter(is_mapping);
@@ -68,7 +68,7 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     /// The form that a word such as `using` names, or else the first whose telling key is there, misspelt or not.
-    fn choose(&mut self, node: Node<'a>, forms: &'static [Shape], spot: Spot<'a>) -> Option<&'static Shape> {
+    fn choose(&mut self, node: Node<'a>, forms: &'static [Shape], spot: Standing<'a>) -> Option<&'static Shape> {
         let is_named = |form: &&Shape| {
             let using = form.key("using").and_then(|key| Some((key.1.forms().first()?, node.entry("using")?)));
             using.is_some_and(|(words, it)| {
@@ -94,7 +94,7 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     /// Gives whether an expression may make this key.
-    fn computed_key(&mut self, key: &'a Scalar<'a>, spot: Spot<'a>) -> bool {
+    fn computed_key(&mut self, key: &'a Scalar<'a>, spot: Standing<'a>) -> bool {
         let is_insert = key.template().and_then(|it| it.sole()).is_some_and(|expr| expr.is_path(&["insert"]));
         match spot.position {
             Some(_) if is_insert => {}
@@ -161,7 +161,7 @@ impl<'a> Walk<'_, 'a, '_> {
         node: Node<'a>,
         entry: &Entry<'a>,
         form: &Shape,
-        spot: Spot<'a>,
+        spot: Standing<'a>,
     ) -> Option<&'static Shape> {
         if self.is_full() {
             return None;
@@ -208,7 +208,7 @@ impl<'a> Walk<'_, 'a, '_> {
         node: Node<'a>,
         entry: &Entry<'a>,
         form: &Shape,
-        spot: Spot<'a>,
+        spot: Standing<'a>,
     ) -> Option<&'static Shape> {
         let is_rows = || entry.value.items().first().is_some_and(|item| item.is_mapping());
         let names = form.keys().iter().map(|key| key.0).filter(|name| node.get(name).is_none() || entry.key.is(name));
@@ -238,7 +238,7 @@ impl<'a> Walk<'_, 'a, '_> {
         is_read
     }
 
-    fn missing_keys(&mut self, node: Node<'a>, form: &Shape, spot: Spot<'a>) {
+    fn missing_keys(&mut self, node: Node<'a>, form: &Shape, spot: Standing<'a>) {
         for (name, _) in form.required_keys() {
             if !node.entries().iter().any(|entry| self.is_read_as(entry, name) || entry.key.template().is_some()) {
                 let (span, message) = (spot.head(node), format!("{} needs `{name}`", name_of(form)));

@@ -30,7 +30,11 @@ pub(crate) struct Validated<'a> {
 
 pub(crate) fn validate<'a>(root: Node<'a>, schema: &'static Shape, collector: &mut Collector<'a, '_>) -> Validated<'a> {
     let mut walk = Walk { collector, root, schema, flaws: Vec::new(), meant_keys: BTreeMap::new() };
-    walk.node(root, schema, Spot { key: None, is_item: false, depth: 0, position: None, flaw_kind: FlawKind::Value });
+    walk.node(
+        root,
+        schema,
+        Standing { key: None, is_item: false, depth: 0, position: None, flaw_kind: FlawKind::Value },
+    );
     Validated { root: mend::with_keys(walk.collector.arena, root, &walk.meant_keys), flaws: walk.flaws }
 }
 
@@ -45,7 +49,7 @@ struct Walk<'w, 'a, 'b> {
 
 /// Where a node stands.
 #[derive(Clone, Copy)]
-struct Spot<'a> {
+struct Standing<'a> {
     /// The nearest key above it.
     key: Option<&'a Scalar<'a>>,
     is_item: bool,
@@ -56,7 +60,7 @@ struct Spot<'a> {
     flaw_kind: FlawKind,
 }
 
-impl<'a> Spot<'a> {
+impl<'a> Standing<'a> {
     fn under(self, key: &'a Scalar<'a>) -> Self {
         Self { key: Some(key), is_item: false, depth: self.depth + 1, ..self }
     }
@@ -87,10 +91,10 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     /// Gives whether the node itself has one of the shape's forms, whatever is wrong inside it.
-    fn node(&mut self, node: Node<'a>, shape: &'static Shape, spot: Spot<'a>) -> bool {
+    fn node(&mut self, node: Node<'a>, shape: &'static Shape, spot: Standing<'a>) -> bool {
         match (shape, node) {
             (Shape::Required(inner), _) => self.node(node, inner, spot),
-            (Shape::At(position, inner), _) => self.node(node, inner, Spot { position: Some(*position), ..spot }),
+            (Shape::At(position, inner), _) => self.node(node, inner, Standing { position: Some(*position), ..spot }),
             (Shape::Under(constraint, inner), _) => self.constrained(node, *constraint, inner, spot),
             (_, Node::Scalar(scalar)) => self.scalar(scalar, shape, spot),
             _ if spot.depth == MAX_DEPTH => {
@@ -105,21 +109,27 @@ impl<'a> Walk<'_, 'a, '_> {
                     return self.misfit(node, shape, spot);
                 };
                 for node in list.items {
-                    self.node(*node, item, Spot { is_item: true, depth: spot.depth + 1, ..spot });
+                    self.node(*node, item, Standing { is_item: true, depth: spot.depth + 1, ..spot });
                 }
                 true
             }
         }
     }
 
-    fn constrained(&mut self, node: Node<'a>, constraint: Constraint, shape: &'static Shape, spot: Spot<'a>) -> bool {
+    fn constrained(
+        &mut self,
+        node: Node<'a>,
+        constraint: Constraint,
+        shape: &'static Shape,
+        spot: Standing<'a>,
+    ) -> bool {
         let flaw_kind = match constraint {
             Constraint::Triggers => FlawKind::Trigger,
             Constraint::Matrix => FlawKind::Matrix,
             Constraint::Call | Constraint::DispatchInputs => FlawKind::Value,
             _ => spot.flaw_kind,
         };
-        let (spot, start) = (Spot { flaw_kind, ..spot }, self.collector.mark());
+        let (spot, start) = (Standing { flaw_kind, ..spot }, self.collector.mark());
         // GitHub runs a workflow with a filter that is left blank, whatever its schema says.
         let is_blank_filter =
             node.is_null() && matches!(constraint, Constraint::RefPatterns | Constraint::PathPatterns);
@@ -139,7 +149,7 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     /// Reports a node of the wrong kind. Gives `false`, as [`Self::node`] does for one.
-    fn misfit(&mut self, node: Node<'a>, shape: &'static Shape, spot: Spot<'a>) -> bool {
+    fn misfit(&mut self, node: Node<'a>, shape: &'static Shape, spot: Standing<'a>) -> bool {
         let mut wanted: Vec<String> = shape.forms().iter().flat_map(describe).collect();
         wanted.dedup();
         let (span, found) = match node {

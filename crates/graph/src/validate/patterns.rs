@@ -2,7 +2,7 @@
 
 use osdc_syntax::yaml::{Node, Scalar};
 
-use super::Spot;
+use super::Standing;
 use crate::schema::Constraint;
 use crate::{Flaw, Harm, RefKind};
 
@@ -21,7 +21,7 @@ pub(super) fn exclusive_filters(event: Node<'_>) -> Vec<Flaw<'_>> {
     pairs.map(flaw).collect()
 }
 
-pub(super) fn check<'a>(list: Node<'a>, kind: Constraint, spot: Spot<'a>) -> Vec<Flaw<'a>> {
+pub(super) fn check<'a>(list: Node<'a>, kind: Constraint, spot: Standing<'a>) -> Vec<Flaw<'a>> {
     let mut flaws: Vec<_> = list
         .scalars()
         .filter(|_| !list.is_null())

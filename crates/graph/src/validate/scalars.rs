@@ -4,13 +4,13 @@ use osdc_syntax::expr::{ExprKind, MAX_LENGTH, Part};
 use osdc_syntax::nearest;
 use osdc_syntax::yaml::{Node, Scalar, Typed};
 
-use super::{Spot, Walk};
+use super::{Standing, Walk};
 use crate::flaw::either;
 use crate::schema::Shape;
 use crate::{Flaw, FlawKind, Harm};
 
 impl<'a> Walk<'_, 'a, '_> {
-    pub(super) fn scalar(&mut self, scalar: &'a Scalar<'a>, shape: &'static Shape, spot: Spot<'a>) -> bool {
+    pub(super) fn scalar(&mut self, scalar: &'a Scalar<'a>, shape: &'static Shape, spot: Standing<'a>) -> bool {
         if let (Shape::Condition, Some(position)) = (shape, spot.position) {
             self.collector.read_condition(scalar, position);
             return true;
@@ -43,7 +43,7 @@ impl<'a> Walk<'_, 'a, '_> {
         takes_text || template.sole().is_some() || is_invalid() || self.misfit(Node::Scalar(scalar), shape, spot)
     }
 
-    pub(super) fn misplaced_expression(&mut self, scalar: &'a Scalar<'a>, spot: Spot<'a>) -> bool {
+    pub(super) fn misplaced_expression(&mut self, scalar: &'a Scalar<'a>, spot: Standing<'a>) -> bool {
         if spot.name() == "uses" {
             self.collector.problem(scalar.span, "`uses` cannot hold an expression");
             return false;
@@ -62,7 +62,7 @@ impl<'a> Walk<'_, 'a, '_> {
         false
     }
 
-    fn wrong_scalar(&mut self, scalar: &'a Scalar<'a>, shape: &'static Shape, spot: Spot<'a>) -> bool {
+    fn wrong_scalar(&mut self, scalar: &'a Scalar<'a>, shape: &'static Shape, spot: Standing<'a>) -> bool {
         let listed =
             shape.forms().iter().find(|form| matches!(form, Shape::Choice(_) | Shape::Growing(..) | Shape::Event));
         let flaw = match listed.filter(|_| !scalar.text.is_empty()) {
@@ -111,7 +111,7 @@ pub(super) fn unknown_event<'a>(name: &'a Scalar<'a>) -> Flaw<'a> {
     }
 }
 
-pub(super) fn admits(form: &Shape, scalar: &Scalar<'_>, spot: Spot<'_>) -> bool {
+pub(super) fn admits(form: &Shape, scalar: &Scalar<'_>, spot: Standing<'_>) -> bool {
     match form {
         Shape::Any | Shape::Text | Shape::Condition => true,
         Shape::Filled => !scalar.text.is_empty() && scalar.typed() != Typed::Null,

@@ -5,21 +5,21 @@ use osdc_flow::{Hole, Text};
 use osdc_graph::{Origin, Presence, Step};
 use osdc_syntax::yaml::Node;
 
-use super::hash_job::Tree;
+use super::hash_job::HashedFolder;
 use super::scene::Scene;
 use crate::work::{Progress, Work, hold};
 
 /// What became of a name without a registry.
-pub(super) enum Expansion {
+pub(super) enum NameExpansion {
     /// It was pulled as it is.
     None,
     /// It got the repository's registry, and the hash of this tree.
-    By(Tree),
+    By(HashedFolder),
     /// Why that cannot be told.
     Unknown(String),
 }
 
-impl Expansion {
+impl NameExpansion {
     pub fn of_call<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Self {
         Self::of(work, scene, work.job.with, work.job.with)
     }
@@ -72,7 +72,7 @@ impl Expansion {
             }
             (Some(true), Some(folder)) => {
                 let git_ref = checkout.and_then(|with| with.get("ref")?.text()).unwrap_or_default();
-                Self::By(Tree {
+                Self::By(HashedFolder {
                     folder: folder.to_owned(),
                     git_ref: git_ref.split_whitespace().collect::<Vec<_>>().join(" "),
                 })
@@ -92,7 +92,7 @@ pub(super) fn is_short_name(cx: &Context<'_>, image: &str) -> bool {
 pub(super) fn of<'a>(
     work: &mut Work<'a>,
     scene: &Scene<'_, 'a>,
-    expansion: &Expansion,
+    expansion: &NameExpansion,
     written: &str,
     values: &[Text<'a>],
 ) -> Progress<Option<String>> {
@@ -104,7 +104,7 @@ pub(super) fn of<'a>(
     let (addresses, names): (Vec<&Text<'a>>, Vec<_>) =
         values.iter().filter(is_seen).partition(|it| it.shown().contains('/'));
     let tree = match (expansion, names.first()) {
-        (Expansion::None, _) => {
+        (NameExpansion::None, _) => {
             return match names.iter().find(|name| is_short_name(&cx, &name.shown())) {
                 Some(name) => hold(format!(
                     "`{name}` is no address, and nothing here builds an image of that name; pass its full address"
@@ -114,7 +114,9 @@ pub(super) fn of<'a>(
         }
         (_, None) if !addresses.is_empty() => {
             let is_foreign = |it: &&&Text<'a>| !it.shown().starts_with(&cx.contract.ci_images.registry);
-            if let Some((Expansion::By(tree), address)) = addresses.iter().find(is_foreign).map(|it| (expansion, it)) {
+            if let Some((NameExpansion::By(tree), address)) =
+                addresses.iter().find(is_foreign).map(|it| (expansion, it))
+            {
                 work.remarks.push(format!(
                     "`{address}` is now pulled as it is written; until now it was taken for an image that `{}` builds",
                     tree.folder
@@ -123,10 +125,10 @@ pub(super) fn of<'a>(
             return Ok(None);
         }
         (_, None) => return hold("only its callers know whether its image is a short name"),
-        (Expansion::Unknown(why), Some(name)) => {
+        (NameExpansion::Unknown(why), Some(name)) => {
             return hold(format!("a pod needs the full address of `{name}`, and {why}"));
         }
-        (Expansion::By(tree), Some(_)) => tree,
+        (NameExpansion::By(tree), Some(_)) => tree,
     };
     if let Some(address) = addresses.first() {
         return hold(format!(

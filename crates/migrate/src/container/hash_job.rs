@@ -16,7 +16,7 @@ const TEMPLATE: &str = include_str!("hash_job.yml");
 
 /// A folder at a commit.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Tree {
+pub(super) struct HashedFolder {
     pub folder: String,
     /// As written. Empty for the commit that started the run.
     pub git_ref: String,
@@ -24,7 +24,7 @@ pub(super) struct Tree {
 
 /// A job that yields a tree's hash, or is to be added for that.
 #[derive(Clone)]
-struct Source {
+struct HashJob {
     job: String,
     output: String,
     addition: Option<Edit>,
@@ -37,13 +37,13 @@ type JobOutput = (usize, String);
 /// By workflow and tree, so that all who need one hash share one job.
 #[derive(Default)]
 pub(super) struct HashJobs {
-    added: RefCell<BTreeMap<(FileId, Tree), Source>>,
-    found: RefCell<BTreeMap<(FileId, Tree), Vec<JobOutput>>>,
+    added: RefCell<BTreeMap<(FileId, HashedFolder), HashJob>>,
+    found: RefCell<BTreeMap<(FileId, HashedFolder), Vec<JobOutput>>>,
 }
 
 impl HashJobs {
     /// Lets the job read the hash, and gives the expression that does.
-    pub fn read(&self, work: &mut Work<'_>, tree: &Tree) -> Progress<String> {
+    pub fn read(&self, work: &mut Work<'_>, tree: &HashedFolder) -> Progress<String> {
         let source = self.existing(work, tree).map_or_else(|| self.added(work, tree), Ok)?;
         if let Some((path, text)) = source.new_file {
             work.create(path, text, format!("add this workflow, which yields the hash of `{}`", tree.folder));
@@ -58,7 +58,7 @@ impl HashJobs {
     }
 
     /// A job that may be skipped would take a new dependant along.
-    fn existing(&self, work: &Work<'_>, tree: &Tree) -> Option<Source> {
+    fn existing(&self, work: &Work<'_>, tree: &HashedFolder) -> Option<HashJob> {
         let (workflow, mut found) = (work.workflow, self.found.borrow_mut());
         let candidates = found.entry((workflow.file, tree.clone())).or_insert_with(|| {
             let yielding = workflow.jobs.iter().filter_map(|job| Some((job, yielded(&work.cx, job, &tree.folder)?)));
@@ -72,7 +72,7 @@ impl HashJobs {
         };
         let (index, output) =
             candidates.iter().find(|(index, _)| *index != work.job.index && is_usable(&workflow.jobs[*index]))?;
-        Some(Source {
+        Some(HashJob {
             job: workflow.jobs[*index].id.text.to_owned(),
             output: output.clone(),
             addition: None,
@@ -80,7 +80,7 @@ impl HashJobs {
         })
     }
 
-    fn added(&self, work: &Work<'_>, tree: &Tree) -> Progress<Source> {
+    fn added(&self, work: &Work<'_>, tree: &HashedFolder) -> Progress<HashJob> {
         let (cx, workflow, mut added) = (work.cx, work.workflow, self.added.borrow_mut());
         let words = tree.git_ref.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
         let mut contexts = words.map(|word| word.split('.').next().unwrap_or_default().to_ascii_lowercase());
@@ -96,8 +96,8 @@ impl HashJobs {
             workflow.job(id).is_some() || added.iter().any(|((file, _), it)| *file == workflow.file && it.job == id)
         };
         let id = numbered(&cx.names().hash, is_taken);
-        let Callee { path, output, ref_input, text } =
-            Callee::existing(&cx, tree).unwrap_or_else(|| Callee::new(&cx, tree));
+        let HashWorkflow { path, output, ref_input, text } =
+            HashWorkflow::existing(&cx, tree).unwrap_or_else(|| HashWorkflow::new(&cx, tree));
         let with = ref_input
             .filter(|_| !tree.git_ref.is_empty())
             .map(|input| ("with", New::map([(&*input, New::text(&tree.git_ref))])));
@@ -110,7 +110,7 @@ impl HashJobs {
         if addition.is_none() {
             return hold("a job cannot be added to the workflow as it is written");
         }
-        let source = Source { job: id, output, addition, new_file: text.map(|text| (path, text)) };
+        let source = HashJob { job: id, output, addition, new_file: text.map(|text| (path, text)) };
         Ok(added.entry((workflow.file, tree.clone())).or_insert(source).clone())
     }
 }
@@ -122,7 +122,7 @@ fn numbered(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 }
 
 /// A reusable workflow that yields the hash.
-struct Callee {
+struct HashWorkflow {
     path: String,
     output: String,
     ref_input: Option<String>,
@@ -130,9 +130,9 @@ struct Callee {
     text: Option<String>,
 }
 
-impl Callee {
+impl HashWorkflow {
     /// One that does nothing else, and takes or has the right commit.
-    fn existing(cx: &Context<'_>, tree: &Tree) -> Option<Self> {
+    fn existing(cx: &Context<'_>, tree: &HashedFolder) -> Option<Self> {
         cx.project.local_workflows_with(|text| text.contains("rev-parse")).find_map(|workflow| {
             let (interface, found) = (workflow.interface.as_ref()?, handed_on(cx, workflow, &tree.folder)?);
             let is_simple =
@@ -149,7 +149,7 @@ impl Callee {
         })
     }
 
-    fn new(cx: &Context<'_>, tree: &Tree) -> Self {
+    fn new(cx: &Context<'_>, tree: &HashedFolder) -> Self {
         let (output, is_usual) =
             (&cx.names().hash, tree.folder == cx.contract.migration.script_call.default_image_folder);
         let stem = if is_usual {

@@ -7,14 +7,14 @@ use osdc_fleet::Arch;
 use osdc_graph::{Position, Step};
 use osdc_syntax::yaml::{Node, Scalar};
 
-use super::address::{self, Expansion, is_short_name};
+use super::address::{self, NameExpansion, is_short_name};
 use super::scene::Scene;
 use super::twins::{self, minor};
 use crate::driver::MISSING_TOOL;
 use crate::work::{Progress, Work};
 
 /// What a job's steps say of their image.
-pub(super) enum Named<'a> {
+pub(super) enum NamedImage<'a> {
     /// Text that `container` can hold as well.
     Text(String),
     /// The same, as it stands in the file.
@@ -24,12 +24,12 @@ pub(super) enum Named<'a> {
     Unknown,
 }
 
-impl<'a> Named<'a> {
+impl<'a> NamedImage<'a> {
     pub fn text(&self) -> Option<&str> {
         match self {
-            Named::Text(text) => Some(text),
-            Named::Scalar(scalar) | Named::Calculated(_, scalar) => Some(scalar.text.trim()),
-            Named::Unknown => None,
+            NamedImage::Text(text) => Some(text),
+            NamedImage::Scalar(scalar) | NamedImage::Calculated(_, scalar) => Some(scalar.text.trim()),
+            NamedImage::Unknown => None,
         }
     }
 
@@ -40,14 +40,14 @@ impl<'a> Named<'a> {
             .references_in(Node::Scalar(scalar))
             .all(|read| Position::Job.contexts().iter().any(|it| read.path[0].is(it)))
         {
-            return Named::Scalar(scalar);
+            return NamedImage::Scalar(scalar);
         }
         match scalar.template().and_then(|it| it.sole()?.path()).filter(|_| depth < 4) {
             Some([env, name]) if env.is("env") => Self::of_variable(work, step, name.text, depth + 1),
             Some([steps, id, _, output]) if steps.is("steps") && output.is(&work.cx.names().image) => {
                 Self::of_calculation(work, id.text, depth + 1)
             }
-            _ => Named::Unknown,
+            _ => NamedImage::Unknown,
         }
     }
 
@@ -59,8 +59,8 @@ impl<'a> Named<'a> {
             .find(|it| it.is(&work.cx.contract.steps.calculate_image) && it.id.is_some_and(|own| own.is(id)));
         let name = step.and_then(|step| Some((step, step.input(&work.cx.names().image_name)?.value.scalar()?)));
         match name.map(|(step, name)| (step, Self::of(work, step, name, depth))) {
-            Some((step, Named::Scalar(scalar))) => Named::Calculated(step, scalar),
-            _ => Named::Unknown,
+            Some((step, NamedImage::Scalar(scalar))) => NamedImage::Calculated(step, scalar),
+            _ => NamedImage::Unknown,
         }
     }
 
@@ -69,7 +69,7 @@ impl<'a> Named<'a> {
             work.job.steps.iter().filter_map(|it| it.script()).any(|run| run.scalar.text.contains(&format!("{name}=")));
         let blocks = [step.env, work.job.node.get("env"), work.workflow.root.get("env")];
         let value = blocks.into_iter().flatten().find_map(|env| env.get(name)?.scalar()).filter(|_| !is_exported);
-        value.map_or(Named::Unknown, |value| Self::of(work, step, value, depth))
+        value.map_or(NamedImage::Unknown, |value| Self::of(work, step, value, depth))
     }
 }
 
@@ -77,19 +77,19 @@ impl<'a> Named<'a> {
 pub(super) fn choose<'a>(
     work: &mut Work<'a>,
     scene: &Scene<'_, 'a>,
-    named: Option<Named<'a>>,
+    named: Option<NamedImage<'a>>,
     labels: &[String],
 ) -> Progress<String> {
     let unknown = || Err("the address of the image that it ran in is not known");
     let chosen = match named {
-        Some(Named::Calculated(step, scalar)) => {
-            Ok(addressed(work, scene, &Expansion::of_step(work, scene, step), scalar)?)
+        Some(NamedImage::Calculated(step, scalar)) => {
+            Ok(addressed(work, scene, &NameExpansion::of_step(work, scene, step), scalar)?)
         }
-        Some(Named::Scalar(scalar)) => Ok(addressed(work, scene, &Expansion::None, scalar)?),
-        Some(Named::Text(text)) if !is_short_name(&work.cx, &text) || text.contains("${{") => {
+        Some(NamedImage::Scalar(scalar)) => Ok(addressed(work, scene, &NameExpansion::None, scalar)?),
+        Some(NamedImage::Text(text)) if !is_short_name(&work.cx, &text) || text.contains("${{") => {
             Ok(twins::equipped(work, scene, text))
         }
-        Some(Named::Text(_) | Named::Unknown) => unknown(),
+        Some(NamedImage::Text(_) | NamedImage::Unknown) => unknown(),
         None => for_hardware(work, scene, labels),
     };
     Ok(chosen.unwrap_or_else(|reason| {
@@ -101,7 +101,7 @@ pub(super) fn choose<'a>(
 fn addressed<'a>(
     work: &mut Work<'a>,
     scene: &Scene<'_, 'a>,
-    expansion: &Expansion,
+    expansion: &NameExpansion,
     scalar: &'a Scalar<'a>,
 ) -> Progress<String> {
     let (written, values) = (scalar.text.trim(), scene.values(work.job, Node::Scalar(scalar)));

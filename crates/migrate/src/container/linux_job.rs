@@ -5,7 +5,7 @@ use osdc_fleet::{Arch, Fleet};
 use osdc_graph::{Level, Uses};
 use osdc_syntax::edit::New;
 
-use super::address::{self, Expansion};
+use super::address::{self, NameExpansion};
 use super::permissions::{ID_TOKEN, grant};
 use super::scene::Scene;
 use super::{differences, labels, needs, settings, signs, twins};
@@ -51,7 +51,7 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, uses: &Uses<'a>, scene: &Scene<'_
     }
     if let Some(image) = image {
         let values = scene.values(job, osdc_syntax::yaml::Node::Scalar(image));
-        match address::of(work, scene, &Expansion::of_call(work, scene), image.text.trim(), &values)? {
+        match address::of(work, scene, &NameExpansion::of_call(work, scene), image.text.trim(), &values)? {
             Some(address) => work.change(
                 format!("run in `{address}`"),
                 [cx.set_input(job, &cx.names().image, New::Text(address.clone()))],

@@ -11,13 +11,13 @@ use osdc_steps::{Kind, Verb};
 use super::scene::Scene;
 use crate::work::Work;
 
-pub(super) struct Deed<'a, T> {
+pub(super) struct LocatedAct<'a, T> {
     pub act: Act<'a>,
     pub locus: Locus<'a>,
     pub value: T,
 }
 
-impl<'a, T> Deed<'a, T> {
+impl<'a, T> LocatedAct<'a, T> {
     /// The job's own step that leads to it.
     pub fn step(&self) -> &'a Step<'a> {
         outermost(self.act.step)
@@ -41,8 +41,8 @@ pub(super) fn deeds<'a, T: Copy>(
     scene: &Scene<'_, 'a>,
     candidates: impl Fn(&JobRuns<'_, 'a>) -> Vec<Act<'a>>,
     test: impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>) -> Option<T>,
-) -> Vec<Deed<'a, T>> {
-    let mut deeds: Vec<Deed<'a, T>> = Vec::new();
+) -> Vec<LocatedAct<'a, T>> {
+    let mut deeds: Vec<LocatedAct<'a, T>> = Vec::new();
     for job in runs(work, scene) {
         deeds.extend(candidates(&job).into_iter().filter_map(|act| deed(work, &job, act, &test)));
     }
@@ -66,7 +66,7 @@ fn deed<'a, T: Copy>(
     job: &JobRuns<'_, 'a>,
     act: Act<'a>,
     test: &impl Fn(&mut Engine<'a>, &Run<'a>, Act<'a>) -> Option<T>,
-) -> Option<Deed<'a, T>> {
+) -> Option<LocatedAct<'a, T>> {
     let is_own = match work.job.uses {
         Some(_) => act.command.is_some_and(Command::is_passed_in),
         None => !act.step.is_inside_known && !work.has_replaced(outermost(act.step).node.span()),
@@ -84,7 +84,7 @@ fn deed<'a, T: Copy>(
             test(engine, run, act)
         })?;
         let locus = job.plan.ask(case.scenario, |engine| engine.locus(run.leg, act)).into_iter().next()?.value;
-        Some(Deed { act, locus, value: case.value })
+        Some(LocatedAct { act, locus, value: case.value })
     })
 }
 
@@ -103,7 +103,7 @@ pub(super) fn commands<'a, T: Copy>(
     work: &Work<'a>,
     scene: &Scene<'_, 'a>,
     test: impl Fn(Command<'a>) -> Option<T>,
-) -> Vec<Deed<'a, T>> {
+) -> Vec<LocatedAct<'a, T>> {
     deeds(work, scene, |job| job.commands(|it| test(it).is_some()), |_, _, act| act.command.and_then(&test))
 }
 
@@ -114,7 +114,7 @@ pub(super) fn reaches<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, test: impl Fn(
 
 /// The commands that take a Docker daemon or its client. Each has its phrase, such as `docker run`, if it is the
 /// machine's own daemon that it needs.
-pub(super) fn docker_commands<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<Deed<'a, Option<&'a str>>> {
+pub(super) fn docker_commands<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<LocatedAct<'a, Option<&'a str>>> {
     let contract = work.cx.contract;
     // Of two deeds at one place the first is kept, so those that need the daemon lead.
     let candidates = |job: &JobRuns<'_, 'a>| {
@@ -132,7 +132,7 @@ pub(super) fn docker_commands<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec
 }
 
 /// The acts that need AWS credentials, and have none but the machine's. Each says whether a fork can reach it.
-pub(super) fn aws_users<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<Deed<'a, bool>> {
+pub(super) fn aws_users<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<LocatedAct<'a, bool>> {
     let signs_in =
         |job: &JobRuns<'_, 'a>| job.ever_gives(Need::Aws) || job.steps().iter().any(|path| path.gives(Need::Aws));
     let (never_signs_in, keys) = (!runs(work, scene).iter().any(signs_in), &work.cx.contract.tools.aws_variables);
@@ -179,7 +179,7 @@ pub(super) fn job_text<'a>(work: &Work<'a>) -> &'a str {
 }
 
 /// Names the file of a deed that is not written in the job itself.
-pub(super) fn whereabouts<T>(work: &Work<'_>, deed: &Deed<'_, T>) -> String {
+pub(super) fn whereabouts<T>(work: &Work<'_>, deed: &LocatedAct<'_, T>) -> String {
     match work.cx.file_at(deed.locus.span) {
         file if file.id == work.workflow.file => String::new(),
         file => format!(" in `{}`", file.path),

@@ -6,10 +6,10 @@ use osdc_flow::{Act, Credentials, Engine, Run};
 use osdc_graph::{Condition, Reference, Step};
 use osdc_steps::Unwrapped;
 use osdc_syntax::edit::New;
-use osdc_syntax::expr::{ExprKind, Function, Status};
+use osdc_syntax::expr::{ExprKind, Function, StatusCheck};
 use osdc_syntax::shell::Word;
 
-use super::needs::{self, Deed};
+use super::needs::{self, LocatedAct};
 use super::permissions::{ID_TOKEN, grant};
 use super::scene::Scene;
 use crate::work::{Progress, Work, hold};
@@ -17,7 +17,7 @@ use crate::work::{Progress, Work, hold};
 const NOT_A_FORK: &str = "github.event.pull_request.head.repo.fork != true";
 
 /// One role step, and the conditions of the steps that it is for.
-struct Session<'a> {
+struct RoleSession<'a> {
     before: &'a Step<'a>,
     role: &'a str,
     conditions: Vec<Option<String>>,
@@ -25,17 +25,17 @@ struct Session<'a> {
 }
 
 pub(super) fn assume<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress {
-    let mut sessions: Vec<Session<'a>> = Vec::new();
+    let mut sessions: Vec<RoleSession<'a>> = Vec::new();
     let (contract, mut users) = (work.cx.contract, needs::aws_users(work, scene));
     users.dedup_by_key(|user| user.step().head());
     for user in users {
         let (step, condition) = (user.step(), spare_forks(work, scene, &user)?);
         let role = user.act.step.facts.get(|it| it.role.as_deref()).unwrap_or(&contract.aws.pod_role);
-        let serves = |it: &Session<'a>| {
+        let serves = |it: &RoleSession<'a>| {
             it.role == role && (it.conditions.contains(&None) || step.condition.is_none_or(is_known_early))
         };
         if !sessions.last().is_some_and(serves) {
-            sessions.push(Session { before: step, role, conditions: Vec::new(), outlasts_failure: false });
+            sessions.push(RoleSession { before: step, role, conditions: Vec::new(), outlasts_failure: false });
         }
         if let Some(session) = sessions.last_mut() {
             session.conditions.extend((!session.conditions.contains(&condition)).then_some(condition));
@@ -48,7 +48,7 @@ pub(super) fn assume<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress
 }
 
 /// The pods' usual role is for uploads, and may not do for the rest of AWS.
-fn review_other_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, sessions: &[Session<'a>]) {
+fn review_other_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, sessions: &[RoleSession<'a>]) {
     let contract = work.cx.contract;
     let needs_usual_role =
         |act: &Act<'a>| act.command.is_some_and(|it| it.has_fact(contract, |it| it.needs == Some(Need::Aws)));
@@ -73,7 +73,11 @@ fn review_other_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, sessions: 
 }
 
 /// Gives the step's condition, with forks left out.
-fn spare_forks<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, user: &Deed<'a, bool>) -> Progress<Option<String>> {
+fn spare_forks<'a>(
+    work: &mut Work<'a>,
+    scene: &Scene<'_, 'a>,
+    user: &LocatedAct<'a, bool>,
+) -> Progress<Option<String>> {
     let (step, is_reached_by_forks) = (user.step(), user.value);
     let written = step.condition.map(|condition| {
         let text = condition.scalar.text.trim();
@@ -121,13 +125,13 @@ fn is_known_early(condition: Condition<'_>) -> bool {
     !expr.any(|it| match it.kind {
         ExprKind::Path(path) => ["steps", "env", "job"].iter().any(|context| path[0].is(context)),
         ExprKind::Call(function, _) => {
-            matches!(function, Function::HashFiles | Function::Status(Status::Failure | Status::Cancelled))
+            matches!(function, Function::HashFiles | Function::Status(StatusCheck::Failure | StatusCheck::Cancelled))
         }
         _ => false,
     })
 }
 
-fn add_step<'a>(work: &mut Work<'a>, session: &Session<'a>) -> Progress {
+fn add_step<'a>(work: &mut Work<'a>, session: &RoleSession<'a>) -> Progress {
     let (aws, role) = (&work.cx.contract.aws, session.role);
     let condition = match session.conditions.iter().map(Option::as_deref).collect::<Option<Vec<&str>>>().as_deref() {
         Some([only]) => Some((*only).to_owned()),

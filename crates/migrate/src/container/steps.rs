@@ -9,7 +9,7 @@ use osdc_syntax::Span;
 use osdc_syntax::edit::New;
 use osdc_syntax::yaml::Entry;
 
-use super::image::{self, Named};
+use super::image::{self, NamedImage};
 use super::scene::Scene;
 use super::{docker, image_build, labels, machine, needs, packages, programs, python, role, settings, signs, twins};
 use crate::work::{Progress, Stop, Work, hold};
@@ -28,15 +28,16 @@ pub(super) fn migrate<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progres
     remove_ec2_steps(work, scene)?;
     machine::refuse(work, scene)?;
     let mut pulls = job.steps.iter().filter(|step| step.is(&cx.contract.steps.pull_image));
-    let pulled = pulls.find_map(|step| Some(Named::of(work, step, step.input(&cx.names().image)?.value.scalar()?, 0)));
+    let pulled =
+        pulls.find_map(|step| Some(NamedImage::of(work, step, step.input(&cx.names().image)?.value.scalar()?, 0)));
     let named = docker::unwrap(work, scene, builds_image)?.or(pulled);
     if builds_image && named.is_some() {
         return image_build::hold_for_action(work, &cx.contract.migration.steps.local_build);
     }
     // That step builds a missing image, which is all that it is there for if the job does not run in it.
     let is_run_in = |step: &Step<'a>| match &named {
-        Some(Named::Calculated(own, _)) => own.head() == step.head(),
-        other => matches!(other, Some(Named::Unknown)),
+        Some(NamedImage::Calculated(own, _)) => own.head() == step.head(),
+        other => matches!(other, Some(NamedImage::Unknown)),
     };
     if job.steps.iter().any(|step| step.is(&cx.contract.steps.calculate_image) && !is_run_in(step)) {
         return image_build::hold_for_action(work, &cx.contract.steps.calculate_image);

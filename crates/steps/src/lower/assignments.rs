@@ -1,7 +1,7 @@
 //! Variables: assigning, exporting, making local, and what a child process sees of them.
 
 use compact_str::CompactString;
-use osdc_syntax::shell::{Assignment, Scope, Update, WordPart};
+use osdc_syntax::shell::{Assignment, Update, Visibility, WordPart};
 use smallvec::SmallVec;
 
 use super::state::{ExitStatus, Slot, SlotId};
@@ -53,14 +53,14 @@ impl Lowering<'_> {
     }
 
     /// Assignments on their own, or after `export`, `local` and the like.
-    pub(super) fn declare(&mut self, scope: Scope, assignments: &[Assignment], context: Circumstances) {
+    pub(super) fn declare(&mut self, scope: Visibility, assignments: &[Assignment], context: Circumstances) {
         // `$?` is still that of the command before, and only a substitution gives an assignment a status.
         let has_substitution =
             |it: &Assignment| it.value.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)));
-        let is_local = matches!(scope, Scope::Local | Scope::LocalExported) && !self.calls.is_empty();
+        let is_local = matches!(scope, Visibility::Local | Visibility::LocalExported) && !self.calls.is_empty();
         // The words of a declaration are all expanded before any is assigned.
         let early: SmallVec<[_; 2]> =
-            assignments.iter().map(|it| (scope != Scope::Plain).then(|| self.word(&it.value, context))).collect();
+            assignments.iter().map(|it| (scope != Visibility::Plain).then(|| self.word(&it.value, context))).collect();
         for (assignment, value) in assignments.iter().zip(early) {
             self.at = assignment.range;
             let value = value.unwrap_or_else(|| self.word(&assignment.value, context));
@@ -68,11 +68,11 @@ impl Lowering<'_> {
                 self.make_local(&assignment.name);
             }
             self.assign(assignment, value);
-            if matches!(scope, Scope::Exported | Scope::LocalExported) {
+            if matches!(scope, Visibility::Exported | Visibility::LocalExported) {
                 self.set_exported(&assignment.name, TermId::ONE);
             }
         }
-        if scope != Scope::Plain || !assignments.iter().any(has_substitution) {
+        if scope != Visibility::Plain || !assignments.iter().any(has_substitution) {
             self.state.status = ExitStatus::SUCCESS;
         }
     }

@@ -16,7 +16,7 @@ pub(super) enum Operand<'w> {
     Expanded(TermId),
 }
 
-struct Condition<'c, 'w> {
+struct TestCommand<'c, 'w> {
     words: &'c [Operand<'w>],
     /// For each word, its text if that could be an operator.
     operators: Vec<String>,
@@ -42,7 +42,7 @@ fn is_unary(operator: &str) -> bool {
     matches!(operator.as_bytes(), [b'-', letter] if letter.is_ascii_alphabetic())
 }
 
-impl Condition<'_, '_> {
+impl TestCommand<'_, '_> {
     fn ahead(&self, distance: usize) -> Option<&str> {
         self.operators.get(self.at + distance).map(String::as_str)
     }
@@ -66,7 +66,7 @@ impl Lowering<'_> {
             Operand::Written(word) => word.bare().unwrap_or_default().to_owned(),
             Operand::Expanded(term) => self.summary.terms.constant(*term).unwrap_or_default().to_owned(),
         };
-        let mut condition = Condition { words, operators: words.iter().map(operator).collect(), at: 0, context };
+        let mut condition = TestCommand { words, operators: words.iter().map(operator).collect(), at: 0, context };
         let holds = if words.is_empty() { Some(GuardId::NEVER) } else { self.any_of(&mut condition) };
         let is_constant =
             |word: &Operand<'_>| matches!(word, Operand::Expanded(it) if self.summary.terms.text(*it).is_some());
@@ -78,7 +78,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn any_of(&mut self, condition: &mut Condition<'_, '_>) -> Option<GuardId> {
+    fn any_of(&mut self, condition: &mut TestCommand<'_, '_>) -> Option<GuardId> {
         let mut holds = self.all_of(condition)?;
         while condition.eat(&["||", "-o"]) {
             let is_needed = self.summary.guards.not(holds);
@@ -88,7 +88,7 @@ impl Lowering<'_> {
         Some(holds)
     }
 
-    fn all_of(&mut self, condition: &mut Condition<'_, '_>) -> Option<GuardId> {
+    fn all_of(&mut self, condition: &mut TestCommand<'_, '_>) -> Option<GuardId> {
         let mut holds = self.one_test(condition)?;
         while condition.eat(&["&&", "-a"]) {
             let next = self.only_where(holds, |this| this.one_test(condition))?;
@@ -105,7 +105,7 @@ impl Lowering<'_> {
         result
     }
 
-    fn one_test(&mut self, condition: &mut Condition<'_, '_>) -> Option<GuardId> {
+    fn one_test(&mut self, condition: &mut TestCommand<'_, '_>) -> Option<GuardId> {
         let (first, operator) = (*condition.words.get(condition.at)?, condition.ahead(0)?.to_owned());
         if condition.is_at_comparison() {
             let (operator, right) = (condition.ahead(1)?.to_owned(), condition.words[condition.at + 2]);

@@ -7,7 +7,7 @@ use osdc_contract::UNKNOWN;
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use crate::terms::{Listed, TermIds};
+use crate::terms::{InnerIds, TermIds};
 use crate::text::{self, Operator, Relation};
 use crate::{Answer, Atom, GuardId, Question, ScriptId, Term, TermId};
 
@@ -188,7 +188,7 @@ impl Lowering<'_> {
         match items {
             [only] if let Term::Spread(list) = self.summary.terms.get(*only) => *list,
             _ if !self.spend(items.len() / 8) => TermId::UNKNOWN,
-            _ => self.summary.terms.add(Term::List(Listed::from_slice(items))),
+            _ => self.summary.terms.add(Term::List(InnerIds::from_slice(items))),
         }
     }
 

@@ -16,7 +16,7 @@ const STACK_PER_BYTE: usize = 1024;
 pub const OWN: &str = "__name__.";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum DeedKind {
     /// A module, or a name in one. A relative one starts with its dots.
     Imports(String),
     /// By its full name, with any parentheses left out, and with its keywords.
@@ -31,7 +31,7 @@ pub enum Action {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Deed {
-    pub action: Action,
+    pub action: DeedKind,
     pub is_sure: bool,
     /// It is under `if __name__ == "__main__"`.
     pub is_of_main: bool,
@@ -62,29 +62,29 @@ impl Module {
 
 #[cfg(test)]
 mod tests {
-    use super::{Action, Module};
+    use super::{DeedKind, Module};
 
-    fn sure(source: &str) -> Vec<Action> {
+    fn sure(source: &str) -> Vec<DeedKind> {
         let deeds = Module::read(source).top.into_iter().filter(|deed| deed.is_sure);
-        deeds.map(|deed| deed.action).filter(|action| !matches!(action, Action::Imports(_))).collect()
+        deeds.map(|deed| deed.action).filter(|action| !matches!(action, DeedKind::Imports(_))).collect()
     }
 
-    fn call(name: &str) -> Action {
-        Action::Calls(name.to_owned(), Vec::new())
+    fn call(name: &str) -> DeedKind {
+        DeedKind::Calls(name.to_owned(), Vec::new())
     }
 
     #[test]
     fn a_call_has_its_full_name() {
         assert_eq!(sure("from a import b as c\nx = c()\nx.go()"), [call("a.b"), call("a.b.go")]);
-        assert_eq!(sure("import os.path\nos.environ['A']"), [Action::Reads("A".to_owned())]);
+        assert_eq!(sure("import os.path\nos.environ['A']"), [DeedKind::Reads("A".to_owned())]);
     }
 
     #[test]
     fn a_command_is_sure_only_if_its_failure_is_raised() {
-        let runs = |source| sure(source).into_iter().find(|it| matches!(it, Action::Runs(_)));
+        let runs = |source| sure(source).into_iter().find(|it| matches!(it, DeedKind::Runs(_)));
         assert_eq!(
             runs("import subprocess\nsubprocess.run(['docker', 'run', x], check=True)"),
-            Some(Action::Runs("'docker' 'run' \"$unknown\"".to_owned()))
+            Some(DeedKind::Runs("'docker' 'run' \"$unknown\"".to_owned()))
         );
         assert_eq!(runs("import subprocess\nsubprocess.run(['docker', 'ps'])"), None);
     }

@@ -5,7 +5,7 @@ use ruff_python_ast::{Expr, ExprCall, ExprContext, InterpolatedStringElement, St
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::exits::{Flow, asks_for_main, is_suppressing, way_out};
-use super::{Action, Deed, Module, OWN};
+use super::{Deed, DeedKind, Module, OWN};
 
 /// The parts of a dotted name.
 const MAX_PARTS: usize = 12;
@@ -42,7 +42,7 @@ pub(super) fn module(body: &[Stmt]) -> Module {
 }
 
 impl<'t> Walk<'t> {
-    fn note(&mut self, action: Action) {
+    fn note(&mut self, action: DeedKind) {
         self.deeds.push(Deed { action, is_sure: !self.is_in_doubt, is_of_main: self.is_of_main });
     }
 
@@ -85,16 +85,16 @@ impl<'t> Walk<'t> {
             });
             if let Some(shell) = call.arguments.args.first().and_then(shell_of) {
                 let is_sure = !self.is_in_doubt && (is_checked || function.starts_with("check_"));
-                self.deeds.push(Deed { action: Action::Runs(shell), is_sure, is_of_main: self.is_of_main });
+                self.deeds.push(Deed { action: DeedKind::Runs(shell), is_sure, is_of_main: self.is_of_main });
             }
         }
         if matches!(name.as_str(), "os.environ.setdefault" | "os.environ.update" | "os.putenv")
             || name.starts_with("dotenv.")
         {
-            self.note(Action::Exports);
+            self.note(DeedKind::Exports);
         }
         let (may_exit, has_more) = (self.exiting.contains(&name), keywords().any(|it| it.arg.is_none()));
-        let action = Action::Calls(name, keywords().filter_map(|it| Some(it.arg.as_ref()?.to_string())).collect());
+        let action = DeedKind::Calls(name, keywords().filter_map(|it| Some(it.arg.as_ref()?.to_string())).collect());
         self.deeds.push(Deed { action, is_sure: !self.is_in_doubt && !has_more, is_of_main: self.is_of_main });
         self.is_in_doubt |= may_exit;
     }
@@ -109,7 +109,7 @@ impl<'t> Visitor<'t> for Walk<'t> {
                     let (own, meaning) =
                         alias.asname.as_ref().map_or((first, first), |own| (own.as_str(), alias.name.as_str()));
                     self.bind(own, meaning.to_owned());
-                    self.note(Action::Imports(alias.name.to_string()));
+                    self.note(DeedKind::Imports(alias.name.to_string()));
                 }
             }
             Stmt::ImportFrom(import) => {
@@ -117,7 +117,7 @@ impl<'t> Visitor<'t> for Walk<'t> {
                 for alias in &import.names {
                     let name = format!("{}{module}{}", ".".repeat(import.level as usize), alias.name);
                     self.bind(alias.asname.as_ref().unwrap_or(&alias.name).as_str(), name.clone());
-                    self.note(Action::Imports(name));
+                    self.note(DeedKind::Imports(name));
                 }
             }
             Stmt::FunctionDef(function) => {
@@ -172,9 +172,9 @@ impl<'t> Visitor<'t> for Walk<'t> {
             Expr::Call(call) => self.name_of(&call.func, MAX_PARTS).into_iter().for_each(|name| self.call(call, name)),
             Expr::Subscript(item) if self.name_of(&item.value, MAX_PARTS).as_deref() == Some("os.environ") => {
                 match (item.ctx, item.slice.as_string_literal_expr()) {
-                    (ExprContext::Load, Some(name)) => self.note(Action::Reads(name.value.to_string())),
+                    (ExprContext::Load, Some(name)) => self.note(DeedKind::Reads(name.value.to_string())),
                     (ExprContext::Load, None) => {}
-                    _ => self.note(Action::Exports),
+                    _ => self.note(DeedKind::Exports),
                 }
             }
             // A command is often put together far from where it is run.
@@ -183,7 +183,7 @@ impl<'t> Visitor<'t> for Walk<'t> {
                 if let Some(script) =
                     text.split_whitespace().find(|word| word.starts_with("./") && word.ends_with(".sh"))
                 {
-                    self.doubtfully(|walk| walk.note(Action::Runs(script.to_owned())));
+                    self.doubtfully(|walk| walk.note(DeedKind::Runs(script.to_owned())));
                 }
             }
             _ => {}

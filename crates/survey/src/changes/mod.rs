@@ -26,13 +26,13 @@ const MAX_RUNNER_ROWS: usize = 100;
 pub struct Snapshot {
     pub survey: Survey,
     /// By path.
-    workflows: BTreeMap<String, Starts>,
+    workflows: BTreeMap<String, WorkflowStarts>,
     outline: Outline,
     runners: fleet::Sheets,
 }
 
 /// When one workflow and its jobs start, and what that asks for.
-struct Starts {
+struct WorkflowStarts {
     triggers: triggers::Triggers,
     demands: demand::Demands,
     conditions: conditions::Conditions,
@@ -71,8 +71,12 @@ impl Snapshot {
             triggers.retain(|name, _| !query.filter.is_set() || plan.events.iter().any(|event| event.name == name));
             let conditions = conditions::of(plan.workflow.jobs.iter().filter(|job| query.asks_for(job)));
             let clues = unjudged::of(cx, plan, &surveyed);
-            let starts =
-                Starts { triggers, demands: demand::of(cx, plan, &|job| query.asks_for(job)), conditions, clues };
+            let starts = WorkflowStarts {
+                triggers,
+                demands: demand::of(cx, plan, &|job| query.asks_for(job)),
+                conditions,
+                clues,
+            };
             Some(((surveyed.path.clone(), starts), surveyed))
         });
         let (workflows, surveyed) = planned.into_iter().flatten().unzip();

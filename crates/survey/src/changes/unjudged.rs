@@ -11,11 +11,11 @@ use super::{Show, file_name, single_spaced, some_of};
 use crate::placement::SurveyedWorkflow;
 
 /// By job.
-pub(super) type Clues = BTreeMap<String, Clue>;
+pub(super) type Clues = BTreeMap<String, RunnerOrigin>;
 
 /// What an unknown runner is made from.
 #[derive(PartialEq, Eq)]
-pub(super) struct Clue {
+pub(super) struct RunnerOrigin {
     hash: u64,
     labels: BTreeSet<String>,
 }
@@ -39,7 +39,7 @@ pub(super) fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>, surveyed: &SurveyedWorkf
         let sources: Vec<_> = own.chain(sources.into_iter().skip(1)).collect();
         sources.iter().for_each(|span| single_spaced(cx.text_at(*span)).hash(&mut hasher));
         let labels = sources.iter().flat_map(|span| cx.labels_in(*span)).map(|(label, _)| label);
-        Clue { hash: hasher.finish(), labels: labels.collect() }
+        RunnerOrigin { hash: hasher.finish(), labels: labels.collect() }
     };
     unknown.filter_map(|job| Some((job.id.clone(), clue(plan.workflow.job(&job.id)?)))).collect()
 }
@@ -47,7 +47,7 @@ pub(super) fn of<'a>(cx: &Context<'a>, plan: &Plan<'a>, surveyed: &SurveyedWorkf
 pub(super) fn between<'c>(path: &'c str, before: &'c Clues, after: &'c Clues) -> impl Iterator<Item = Unjudged> + 'c {
     after.iter().filter_map(move |(job, new)| {
         let old = before.get(job).filter(|old| *old != new)?;
-        let only = |a: &Clue, b: &Clue| a.labels.difference(&b.labels).cloned().collect();
+        let only = |a: &RunnerOrigin, b: &RunnerOrigin| a.labels.difference(&b.labels).cloned().collect();
         Some(Unjudged { workflow: path.to_owned(), job: job.clone(), lost: only(old, new), gained: only(new, old) })
     })
 }

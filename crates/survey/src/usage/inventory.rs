@@ -5,31 +5,31 @@ use std::collections::{BTreeMap, BTreeSet};
 use osdc_analysis::Context;
 use osdc_fleet::{Fleet, Verdict};
 
-use super::{Runner, Users};
+use super::{UsedRunner, Users};
 
 const NAMES_OFFERED: usize = 3;
 
 pub struct Inventory {
     /// By name.
-    pub(super) runners: BTreeMap<String, Listed>,
+    pub(super) runners: BTreeMap<String, ListedRunner>,
     /// Those that no runner is in count too.
     pools: BTreeSet<String>,
     subject: Option<Asked>,
 }
 
-pub(super) struct Listed {
-    pub runner: Runner,
+pub(super) struct ListedRunner {
+    pub runner: UsedRunner,
     pub machine: Option<String>,
     pub pool: Option<String>,
 }
 
 /// What was asked for, and what the catalogue makes of it as a label.
 struct Asked {
-    runner: Runner,
+    runner: UsedRunner,
     verdict: Verdict,
 }
 
-pub(super) enum Subject<'i> {
+pub(super) enum Sought<'i> {
     /// With a prefix, which must match.
     Label(&'i str),
     /// Under any prefix.
@@ -45,10 +45,10 @@ impl Inventory {
             catalogue.osdc.iter().map(|(name, runner)| format!("{}{name}", runner.main_prefix(&catalogue.prefixes)));
         let scale_sets = cx.scale_sets.all.iter().flat_map(|set| set.labels()).map(String::from);
         let listed = |label: String| {
-            let runner = Runner::of(cx, &label);
+            let runner = UsedRunner::of(cx, &label);
             let defined = cx.definitions.runners.iter().find(|it| it.name.text == runner.name);
             let pool = defined.map(|it| it.fleet.to_owned()).or_else(|| Some(cx.first_node(&label)?.0.pool));
-            (runner.name.clone(), Listed { machine: cx.machine_of(&label), pool, runner })
+            (runner.name.clone(), ListedRunner { machine: cx.machine_of(&label), pool, runner })
         };
         // Those who keep scale sets of their own have no use for a list of PyTorch's idle runners.
         let is_other_fleet = subject.is_none() && !cx.scale_sets.all.is_empty() && cx.definitions.runners.is_empty();
@@ -58,22 +58,22 @@ impl Inventory {
         Self {
             pools: runners.values().filter_map(|it| it.pool.clone()).chain(defined).collect(),
             runners,
-            subject: subject.map(|text| Asked { runner: Runner::of(cx, text), verdict: catalogue.judge(text) }),
+            subject: subject.map(|text| Asked { runner: UsedRunner::of(cx, text), verdict: catalogue.judge(text) }),
         }
     }
 
     /// Nothing if all runners were asked for. The error has the nearest names.
-    pub(super) fn subject(&self, users: &Users) -> Result<Option<Subject<'_>>, String> {
+    pub(super) fn subject(&self, users: &Users) -> Result<Option<Sought<'_>>, String> {
         let Some(Asked { runner, verdict }) = &self.subject else { return Ok(None) };
         let text = runner.label.as_str();
         let used = || users.uses.iter().map(|it| &it.runner).chain(users.mentions.iter().map(|it| &it.runner));
         let all = || self.runners.values().map(|it| &it.runner).chain(used());
         let exists = matches!(verdict, Verdict::Exists | Verdict::Retired { .. }) || runner.fleet == Fleet::GitHub;
         Ok(Some(match () {
-            _ if self.pools.contains(text) => Subject::Pool(text),
-            _ if all().any(|it| it.gpu.as_deref() == Some(text)) => Subject::Gpu(text),
-            _ if all().any(|it| it.name == text) => Subject::Name(text),
-            _ if exists || all().any(|it| it.label == text) => Subject::Label(text),
+            _ if self.pools.contains(text) => Sought::Pool(text),
+            _ if all().any(|it| it.gpu.as_deref() == Some(text)) => Sought::Gpu(text),
+            _ if all().any(|it| it.name == text) => Sought::Name(text),
+            _ if exists || all().any(|it| it.label == text) => Sought::Label(text),
             _ => {
                 let names = all().flat_map(|it| [Some(&it.label), Some(&it.name), it.gpu.as_ref()]).flatten();
                 let nearest = osdc_syntax::closest(text, names.chain(&self.pools).map(String::as_str), NAMES_OFFERED);
@@ -85,22 +85,22 @@ impl Inventory {
         }))
     }
 
-    pub(super) fn covers(&self, subject: &Subject<'_>, runner: &Runner) -> bool {
+    pub(super) fn covers(&self, subject: &Sought<'_>, runner: &UsedRunner) -> bool {
         match *subject {
-            Subject::Label(label) => runner.label == label,
-            Subject::Name(name) => runner.name == name,
-            Subject::Pool(pool) => self.runners.get(&runner.name).is_some_and(|it| it.pool.as_deref() == Some(pool)),
-            Subject::Gpu(model) => runner.gpu.as_deref() == Some(model),
+            Sought::Label(label) => runner.label == label,
+            Sought::Name(name) => runner.name == name,
+            Sought::Pool(pool) => self.runners.get(&runner.name).is_some_and(|it| it.pool.as_deref() == Some(pool)),
+            Sought::Gpu(model) => runner.gpu.as_deref() == Some(model),
         }
     }
 }
 
-impl Subject<'_> {
+impl Sought<'_> {
     pub fn describe(&self) -> String {
         match self {
-            Subject::Label(label) | Subject::Name(label) => format!("`{label}`"),
-            Subject::Pool(pool) => format!("the pool `{pool}`"),
-            Subject::Gpu(model) => format!("{} GPUs", model.to_uppercase()),
+            Sought::Label(label) | Sought::Name(label) => format!("`{label}`"),
+            Sought::Pool(pool) => format!("the pool `{pool}`"),
+            Sought::Gpu(model) => format!("{} GPUs", model.to_uppercase()),
         }
     }
 }

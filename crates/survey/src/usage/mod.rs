@@ -37,7 +37,7 @@ pub(crate) struct User {
 
 /// A label, with what it can be asked for by.
 #[derive(Clone)]
-pub(crate) struct Runner {
+pub(crate) struct UsedRunner {
     /// In lower case.
     pub label: String,
     /// Without its prefix.
@@ -49,7 +49,7 @@ pub(crate) struct Runner {
 /// One job on one label.
 pub(crate) struct Use {
     pub user: User,
-    pub runner: Runner,
+    pub runner: UsedRunner,
     pub triggers: BTreeSet<String>,
     pub matrix: Vec<BTreeMap<String, String>>,
 }
@@ -58,7 +58,7 @@ pub(crate) struct Mention {
     pub repository: Option<String>,
     pub file: String,
     pub line: usize,
-    pub runner: Runner,
+    pub runner: UsedRunner,
     /// The jobs whose unknown runner is made from that file.
     pub may_serve: BTreeSet<User>,
 }
@@ -74,7 +74,7 @@ struct Gathered {
     unknown: usize,
 }
 
-impl Runner {
+impl UsedRunner {
     pub fn of(cx: &Context<'_>, label: &str) -> Self {
         let label = label.to_ascii_lowercase();
         let fleet = cx.fleet_of(&label);
@@ -111,7 +111,7 @@ impl Users {
                 repository,
                 file: file.path.clone(),
                 line: cx.line_of(span),
-                runner: Runner::of(cx, &label),
+                runner: UsedRunner::of(cx, &label),
                 may_serve: BTreeSet::new(),
             });
             mention.may_serve.extend(user);
@@ -173,7 +173,7 @@ impl Gathered {
                 sets.filter(|_| placement.label.starts_with(GROUP_PREFIX)).chain([&*placement.label]).collect();
             for label in labels {
                 let (triggers, matrix) = (placement.triggers.clone(), placement.rows.clone());
-                self.uses.push(Use { user: user.clone(), runner: Runner::of(cx, label), triggers, matrix });
+                self.uses.push(Use { user: user.clone(), runner: UsedRunner::of(cx, label), triggers, matrix });
             }
         }
         let possible = cx.possible_labels(plan, job);
@@ -184,7 +184,12 @@ impl Gathered {
                 continue;
             }
             let triggers = plan.events.iter().filter(|it| !it.is_call()).map(|event| event.name.to_owned()).collect();
-            self.uses.push(Use { user: user.clone(), runner: Runner::of(cx, &it.label), triggers, matrix: Vec::new() });
+            self.uses.push(Use {
+                user: user.clone(),
+                runner: UsedRunner::of(cx, &it.label),
+                triggers,
+                matrix: Vec::new(),
+            });
         }
         let mut sources = None;
         for run in plan.runs_of_job(job) {

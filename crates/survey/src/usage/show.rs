@@ -6,8 +6,8 @@ use osdc_report::{escape, plural};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::inventory::Subject;
-use super::{Inventory, Mention, Runner, User, Users};
+use super::inventory::Sought;
+use super::{Inventory, Mention, UsedRunner, User, Users};
 use crate::{Skipped, columns, file_name};
 
 /// One job, on all the labels that were asked for.
@@ -33,17 +33,17 @@ struct RunnerRow<'u> {
 }
 
 /// The part of the users that was asked for.
-struct Selection<'u> {
-    subject: Option<Subject<'u>>,
+struct AskedUsers<'u> {
+    subject: Option<Sought<'u>>,
     runners: Vec<RunnerRow<'u>>,
     jobs: Vec<JobRow<'u>>,
     mentions: Vec<&'u Mention>,
 }
 
-impl<'u> Selection<'u> {
+impl<'u> AskedUsers<'u> {
     fn new(users: &'u Users, inventory: &'u Inventory) -> Result<Self, String> {
         let subject = inventory.subject(users)?;
-        let is_asked = |runner: &Runner| subject.as_ref().is_none_or(|subject| inventory.covers(subject, runner));
+        let is_asked = |runner: &UsedRunner| subject.as_ref().is_none_or(|subject| inventory.covers(subject, runner));
         let mut jobs: BTreeMap<&User, JobRow<'u>> = BTreeMap::new();
         for it in users.uses.iter().filter(|it| is_asked(&it.runner)) {
             let (labels, triggers, matrix) = Default::default();
@@ -58,10 +58,11 @@ impl<'u> Selection<'u> {
 
         // The catalogue's spelling of a label takes the place of a job's.
         let all = users.uses.iter().map(|it| &it.runner).chain(inventory.runners.values().map(|it| &it.runner));
-        let by_name: BTreeMap<&str, &Runner> = all.filter(|it| is_asked(it)).map(|it| (it.name.as_str(), it)).collect();
-        let mut runners: Vec<&Runner> = by_name.into_values().collect();
+        let by_name: BTreeMap<&str, &UsedRunner> =
+            all.filter(|it| is_asked(it)).map(|it| (it.name.as_str(), it)).collect();
+        let mut runners: Vec<&UsedRunner> = by_name.into_values().collect();
         runners.sort_by_key(|runner| runner.fleet);
-        let row = |runner: &'u Runner| {
+        let row = |runner: &'u UsedRunner| {
             let (listed, mut own) = (inventory.runners.get(&runner.name), users.of_name(&runner.name));
             own.retain(|user| jobs.contains_key(user));
             RunnerRow {
@@ -96,14 +97,14 @@ impl<'u> Selection<'u> {
         )
     }
 
-    fn list_of_jobs(&self, subject: &Subject<'_>) -> String {
+    fn list_of_jobs(&self, subject: &Sought<'_>) -> String {
         let mut text = match self.jobs.len() {
             0 => format!("No job is known to run on {}.\n", subject.describe()),
             count => format!("{} on {}:\n", plural(count, "job"), subject.describe()),
         };
         let job = |it: &JobRow<'_>| {
             let joined = |names: &BTreeSet<&str>| names.iter().copied().collect::<Vec<_>>().join(", ");
-            let labels = if matches!(subject, Subject::Label(_)) { String::new() } else { joined(&it.labels) };
+            let labels = if matches!(subject, Sought::Label(_)) { String::new() } else { joined(&it.labels) };
             let User { repository, workflow, line, job } = it.user.clone();
             let place = format!("{}:{line}", file_name(&workflow));
             vec![repository.unwrap_or_default(), place, job, labels, plural(it.rows, "row"), joined(&it.triggers)]
@@ -114,7 +115,7 @@ impl<'u> Selection<'u> {
             return text;
         }
         let mention = |it: &&Mention| {
-            let label = if matches!(subject, Subject::Label(_)) { String::new() } else { it.runner.label.clone() };
+            let label = if matches!(subject, Sought::Label(_)) { String::new() } else { it.runner.label.clone() };
             vec![it.repository.clone().unwrap_or_default(), format!("{}:{}", it.file, it.line), label, readers(it)]
         };
         text + "\nOnly named in:\n" + &columns::lines(2, &self.mentions.iter().map(mention).collect::<Vec<_>>())
@@ -134,12 +135,12 @@ fn readers(mention: &Mention) -> String {
 impl Users {
     /// The error says that nothing has the name which was asked for.
     pub fn table(&self, inventory: &Inventory) -> Result<String, String> {
-        let selection = Selection::new(self, inventory)?;
+        let selection = AskedUsers::new(self, inventory)?;
         Ok(selection.subject.as_ref().map_or_else(|| selection.list_of_runners(), |it| selection.list_of_jobs(it)))
     }
 
     pub fn json(&self, inventory: &Inventory, skipped: &[Skipped]) -> Result<String, String> {
-        let Selection { runners, jobs, mentions, .. } = Selection::new(self, inventory)?;
+        let AskedUsers { runners, jobs, mentions, .. } = AskedUsers::new(self, inventory)?;
         let mention = |Mention { repository, file, line, runner, may_serve }: &Mention| json!({ "repository": repository, "file": file, "line": line, "label": runner.label, "jobs": may_serve });
         let all = json!({
             "version": 1,

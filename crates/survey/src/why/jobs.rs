@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use osdc_flow::{Call, Frame, Scenario, Truth};
 use osdc_graph::{Job, Test};
-use osdc_syntax::expr::{Expr, ExprKind, Function, Status};
+use osdc_syntax::expr::{Expr, ExprKind, Function, StatusCheck};
 use osdc_syntax::yaml::Scalar;
 
 use super::names::Route;
@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 24;
 
 /// A job in one call, and the runs that make that call.
 #[derive(Clone, Copy)]
-struct Subject<'a> {
+struct CalledJob<'a> {
     frame: &'a Frame<'a>,
     job: &'a Job<'a>,
     within: Scenario<'a>,
@@ -29,7 +29,7 @@ impl<'a> Account<'_, 'a> {
         let (mut frame, mut within, mut least) = (self.plan.root(), Scenario::default(), Truth::Yes);
         for (depth, (index, row)) in route.jobs.iter().enumerate() {
             let Some(job) = frame.workflow.jobs.get(*index) else { return Truth::Maybe };
-            let subject = Subject { frame, job, within };
+            let subject = CalledJob { frame, job, within };
             let is_last = depth + 1 == route.jobs.len();
             let verdict = if is_last { self.plan.starts(frame, job, within) } else { self.own_verdict(subject) };
             self.tell_job(subject, verdict, depth);
@@ -56,17 +56,17 @@ impl<'a> Account<'_, 'a> {
         least
     }
 
-    fn callee_job(&self, call: &Call<'a>, index: usize) -> Option<Subject<'a>> {
+    fn callee_job(&self, call: &Call<'a>, index: usize) -> Option<CalledJob<'a>> {
         let frame = self.plan.frame_of(call)?;
-        Some(Subject { frame, job: frame.workflow.jobs.get(index)?, within: call.scenario })
+        Some(CalledJob { frame, job: frame.workflow.jobs.get(index)?, within: call.scenario })
     }
 
     /// Whatever its callee does.
-    fn own_verdict(&self, Subject { frame, job, within }: Subject<'a>) -> Truth {
+    fn own_verdict(&self, CalledJob { frame, job, within }: CalledJob<'a>) -> Truth {
         self.plan.agreed(within, |engine| engine.starts(frame, job))
     }
 
-    fn tell_job(&mut self, subject: Subject<'a>, verdict: Truth, depth: usize) {
+    fn tell_job(&mut self, subject: CalledJob<'a>, verdict: Truth, depth: usize) {
         let job = subject.job;
         if depth >= MAX_DEPTH || !self.told.insert(job.id.span) {
             return self.line(depth, job.id.span, &sentence(job.id.text, verdict));
@@ -98,7 +98,7 @@ impl<'a> Account<'_, 'a> {
         }
     }
 
-    fn tell_callee(&mut self, Subject { frame, job, .. }: Subject<'a>, depth: usize) {
+    fn tell_callee(&mut self, CalledJob { frame, job, .. }: CalledJob<'a>, depth: usize) {
         let Some((call, uses)) = self.plan.calls_in(frame, job).next().zip(job.uses.as_ref()) else { return };
         self.line(depth, uses.scalar.span, &format!("it calls `{}`, whose jobs decide", uses.short_name()));
         for inner in (0..).map_while(|index| self.callee_job(call, index)).collect::<Vec<_>>() {
@@ -107,9 +107,9 @@ impl<'a> Account<'_, 'a> {
     }
 
     /// Those with the job's own verdict. A skip also passes through a job that runs by a status function.
-    fn tell_needs(&mut self, subject: Subject<'a>, verdict: Truth, depth: usize) {
+    fn tell_needs(&mut self, subject: CalledJob<'a>, verdict: Truth, depth: usize) {
         let (workflow, job) = (subject.frame.workflow, subject.job);
-        let has_verdict = |other: &'a Job<'a>| self.own_verdict(Subject { job: other, ..subject }) == verdict;
+        let has_verdict = |other: &'a Job<'a>| self.own_verdict(CalledJob { job: other, ..subject }) == verdict;
         let direct = job.needs.iter().filter_map(|need| Some((need.name.span, workflow.jobs.get(need.job?)?)));
         let mut deciding: Vec<_> = direct.filter(|(_, need)| has_verdict(need)).map(|it| (it, "")).collect();
         if let Some(first) = job.needs.first().filter(|_| deciding.is_empty()) {
@@ -118,11 +118,11 @@ impl<'a> Account<'_, 'a> {
         }
         for ((span, need), way) in deciding {
             self.line(depth, span, &format!("it needs{way} `{}`", need.id.text));
-            self.tell_job(Subject { job: need, ..subject }, verdict, depth + 1);
+            self.tell_job(CalledJob { job: need, ..subject }, verdict, depth + 1);
         }
     }
 
-    fn tell_condition(&mut self, subject: Subject<'a>, verdict: Truth, depth: usize) {
+    fn tell_condition(&mut self, subject: CalledJob<'a>, verdict: Truth, depth: usize) {
         let Some(condition) = subject.job.condition else { return };
         let (scalar, Test::Expr(expr)) = (condition.scalar, condition.test) else {
             return self.line(depth, condition.scalar.span, "its `if` is not one valid expression");
@@ -152,7 +152,7 @@ impl<'a> Account<'_, 'a> {
     /// The smallest parts that give `expr` its truth: one that settles an `&&` or `||`, or else all that share it.
     fn find_deciding(
         &self,
-        subject: Subject<'a>,
+        subject: CalledJob<'a>,
         scalar: &'a Scalar<'a>,
         expr: &'a Expr<'a>,
         truth: Truth,
@@ -163,7 +163,7 @@ impl<'a> Account<'_, 'a> {
             ExprKind::Or(operands) => (operands, Truth::Yes),
             _ => return found.push(expr),
         };
-        let Subject { frame, job, within } = subject;
+        let CalledJob { frame, job, within } = subject;
         let has_truth =
             |it: &&'a Expr<'a>| self.plan.agreed(within, |engine| engine.test(frame, job, scalar, it)) == truth;
         let parts: Vec<_> =
@@ -177,17 +177,17 @@ impl<'a> Account<'_, 'a> {
     /// The value of something that a test reads, and the job or the input that it comes from.
     fn tell_read(
         &mut self,
-        subject: Subject<'a>,
+        subject: CalledJob<'a>,
         scalar: &'a Scalar<'a>,
         read: &'a Expr<'a>,
         verdict: Truth,
         depth: usize,
     ) {
-        if matches!(read.kind, ExprKind::Call(Function::Status(Status::Success), _)) && verdict != Truth::Yes {
+        if matches!(read.kind, ExprKind::Call(Function::Status(StatusCheck::Success), _)) && verdict != Truth::Yes {
             return self.tell_needs(subject, verdict, depth);
         }
         let Some(path) = read.path() else { return };
-        let Subject { frame, job, within } = subject;
+        let CalledJob { frame, job, within } = subject;
         let cases = self.plan.ask(within, |engine| {
             let value = engine.tested_value(frame, job, scalar, read);
             let hop = value.trail.hops().first().map(|hop| (hop.span, hop.describe()));
@@ -201,7 +201,7 @@ impl<'a> Account<'_, 'a> {
             None => self.aside(depth, &text),
         }
         let need = path.get(1).filter(|_| path[0].is("needs")).and_then(|name| frame.workflow.job(name.text));
-        let Some(need) = need.map(|job| Subject { job, ..subject }) else { return };
+        let Some(need) = need.map(|job| CalledJob { job, ..subject }) else { return };
         match self.own_verdict(need) {
             Truth::Yes => {}
             verdict => self.tell_job(need, verdict, depth + 1),

@@ -66,11 +66,11 @@ pub enum Function {
     Join,
     StartsWith,
     ToJson,
-    Status(Status),
+    Status(StatusCheck),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum StatusCheck {
     Always,
     Cancelled,
     Failure,
@@ -79,18 +79,18 @@ pub enum Status {
 
 /// Each function's name, and the least and most arguments that it takes.
 const FUNCTIONS: [(&str, Function, usize, usize); 13] = [
-    ("always", Function::Status(Status::Always), 0, 0),
-    ("cancelled", Function::Status(Status::Cancelled), 0, 0),
+    ("always", Function::Status(StatusCheck::Always), 0, 0),
+    ("cancelled", Function::Status(StatusCheck::Cancelled), 0, 0),
     ("case", Function::Case, 3, 255),
     ("contains", Function::Contains, 2, 2),
     ("endsWith", Function::EndsWith, 2, 2),
-    ("failure", Function::Status(Status::Failure), 0, 255),
+    ("failure", Function::Status(StatusCheck::Failure), 0, 255),
     ("format", Function::Format, 1, 255),
     ("fromJSON", Function::FromJson, 1, 1),
     ("hashFiles", Function::HashFiles, 1, 255),
     ("join", Function::Join, 1, 2),
     ("startsWith", Function::StartsWith, 2, 2),
-    ("success", Function::Status(Status::Success), 0, 255),
+    ("success", Function::Status(StatusCheck::Success), 0, 255),
     ("toJSON", Function::ToJson, 1, 1),
 ];
 

@@ -43,7 +43,7 @@ struct Parsed<'a> {
     depth: usize,
 }
 
-type Outcome<'a> = Result<Parsed<'a>, Error<'a>>;
+type ParseResult<'a> = Result<Parsed<'a>, Error<'a>>;
 
 struct Parser<'a, 'b> {
     arena: &'b Arena<'a>,
@@ -90,14 +90,14 @@ impl<'a> Parser<'a, '_> {
         Error { message: "the expression nests deeper than GitHub's 50 levels", range: self.whole }
     }
 
-    fn node(&self, kind: ExprKind<'a>, range: TextRange, depth_below: usize) -> Outcome<'a> {
+    fn node(&self, kind: ExprKind<'a>, range: TextRange, depth_below: usize) -> ParseResult<'a> {
         if depth_below >= MAX_DEPTH {
             return Err(self.too_deep());
         }
         Ok(Parsed { expr: Expr { kind, range }, depth: depth_below + 1 })
     }
 
-    fn or(&mut self) -> Outcome<'a> {
+    fn or(&mut self) -> ParseResult<'a> {
         self.chain(Token::Or, ExprKind::Or, |parser| parser.chain(Token::And, ExprKind::And, Self::equality))
     }
 
@@ -105,8 +105,8 @@ impl<'a> Parser<'a, '_> {
         &mut self,
         operator: Token,
         make: fn(&'a [Expr<'a>]) -> ExprKind<'a>,
-        operand: impl Fn(&mut Self) -> Outcome<'a>,
-    ) -> Outcome<'a> {
+        operand: impl Fn(&mut Self) -> ParseResult<'a>,
+    ) -> ParseResult<'a> {
         let first = operand(self)?;
         if self.token != operator {
             return Ok(first);
@@ -121,11 +121,11 @@ impl<'a> Parser<'a, '_> {
         self.node(make(self.arena.slice(&operands)), range, depth)
     }
 
-    fn equality(&mut self) -> Outcome<'a> {
+    fn equality(&mut self) -> ParseResult<'a> {
         self.comparisons(true, |parser| parser.comparisons(false, Self::unary))
     }
 
-    fn comparisons(&mut self, equality: bool, operand: impl Fn(&mut Self) -> Outcome<'a>) -> Outcome<'a> {
+    fn comparisons(&mut self, equality: bool, operand: impl Fn(&mut Self) -> ParseResult<'a>) -> ParseResult<'a> {
         let mut left = operand(self)?;
         while let Token::Compare(operator) = self.token
             && matches!(operator, Comparison::Equal | Comparison::NotEqual) == equality
@@ -138,7 +138,7 @@ impl<'a> Parser<'a, '_> {
         Ok(left)
     }
 
-    fn unary(&mut self) -> Outcome<'a> {
+    fn unary(&mut self) -> ParseResult<'a> {
         self.recursion += 1;
         if self.recursion > MAX_RECURSION {
             return Err(self.too_deep());
@@ -154,7 +154,7 @@ impl<'a> Parser<'a, '_> {
         parsed
     }
 
-    fn postfix(&mut self) -> Outcome<'a> {
+    fn postfix(&mut self) -> ParseResult<'a> {
         let mut base = self.primary()?;
         if let ExprKind::Path(&[context]) = base.expr.kind {
             base = self.dotted_path(context, base)?;
@@ -188,7 +188,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Takes the names that follow a context all at once, which most references consist of.
-    fn dotted_path(&mut self, context: Name<'a>, start: Parsed<'a>) -> Outcome<'a> {
+    fn dotted_path(&mut self, context: Name<'a>, start: Parsed<'a>) -> ParseResult<'a> {
         let (mut names, mut count) = ([context; 6], 1);
         while count < names.len() && self.token == Token::Punctuation(b'.') {
             let mut ahead = self.lexer.clone();
@@ -207,7 +207,7 @@ impl<'a> Parser<'a, '_> {
         )
     }
 
-    fn primary(&mut self) -> Outcome<'a> {
+    fn primary(&mut self) -> ParseResult<'a> {
         let range = self.at;
         let source = range.of(self.text);
         let kind = match self.token {
@@ -238,7 +238,7 @@ impl<'a> Parser<'a, '_> {
         self.node(kind, range, 0)
     }
 
-    fn call(&mut self, name: &str, at: TextRange) -> Outcome<'a> {
+    fn call(&mut self, name: &str, at: TextRange) -> ParseResult<'a> {
         let Some(&(name, function, least, most)) = FUNCTIONS.iter().find(|entry| entry.0.eq_ignore_ascii_case(name))
         else {
             let near = nearest(name, FUNCTIONS.map(|entry| entry.0));

@@ -42,7 +42,7 @@ pub enum Statement {
     /// A test in `[[ ]]` is one too, with its operators as words.
     Command(SimpleCommand),
     /// Assignments on their own, or after `export`, `local` and the like.
-    Assign(Scope, Vec<Assignment>),
+    Assign(Visibility, Vec<Assignment>),
     Pipeline(Vec<Statement>),
     Not(Box<Statement>),
     List(Box<Statement>, Vec<(Connector, Statement)>),
@@ -80,7 +80,7 @@ pub struct While {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum Visibility {
     /// With no word in front.
     Plain,
     /// `readonly` or `declare -g`.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::cursor::{Parser, Pending};
 use super::{
-    ArmEnd, Assignment, Bashism, CaseArm, Connector, For, Redirect, Scope, SimpleCommand, Statement, Update, While,
-    Word,
+    ArmEnd, Assignment, Bashism, CaseArm, Connector, For, Redirect, SimpleCommand, Statement, Update, Visibility,
+    While, Word,
 };
 
 /// Words that end a block, and so cannot start a command.
@@ -139,9 +139,9 @@ impl Parser<'_> {
         if words.is_empty() {
             return match (assignments.is_empty(), redirects.is_empty()) {
                 (true, true) => None,
-                (_, true) => Some(Statement::Assign(Scope::Plain, assignments)),
+                (_, true) => Some(Statement::Assign(Visibility::Plain, assignments)),
                 (_, false) => {
-                    Some(Statement::Redirected(Box::new(Statement::Assign(Scope::Plain, assignments)), redirects))
+                    Some(Statement::Redirected(Box::new(Statement::Assign(Visibility::Plain, assignments)), redirects))
                 }
             };
         }
@@ -313,13 +313,13 @@ fn declaration(command: SimpleCommand) -> Statement {
         options.any(|option| option.prefix().contains(|c| flags.contains(c)))
     };
     let scope = match command.word(0) {
-        "export" if !has_flag("fnp") => Scope::Exported,
-        "readonly" if !has_flag("fp") => Scope::Shell,
+        "export" if !has_flag("fnp") => Visibility::Exported,
+        "readonly" if !has_flag("fp") => Visibility::Shell,
         "local" | "declare" | "typeset" if !has_flag("fFp") => match (has_flag("g"), has_flag("x")) {
-            (true, true) => Scope::Exported,
-            (true, false) => Scope::Shell,
-            (false, true) => Scope::LocalExported,
-            (false, false) => Scope::Local,
+            (true, true) => Visibility::Exported,
+            (true, false) => Visibility::Shell,
+            (false, true) => Visibility::LocalExported,
+            (false, false) => Visibility::Local,
         },
         _ => return Statement::Command(command),
     };

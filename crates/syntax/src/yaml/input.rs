@@ -3,7 +3,7 @@
 use granit_parser::input::{SkipTabs, WhitespaceResult};
 use granit_parser::{BorrowedInput, Input};
 
-pub(super) struct Source<'a> {
+pub(super) struct Characters<'a> {
     text: &'a str,
     offset: usize,
     /// Then a byte is a character, and none need be counted.
@@ -24,7 +24,7 @@ const fn set_of(mut bytes: &[u8]) -> [bool; 256] {
     set
 }
 
-impl<'a> Source<'a> {
+impl<'a> Characters<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, offset: 0, is_ascii: text.is_ascii() }
     }
@@ -89,13 +89,13 @@ fn is_gap(byte: u8) -> bool {
     matches!(byte, 0 | b'\n' | b'\r' | b' ' | b'\t')
 }
 
-impl<'a> BorrowedInput<'a> for Source<'a> {
+impl<'a> BorrowedInput<'a> for Characters<'a> {
     fn slice_borrowed(&self, start: usize, end: usize) -> Option<&'a str> {
         self.text.get(start..end)
     }
 }
 
-impl Input for Source<'_> {
+impl Input for Characters<'_> {
     fn lookahead(&mut self, _: usize) {}
 
     fn buflen(&self) -> usize {
@@ -216,7 +216,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
-    use super::Source;
+    use super::Characters;
 
     const PARTS: [&str; 26] = [
         "a", "bc", "é", "😀", " ", "  ", "\t", "\n", "\n  ", "\r\n", ":", ": ", "#", " #", "- ", "[", "]", "{", "}",
@@ -229,7 +229,7 @@ mod tests {
         #[test]
         fn it_gives_the_events_and_errors_of_the_parsers_own_input(parts in prop::collection::vec(prop::sample::select(&PARTS[..]), 0..12)) {
             let text = parts.concat().replace("]#", "] #");
-            let (ours, theirs): (Vec<_>, Vec<_>) = (Parser::new(Source::new(&text)).collect(), Parser::new_from_str(&text).collect());
+            let (ours, theirs): (Vec<_>, Vec<_>) = (Parser::new(Characters::new(&text)).collect(), Parser::new_from_str(&text).collect());
             prop_assert_eq!(format!("{ours:?}"), format!("{theirs:?}"));
         }
     }

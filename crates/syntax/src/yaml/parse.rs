@@ -130,7 +130,7 @@ struct Size {
 
 /// A finished node, with the end of its text at the place where it is used.
 #[derive(Clone, Copy)]
-struct Child<'a> {
+struct FinishedNode<'a> {
     node: Node<'a>,
     end: usize,
     height: usize,
@@ -151,9 +151,9 @@ struct Builder<'a, 'b> {
     text: &'a str,
     document: Document<'a>,
     open: Vec<Open>,
-    children: Vec<Child<'a>>,
+    children: Vec<FinishedNode<'a>>,
     scratch: Vec<Entry<'a>>,
-    anchors: Vec<Option<(Child<'a>, Size)>>,
+    anchors: Vec<Option<(FinishedNode<'a>, Size)>>,
     size: Size,
     marker: &'b str,
     /// The end of the last scalar.
@@ -167,7 +167,7 @@ impl<'a> Builder<'a, '_> {
         let options = granit_parser::options! {
             block_scalar_eof_without_line_feed: true,
         };
-        for event in Parser::with_options(super::input::Source::new(self.text), options) {
+        for event in Parser::with_options(super::input::Characters::new(self.text), options) {
             let (event, span) = event.map_err(|error| self.scan_error(&error))?;
             let range = span.byte_range().unwrap_or_default();
             match event {
@@ -260,7 +260,7 @@ impl<'a> Builder<'a, '_> {
         Err(self.error(ErrorKind::Limit, range.clone(), message))
     }
 
-    fn push(&mut self, child: Child<'a>, anchor: usize, size: Size) {
+    fn push(&mut self, child: FinishedNode<'a>, anchor: usize, size: Size) {
         if anchor != 0 {
             self.anchors.resize(self.anchors.len().max(anchor + 1), None);
             self.anchors[anchor] = Some((child, size));
@@ -313,7 +313,7 @@ impl<'a> Builder<'a, '_> {
         let (text, details) = self.reader.keep(self.arena, value, raw);
         let span = Span::new(self.file, range.clone());
         let node = Node::Scalar(self.arena.alloc(Scalar { text, span, style, tagged_string, details }));
-        self.push(Child { node, end: range.end, height: 0 }, anchor, size);
+        self.push(FinishedNode { node, end: range.end, height: 0 }, anchor, size);
         Ok(())
     }
 
@@ -338,7 +338,7 @@ impl<'a> Builder<'a, '_> {
         self.check_depth(target.height, &range)?;
         self.grow(size, &range)?;
         self.document.shared.extend([target.node.span(), Span::new(self.file, range.clone())]);
-        self.children.push(Child { end: range.end, ..target });
+        self.children.push(FinishedNode { end: range.end, ..target });
         Ok(())
     }
 
@@ -360,7 +360,7 @@ impl<'a> Builder<'a, '_> {
         self.children.truncate(open.first_child);
         let size =
             Size { nodes: self.size.nodes - open.size_before.nodes, bytes: self.size.bytes - open.size_before.bytes };
-        self.push(Child { node, end, height }, open.anchor, size);
+        self.push(FinishedNode { node, end, height }, open.anchor, size);
         Ok(())
     }
 

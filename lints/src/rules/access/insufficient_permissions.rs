@@ -8,14 +8,14 @@ use osdc_syntax::edit::New;
 use osdc_syntax::{FileId, Span};
 
 #[derive(Clone, Copy)]
-struct Request<'a> {
+struct AskedScope<'a> {
     level: Level,
     span: Span,
     block: Permissions<'a>,
 }
 
 /// The highest level that a callee asks of each scope.
-type Requests<'a> = BTreeMap<&'a str, Request<'a>>;
+type Requests<'a> = BTreeMap<&'a str, AskedScope<'a>>;
 
 pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mut Vec<Finding>) {
     let Some(workflow) = file.workflow() else { return };
@@ -89,7 +89,7 @@ fn has_restricted_default(cx: &Context<'_>) -> bool {
     })
 }
 
-fn raise<'a>(requests: &mut Requests<'a>, scope: &'a str, request: Request<'a>) {
+fn raise<'a>(requests: &mut Requests<'a>, scope: &'a str, request: AskedScope<'a>) {
     let highest = requests.entry(scope).or_insert(request);
     *highest = if request.level > highest.level { request } else { *highest };
 }
@@ -101,7 +101,7 @@ fn requests<'a>(cx: &Context<'a>, callee: &'a Workflow<'a>) -> Requests<'a> {
     while let Some(workflow) = pending.pop() {
         for block in workflow.jobs.iter().filter_map(Job::permissions).chain(workflow.permissions()) {
             for (scope, level, span) in block.requests() {
-                raise(&mut found, scope, Request { level, span, block });
+                raise(&mut found, scope, AskedScope { level, span, block });
             }
         }
         let inheriting = workflow.jobs.iter().filter(|job| workflow.permissions_of(job).is_none());

@@ -8,7 +8,7 @@ use osdc_report::{Finding, Severity, Unchecked, UncheckedKind, plural};
 use osdc_syntax::Span;
 
 #[derive(Clone, Copy)]
-enum Use {
+enum UseKind {
     Sure,
     /// It stands in what the runner of a job is made from, and that runner is not known.
     Named,
@@ -40,11 +40,11 @@ pub(crate) fn check_project(cx: &Context<'_>, findings: &mut Vec<Finding>) {
         askers.entry(cx.catalogue.usual_label(name)).or_default().push(place);
     }
     mentions.retain(|label, _| !askers.contains_key(label));
-    findings.extend(askers.into_iter().filter_map(|(label, places)| report(cx, &label, places, Use::Sure)));
-    findings.extend(mentions.into_iter().filter_map(|(label, places)| report(cx, &label, places, Use::Named)));
+    findings.extend(askers.into_iter().filter_map(|(label, places)| report(cx, &label, places, UseKind::Sure)));
+    findings.extend(mentions.into_iter().filter_map(|(label, places)| report(cx, &label, places, UseKind::Named)));
 }
 
-fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>, how: Use) -> Option<Finding> {
+fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>, how: UseKind) -> Option<Finding> {
     let nearest = match cx.catalogue.judge(label) {
         _ if cx.catalogue.fleet(label) != Fleet::Osdc => return None,
         Verdict::Retired { replacement, .. } => replacement,
@@ -63,8 +63,8 @@ fn report(cx: &Context<'_>, label: &str, mut places: Vec<Span>, how: Use) -> Opt
     names.dedup();
     let nearest = nearest.map(|label| format!("; the nearest label is `{label}`")).unwrap_or_default();
     let (severity, verb, fate) = match how {
-        Use::Sure => (Severity::Error, "asked for", "queue"),
-        Use::Named => (Severity::Warning, "named", "may get that label, and then queue"),
+        UseKind::Sure => (Severity::Error, "asked for", "queue"),
+        UseKind::Named => (Severity::Warning, "named", "may get that label, and then queue"),
     };
     let message = format!("no cluster offers `{label}`, which is still {verb} by {}", names.join(", "));
     let finding = Finding::new(severity, module.span, message)

@@ -1,5 +1,5 @@
 use osdc_analysis::Context;
-use osdc_analysis::job::blanks::{Sink, always_blank};
+use osdc_analysis::job::blanks::{Destination, always_blank};
 use osdc_analysis::job::routes;
 use osdc_flow::{Cause, Command, Plan};
 use osdc_graph::File;
@@ -39,10 +39,10 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         for fault in job.blank_uses().iter().filter(|fault| !fault.scenario.is_guessed()) {
             let (blank, sink) = fault.value;
             let place = match sink {
-                Sink::Argument(program) if blank.is_in_path => format!("a path that `{program}` gets"),
-                Sink::Argument(program) => format!("an argument of `{program}`"),
-                Sink::Input(name) => format!("the input `{name}`"),
-                Sink::Folder => "the working folder".to_owned(),
+                Destination::Argument(program) if blank.is_in_path => format!("a path that `{program}` gets"),
+                Destination::Argument(program) => format!("an argument of `{program}`"),
+                Destination::Input(name) => format!("the input `{name}`"),
+                Destination::Folder => "the working folder".to_owned(),
             };
             let cause = match blank.cause {
                 Cause::Event => "not every event that starts this has it",

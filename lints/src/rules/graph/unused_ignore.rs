@@ -3,7 +3,7 @@ use osdc_report::{Finding, Safety};
 use osdc_syntax::Span;
 use osdc_syntax::edit::Edit;
 
-use crate::ignore::{Ignore, Named};
+use crate::ignore::{Ignore, NamedRule};
 use crate::{Selection, find_rule};
 
 pub(crate) fn check(
@@ -16,7 +16,7 @@ pub(crate) fn check(
     let is_fully_checked = !is_cut_short
         && file.problems.is_empty()
         && !file.uses().any(|it| matches!(it.target(), Target::Unavailable { .. }));
-    let report = |ignore: &Ignore<'_>, named: &Named<'_>| match find_rule(named.id) {
+    let report = |ignore: &Ignore<'_>, named: &NamedRule<'_>| match find_rule(named.id) {
         Err(message) => Some(Finding::warning(named.span, message)),
         Ok(rule) if is_fully_checked && !named.used && selection.is_on(rule.id, &file.path) => {
             let removal = (ignore.rules.len() == 1).then(|| removal(file, ignore.comment)).flatten();

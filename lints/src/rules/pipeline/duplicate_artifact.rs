@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::Evidence;
-use osdc_analysis::pipeline::artifacts::{Duplicate, Files, duplicates};
+use osdc_analysis::pipeline::artifacts::{Duplicate, FindsFiles, duplicates};
 use osdc_analysis::pipeline::{are_rows, names_of};
 use osdc_flow::Plan;
 use osdc_report::{Finding, Severity};
@@ -16,8 +16,8 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             false => (format!("both `{one}` and `{other}`"), "give each upload its own name"),
         };
         let severity = match duplicate {
-            Duplicate { files: Files::Doubtful, .. } | Duplicate { are_alike: true, .. } => Severity::Note,
-            Duplicate { is_sure: true, is_refused: true, is_tolerated: false, files: Files::Demanded, .. } => {
+            Duplicate { files: FindsFiles::Doubtful, .. } | Duplicate { are_alike: true, .. } => Severity::Note,
+            Duplicate { is_sure: true, is_refused: true, is_tolerated: false, files: FindsFiles::Demanded, .. } => {
                 Severity::Error
             }
             _ => Severity::Warning,

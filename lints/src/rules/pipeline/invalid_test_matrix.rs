@@ -1,6 +1,6 @@
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span};
-use osdc_analysis::pipeline::test_matrix::{Defect, Defective, defects, row_without_runner};
+use osdc_analysis::pipeline::test_matrix::{Defective, MatrixDefect, defects, row_without_runner};
 use osdc_flow::Plan;
 use osdc_report::Finding;
 
@@ -26,17 +26,17 @@ fn report<'a>(cx: &Context<'a>, Defective { leg, defect, piece, original }: Defe
     let of = |config: &str| if config.is_empty() { "the test matrix".to_owned() } else { format!("`{config}`") };
     let every_shard = format!("give each `{}` from 1 to `{}` a row", keys.shard, keys.shards);
     match defect {
-        Defect::Syntax(cause) => Finding::error(span, "the test matrix does not parse")
+        MatrixDefect::Syntax(cause) => Finding::error(span, "the test matrix does not parse")
             .label(cause)
             .consequence(NO_TESTS)
             .help("look for a missing comma, quote or bracket before this"),
-        Defect::GluedKey(key) => Finding::error(span, format!("`{key}` is read as one key, with no value"))
+        MatrixDefect::GluedKey(key) => Finding::error(span, format!("`{key}` is read as one key, with no value"))
             .consequence("the matrix is loaded as YAML, so it lacks the key that was meant")
             .help("put a space after the colon"),
-        Defect::NoInclude => Finding::error(span, "the test matrix has no `include`")
+        MatrixDefect::NoInclude => Finding::error(span, "the test matrix has no `include`")
             .consequence("only the rows under `include` are kept, so no test runs")
             .help("write `{ include: [ … ] }`"),
-        Defect::MissingShards { config, missing, count } => {
+        MatrixDefect::MissingShards { config, missing, count } => {
             let list = missing.iter().take(8).map(u32::to_string).collect::<Vec<_>>().join(", ");
             let list = if missing.len() > 8 { format!("{list} and more") } else { list };
             let noun = if missing.len() == 1 { "shard" } else { "shards" };
@@ -44,12 +44,12 @@ fn report<'a>(cx: &Context<'a>, Defective { leg, defect, piece, original }: Defe
                 .consequence("the tests that fall to a missing shard never run, and the workflow still passes")
                 .help(every_shard)
         }
-        Defect::ShardOutOfRange { config, shard, count } => {
+        MatrixDefect::ShardOutOfRange { config, shard, count } => {
             Finding::error(span, format!("{} has no shard {shard}, as `{}` is {count}", of(&config), keys.shards))
                 .consequence("the row has no share of the tests")
                 .help(every_shard)
         }
-        Defect::RepeatedRow => Finding::warning(span, "this row of the test matrix is written twice")
+        MatrixDefect::RepeatedRow => Finding::warning(span, "this row of the test matrix is written twice")
             .related(original, "first here")
             .consequence("the same tests run twice on the same kind of runner")
             .help("remove it"),

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use osdc_analysis::Context;
-use osdc_analysis::playbook::toolchain::{Fact, ImageUse, Tool, Toolchains};
+use osdc_analysis::playbook::toolchain::{HeldVersion, ImageUse, Tool, Toolchains};
 use osdc_report::{Finding, Safety};
 use osdc_syntax::edit::New;
 
@@ -94,7 +94,7 @@ impl<'a> Judge<'_, 'a> {
         let (tool, input) = (self.tool, self.tool.input(self.cx.names()));
         let version = usage.version(tool).filter(|version| *version != "cpu")?;
         // Whoever differs from an exact fact is at fault against the image, and has no vote.
-        let is_exact = |fact: &Fact| fact.version == version && (tool != Tool::Python || version.contains('.'));
+        let is_exact = |fact: &HeldVersion| fact.version == version && (tool != Tool::Python || version.contains('.'));
         if tool != Tool::Compiler && self.toolchains.facts(&usage.image, tool).iter().any(is_exact) {
             return None;
         }

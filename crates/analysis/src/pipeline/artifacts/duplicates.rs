@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use osdc_contract::Store;
+use osdc_contract::ArtifactStore;
 use osdc_flow::{Engine, Plan, Run, Scenario, StepPath, Truth};
 use osdc_syntax::lower_case;
 use osdc_syntax::shell::{Script, SimpleCommand, Statement};
 
-use super::{Mover, Name, downloads, uploads};
+use super::{ArtifactName, Mover, downloads, uploads};
 use crate::Context;
 use crate::pipeline::{parting, rank, waits_for};
 
@@ -15,8 +15,8 @@ use crate::pipeline::{parting, rank, waits_for};
 const MAX_PARTNERS: usize = 16;
 
 pub struct Duplicate<'p, 'a> {
-    pub first: (Mover<'p, 'a>, Name<'a>),
-    pub second: (Mover<'p, 'a>, Name<'a>),
+    pub first: (Mover<'p, 'a>, ArtifactName<'a>),
+    pub second: (Mover<'p, 'a>, ArtifactName<'a>),
     pub scenario: Scenario<'a>,
     /// Both run whenever either does.
     pub is_sure: bool,
@@ -24,14 +24,14 @@ pub struct Duplicate<'p, 'a> {
     pub is_refused: bool,
     /// The job may go on after that.
     pub is_tolerated: bool,
-    pub files: Files,
+    pub files: FindsFiles,
     /// Two builds with one image and the same kernels, so either may serve a test.
     pub are_alike: bool,
 }
 
 /// Whether uploads find files. One that finds none takes no name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Files {
+pub enum FindsFiles {
     Doubtful,
     Expected,
     /// The step fails without any.
@@ -41,7 +41,7 @@ pub enum Files {
 #[derive(Clone, Copy)]
 struct Upload<'p, 'a> {
     mover: Mover<'p, 'a>,
-    name: Name<'a>,
+    name: ArtifactName<'a>,
     scenario: Scenario<'a>,
 }
 
@@ -67,7 +67,7 @@ pub fn duplicates<'p, 'a>(cx: &Context<'a>, plan: &'p Plan<'a>) -> Vec<Duplicate
             }
             let mut earlier = uploads[..index].iter().rev().filter(|first| first.scenario.meets(second.scenario));
             let duplicate = earlier.by_ref().take(MAX_PARTNERS).find_map(|first| clash(cx, plan, first, second));
-            if duplicate.is_none() && second.mover.action.store == Store::Github && earlier.next().is_some() {
+            if duplicate.is_none() && second.mover.action.store == ArtifactStore::Github && earlier.next().is_some() {
                 plan.leave_unchecked(span, "too many uploads have this name to compare them all");
             }
             reported.extend(duplicate.is_some().then_some(span));
@@ -89,15 +89,15 @@ fn merges<'a>(cx: &Context<'a>, upload: &Mover<'_, 'a>) -> bool {
 }
 
 /// The name that the upload claims for itself, if it can be compared.
-fn taken_name<'a>(engine: &mut Engine<'a>, upload: &Mover<'_, 'a>) -> Option<Name<'a>> {
+fn taken_name<'a>(engine: &mut Engine<'a>, upload: &Mover<'_, 'a>) -> Option<ArtifactName<'a>> {
     if engine.step_runs(upload.leg(), upload.step) == Truth::No || skips_all_files(engine, upload) {
         return None;
     }
     let overwrites = upload.flag(engine, upload.action.overwrite.as_ref()).is_some_and(|it| it != Truth::No);
     upload.name(engine).filter(|name| match name {
-        Name::Given(text) => !overwrites && text.identity().is_some(),
-        Name::Default(_) => !overwrites,
-        Name::Glob(_) | Name::Unknown => false,
+        ArtifactName::Given(text) => !overwrites && text.identity().is_some(),
+        ArtifactName::Default(_) => !overwrites,
+        ArtifactName::Glob(_) | ArtifactName::Unknown => false,
     })
 }
 
@@ -124,7 +124,7 @@ fn clash<'p, 'a>(
     if is_one_step || !a.action.store.may_be(b.action.store) {
         return None;
     }
-    let is_refused = a.action.store == Store::Github && b.action.store == Store::Github;
+    let is_refused = a.action.store == ArtifactStore::Github && b.action.store == ArtifactStore::Github;
     let named = plan.common(first.scenario, second.scenario)?;
     let together = |engine: &mut Engine<'a>| {
         // A build uploads unless it has no tests, which only a script can tell.
@@ -166,10 +166,10 @@ fn has_files<'a>(
     steps: &[&'a StepPath<'a>],
     upload: &Mover<'_, 'a>,
     other: &Mover<'_, 'a>,
-) -> Files {
+) -> FindsFiles {
     match &*lower_case(upload.input(engine, upload.action.if_empty.as_ref()).shown().trim()) {
-        "error" => return Files::Demanded,
-        "ignore" => return Files::Doubtful,
+        "error" => return FindsFiles::Demanded,
+        "ignore" => return FindsFiles::Doubtful,
         _ => {}
     }
     let paths = upload.input(engine, upload.action.path.as_ref()).stretches().join(" ").to_ascii_lowercase();
@@ -182,7 +182,7 @@ fn has_files<'a>(
     let is_skipped = upload.leg().is_same_job(other.leg())
         && earlier
             .any(|path| names_them(path) && engine.step_runs(upload.leg(), path) < engine.step_runs(other.leg(), path));
-    if is_skipped { Files::Doubtful } else { Files::Expected }
+    if is_skipped { FindsFiles::Doubtful } else { FindsFiles::Expected }
 }
 
 /// The image and the kernels that a build's caller asks for.
@@ -224,7 +224,7 @@ fn is_build_for_tests<'a>(plan: &Plan<'a>, upload: &Upload<'_, 'a>) -> bool {
     let name = upload.name.shown();
     let wants_it = |download: &Mover<'_, 'a>| {
         let is_wanted = |engine: &mut Engine<'a>| download.name(engine).filter(|it| it.shown() == name).map(drop);
-        download.action.store != Store::Github && plan.find(upload.scenario, is_wanted).is_some()
+        download.action.store != ArtifactStore::Github && plan.find(upload.scenario, is_wanted).is_some()
     };
     downloads(plan).iter().any(wants_it)
 }

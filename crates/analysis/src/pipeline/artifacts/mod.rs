@@ -3,14 +3,14 @@
 mod duplicates;
 mod unknown;
 
-pub use duplicates::{Duplicate, Files, duplicates};
-use osdc_contract::{ActionRecord, Store, Transfer};
+pub use duplicates::{Duplicate, FindsFiles, duplicates};
+use osdc_contract::{ActionRecord, ArtifactStore, Transfer};
 use osdc_flow::{Case, Engine, Leg, Plan, Run, Scenario, StepPath, Text, Truth};
 use osdc_graph::Uses;
 use osdc_syntax::{Span, lower_case};
-pub use unknown::{Cause, Unknown, unknown};
+pub use unknown::{Unavailable, Unknown, unknown};
 
-use super::Pattern;
+use super::NamePattern;
 use crate::Context;
 
 /// A step that uploads or downloads, in one row of its job.
@@ -24,29 +24,29 @@ pub struct Mover<'p, 'a> {
 
 /// What a step uploads or asks for.
 #[derive(Clone, Copy)]
-pub enum Name<'a> {
+pub enum ArtifactName<'a> {
     Given(Text<'a>),
     Default(&'a str),
     Glob(Text<'a>),
     Unknown,
 }
 
-impl<'a> Name<'a> {
-    fn pattern(self) -> Pattern {
+impl<'a> ArtifactName<'a> {
+    fn pattern(self) -> NamePattern {
         match self {
-            Name::Given(text) => Pattern::of(text),
-            Name::Default(name) => Pattern::joining(&[name]),
-            Name::Glob(text) => Pattern::of_glob(text),
-            Name::Unknown => Pattern::anything(),
+            ArtifactName::Given(text) => NamePattern::of(text),
+            ArtifactName::Default(name) => NamePattern::joining(&[name]),
+            ArtifactName::Glob(text) => NamePattern::of_glob(text),
+            ArtifactName::Unknown => NamePattern::anything(),
         }
     }
 
     pub fn text(self) -> Text<'a> {
-        if let Name::Given(text) | Name::Glob(text) = self { text } else { Text::default() }
+        if let ArtifactName::Given(text) | ArtifactName::Glob(text) = self { text } else { Text::default() }
     }
 
     pub fn shown(self) -> String {
-        if let Name::Default(name) = self { name.to_owned() } else { self.text().shown().trim().to_owned() }
+        if let ArtifactName::Default(name) = self { name.to_owned() } else { self.text().shown().trim().to_owned() }
     }
 }
 
@@ -56,8 +56,8 @@ impl<'a> Mover<'_, 'a> {
     }
 
     /// Where this repository can change the name.
-    pub fn span(&self, cx: &Context<'a>, name: Name<'a>) -> Span {
-        let input = if matches!(name, Name::Glob(_)) { &self.action.pattern } else { &self.action.name };
+    pub fn span(&self, cx: &Context<'a>, name: ArtifactName<'a>) -> Span {
+        let input = if matches!(name, ArtifactName::Glob(_)) { &self.action.pattern } else { &self.action.name };
         let input = input.as_ref().and_then(|input| self.step.step.input(input)).map(|entry| entry.value.span());
         cx.name_span(self.leg(), self.step, input, name.text())
     }
@@ -73,7 +73,7 @@ impl<'a> Mover<'_, 'a> {
     }
 
     /// Absent if the step has to do with no artifact of this run in particular.
-    fn name(&self, engine: &mut Engine<'a>) -> Option<Name<'a>> {
+    fn name(&self, engine: &mut Engine<'a>) -> Option<ArtifactName<'a>> {
         let action = self.action;
         let has_token = action.token.iter().any(|input| self.step.step.input(input).is_some());
         let elsewhere = action.unless.iter().chain(action.with_token.iter().filter(|_| has_token));
@@ -84,14 +84,14 @@ impl<'a> Mover<'_, 'a> {
             }
         }
         if self.flag(engine, action.archive.as_ref()).is_some_and(|archives| archives != Truth::Yes) {
-            return Some(Name::Unknown);
+            return Some(ArtifactName::Unknown);
         }
         let name = self.input(engine, action.name.as_ref());
         if !name.is_empty() {
-            return Some(Name::Given(name));
+            return Some(ArtifactName::Given(name));
         }
         let glob = Some(self.input(engine, action.pattern.as_ref())).filter(|glob| !glob.is_empty());
-        glob.map(Name::Glob).or(action.default.as_deref().map(Name::Default))
+        glob.map(ArtifactName::Glob).or(action.default.as_deref().map(ArtifactName::Default))
     }
 
     /// Absent if the step leaves the input out.
@@ -143,7 +143,7 @@ impl<'a> Context<'a> {
 }
 
 /// The uploads to GitHub whose name holds a character that it refuses, each with that name and character.
-pub fn refused_names<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(Mover<'p, 'a>, Case<'a, (Name<'a>, char)>)> {
+pub fn refused_names<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(Mover<'p, 'a>, Case<'a, (ArtifactName<'a>, char)>)> {
     const REFUSED: &str = "\":<>|*?\\/\r\n";
     let refused = |upload: Mover<'p, 'a>| {
         let mark = |engine: &mut Engine<'a>| {
@@ -157,7 +157,11 @@ pub fn refused_names<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(Mover<'p, 'a>, Case<'a,
         let case = upload.runs.iter().find_map(|run| plan.find(run.scenario, mark))?;
         (!case.scenario.is_guessed()).then_some((upload, case))
     };
-    uploads(plan).into_iter().filter(|it| matches!(it.action.store, Store::Github)).filter_map(refused).collect()
+    uploads(plan)
+        .into_iter()
+        .filter(|it| matches!(it.action.store, ArtifactStore::Github))
+        .filter_map(refused)
+        .collect()
 }
 
 fn uploads<'p, 'a>(plan: &'p Plan<'a>) -> Vec<Mover<'p, 'a>> {

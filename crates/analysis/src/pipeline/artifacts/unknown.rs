@@ -5,23 +5,23 @@ use std::ops::Deref;
 
 use osdc_flow::{Call, Case, Doubts, Engine, Leg, Piece, Plan, Run, Scenario, Text, Truth};
 
-use super::{Mover, Name, downloads, uploads};
+use super::{ArtifactName, Mover, downloads, uploads};
 use crate::Context;
-use crate::pipeline::{Pattern, waits_for};
+use crate::pipeline::{NamePattern, waits_for};
 
 pub struct Unknown<'p, 'a> {
     pub download: Mover<'p, 'a>,
-    pub name: Name<'a>,
+    pub name: ArtifactName<'a>,
     pub scenario: Scenario<'a>,
     /// The download surely runs in that scenario, or the scenario makes no difference.
     pub is_sure: bool,
-    pub cause: Cause<'p, 'a>,
+    pub cause: Unavailable<'p, 'a>,
     /// What is uploaded before it.
     pub offered: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Cause<'p, 'a> {
+pub enum Unavailable<'p, 'a> {
     NeverUploaded,
     /// It waits for this upload, whose step is skipped.
     Skipped(Mover<'p, 'a>),
@@ -43,7 +43,7 @@ fn deleted<'p, 'a>(plan: &'p Plan<'a>, downloads: &[Mover<'p, 'a>], uploads: &[M
                 let is_merged = osdc_graph::path_matches(&merged.text().known()?, &name.text().known()?);
                 let mut later = uploads.iter().filter(|it| !waits_for(merge.leg(), it.leg()));
                 let is_gone = is_merged
-                    && matches!(name, Name::Given(_))
+                    && matches!(name, ArtifactName::Given(_))
                     && merge.flag(engine, merge.action.deletes.as_ref()) == Some(Truth::Yes)
                     && [merge, download]
                         .iter()
@@ -57,7 +57,7 @@ fn deleted<'p, 'a>(plan: &'p Plan<'a>, downloads: &[Mover<'p, 'a>], uploads: &[M
                 name,
                 scenario,
                 is_sure: true,
-                cause: Cause::Deleted(*merge),
+                cause: Unavailable::Deleted(*merge),
                 offered: Vec::new(),
             }));
         }
@@ -127,13 +127,14 @@ fn unserved<'p, 'a: 'p>(
     download: &Mover<'_, 'a>,
     direct: impl Iterator<Item = Mover<'p, 'a>>,
     sources: &impl Deref<Target = Vec<Mover<'p, 'a>>>,
-) -> Option<(Truth, Name<'a>)> {
+) -> Option<(Truth, ArtifactName<'a>)> {
     let leg = download.leg();
     if engine.step_runs(leg, download.step) == Truth::No {
         return None;
     }
     // An empty name asks for all artifacts.
-    let name = download.name(engine).filter(|name| !matches!(name, Name::Given(text) if !text.is_surely_filled()))?;
+    let name =
+        download.name(engine).filter(|name| !matches!(name, ArtifactName::Given(text) if !text.is_surely_filled()))?;
     let (wanted, mut is_skipped) = (name.pattern(), false);
     let candidates = direct.chain(std::iter::once(()).flat_map(|()| sources.iter().copied()));
     for upload in candidates.filter(|upload| upload.action.store.may_be(download.action.store)) {
@@ -145,7 +146,7 @@ fn unserved<'p, 'a: 'p>(
         }
     }
     // A callee may gather whichever rows its caller has asked for, and that may be none.
-    let gathers = matches!(name, Name::Glob(_)) && leg.frame.caller.is_some();
+    let gathers = matches!(name, ArtifactName::Glob(_)) && leg.frame.caller.is_some();
     if gathers && sources.iter().any(|upload| offers_in_some_row(engine, upload, &wanted)) {
         return None;
     }
@@ -162,7 +163,12 @@ fn unserved<'p, 'a: 'p>(
 
 /// Whether a condition that cannot be decided may be there to keep the download from the rows, or the users of a callee
 /// or an action, that have no such artifact.
-fn may_be_guarded<'a>(engine: &mut Engine<'a>, download: &Mover<'_, 'a>, name: Name<'a>, doubts: &Doubts) -> bool {
+fn may_be_guarded<'a>(
+    engine: &mut Engine<'a>,
+    download: &Mover<'_, 'a>,
+    name: ArtifactName<'a>,
+    doubts: &Doubts,
+) -> bool {
     let leg = download.leg();
     let user = match leg.frame.caller {
         Some(_) => engine.doubts(leg.top(), None),
@@ -179,13 +185,13 @@ fn may_vary<'a>(leg: Leg<'a>, piece: &Piece<'a>) -> bool {
 }
 
 /// Whether the upload would offer it, with other values in its matrix.
-fn offers_in_some_row<'a>(engine: &mut Engine<'a>, upload: &Mover<'_, 'a>, wanted: &Pattern) -> bool {
-    let Some(Name::Given(name)) = upload.name(engine) else { return false };
+fn offers_in_some_row<'a>(engine: &mut Engine<'a>, upload: &Mover<'_, 'a>, wanted: &NamePattern) -> bool {
+    let Some(ArtifactName::Given(name)) = upload.name(engine) else { return false };
     let stretches = name.pieces.split(|piece| may_vary(upload.leg(), piece)).map(|pieces| Text { pieces }.shown());
-    Pattern::joining(&stretches.collect::<Vec<_>>()).meets(wanted)
+    NamePattern::joining(&stretches.collect::<Vec<_>>()).meets(wanted)
 }
 
-fn offers<'a>(engine: &mut Engine<'a>, upload: &Mover<'_, 'a>, wanted: &Pattern) -> bool {
+fn offers<'a>(engine: &mut Engine<'a>, upload: &Mover<'_, 'a>, wanted: &NamePattern) -> bool {
     upload.name(engine).is_some_and(|name| name.pattern().meets(wanted))
 }
 
@@ -204,7 +210,7 @@ fn waits_for_unseen<'a>(cx: &Context<'a>, plan: &Plan<'a>, leg: Leg<'a>) -> bool
 fn explain<'p, 'a>(
     plan: &Plan<'a>,
     download: Mover<'p, 'a>,
-    Case { scenario, value: (runs, name) }: Case<'a, (Truth, Name<'a>)>,
+    Case { scenario, value: (runs, name) }: Case<'a, (Truth, ArtifactName<'a>)>,
     sources: &[Mover<'p, 'a>],
     uploads: &[Mover<'p, 'a>],
 ) -> Option<Unknown<'p, 'a>> {
@@ -212,7 +218,7 @@ fn explain<'p, 'a>(
     let has_it = |upload: &&Mover<'p, 'a>| {
         let is_offered = |engine: &mut Engine<'a>| {
             let own = upload.name(engine).filter(|own| !own.shown().is_empty())?;
-            if matches!(own, Name::Given(text) if text.pieces.iter().all(|piece| piece.is_hole())) {
+            if matches!(own, ArtifactName::Given(text) if text.pieces.iter().all(|piece| piece.is_hole())) {
                 return None;
             }
             own.pattern().meets(&wanted).then_some(())
@@ -221,11 +227,11 @@ fn explain<'p, 'a>(
     };
     let is_other_step = |upload: &&Mover<'p, 'a>| !std::ptr::eq(upload.step, download.step);
     let cause = match (sources.iter().find(has_it), uploads.iter().filter(is_other_step).find(has_it)) {
-        (Some(upload), _) if upload.action.store.may_be(download.action.store) => Cause::Skipped(*upload),
-        (Some(upload), _) => Cause::Elsewhere(*upload),
+        (Some(upload), _) if upload.action.store.may_be(download.action.store) => Unavailable::Skipped(*upload),
+        (Some(upload), _) => Unavailable::Elsewhere(*upload),
         (None, Some(_)) if waits_by_script(plan, download) => return None,
-        (None, Some(upload)) => Cause::Unordered(*upload),
-        (None, None) => Cause::NeverUploaded,
+        (None, Some(upload)) => Unavailable::Unordered(*upload),
+        (None, None) => Unavailable::NeverUploaded,
     };
     let names = |upload: &Mover<'p, 'a>| {
         plan.ask(scenario, |engine| {
@@ -247,7 +253,7 @@ fn waits_by_script<'a>(plan: &Plan<'a>, download: Mover<'_, 'a>) -> bool {
 }
 
 /// Whether an earlier action uploads such an artifact besides its real work, as an image build does its record.
-fn is_made_on_the_side<'a>(plan: &Plan<'a>, leg: Leg<'a>, name: Name<'a>) -> bool {
+fn is_made_on_the_side<'a>(plan: &Plan<'a>, leg: Leg<'a>, name: ArtifactName<'a>) -> bool {
     let (wanted, earlier) = (name.shown(), plan.runs.iter().filter(|run| run.leg == leg || waits_for(leg, run.leg)));
     let mut examples = earlier
         .flat_map(|run| plan.steps(run.leg.job))

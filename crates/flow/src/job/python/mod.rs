@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use osdc_contract::{Need, UNKNOWN};
 use osdc_graph::{File, Origin, Role};
-use osdc_steps::python::{Action, Module};
+use osdc_steps::python::{DeedKind, Module};
 use osdc_syntax::{FileId, Memo};
 
 use self::search::Search;
@@ -17,7 +17,7 @@ use crate::{Engine, Leg, Text, World};
 #[derive(Default)]
 pub(crate) struct KnownPython {
     modules: Memo<Arc<Module>, FileId>,
-    needs: Memo<Searched, (Need, Certainty, Start)>,
+    needs: Memo<Searched, (Need, Certainty, PythonStart)>,
 }
 
 impl World<'_> {
@@ -49,7 +49,7 @@ pub(super) enum Certainty {
 }
 
 /// How a command names its program.
-enum Named {
+enum ProgramForm {
     /// By the index of an argument.
     Text(usize),
     File(usize),
@@ -59,7 +59,7 @@ enum Named {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Entry {
+enum EntryPoint {
     Text(String),
     /// By its path in the repository.
     File(String),
@@ -67,29 +67,29 @@ enum Entry {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Start {
-    entry: Entry,
+struct PythonStart {
+    entry: EntryPoint,
     origin: Origin,
     /// The working folder, if that is in the same repository.
     folder: Option<String>,
 }
 
 /// `python -m name` has been unwrapped to `name` already.
-fn named(program: &str, arguments: &[impl AsRef<str>]) -> Named {
+fn named(program: &str, arguments: &[impl AsRef<str>]) -> ProgramForm {
     if !program.starts_with("python") {
-        return Named::Module;
+        return ProgramForm::Module;
     }
     let mut words = arguments.iter().map(AsRef::as_ref).enumerate();
     while let Some((index, word)) = words.next() {
         match word {
-            "-c" => return Named::Text(index + 1),
+            "-c" => return ProgramForm::Text(index + 1),
             "-" => break,
             "-W" | "-X" => drop(words.next()),
             _ if word.starts_with('-') => {}
-            _ => return Named::File(index),
+            _ => return ProgramForm::File(index),
         }
     }
-    Named::Input
+    ProgramForm::Input
 }
 
 /// What is not known mostly stands for a name, or inside a string.
@@ -117,12 +117,12 @@ impl<'a> Engine<'a> {
     pub fn python_reads(&mut self, leg: Leg<'a>, act: Act<'a>, names: &[&'a str]) -> Option<&'a str> {
         let start = self.python_start(leg, act)?;
         let (source, file) = match &start.entry {
-            Entry::Text(text) => (text.as_str(), None),
-            Entry::File(path) => {
+            EntryPoint::Text(text) => (text.as_str(), None),
+            EntryPoint::File(path) => {
                 let file = self.world.project.open(&start.origin, path, Role::Script)?;
                 (file.text, Some(file))
             }
-            Entry::Module(_) => return None,
+            EntryPoint::Module(_) => return None,
         };
         if !source.contains("environ") || !names.iter().any(|name| source.contains(name)) {
             return None;
@@ -131,42 +131,42 @@ impl<'a> Engine<'a> {
         if module.is_too_long {
             self.leave_python_unchecked(act);
         }
-        if module.functions.values().flatten().chain(&module.top).any(|deed| deed.action == Action::Exports) {
+        if module.functions.values().flatten().chain(&module.top).any(|deed| deed.action == DeedKind::Exports) {
             return None;
         }
         let sure = || module.top.iter().filter(|deed| deed.is_sure);
         let called = sure().filter_map(|deed| match &deed.action {
-            Action::Calls(name, _) => module.functions.get(name.strip_prefix(osdc_steps::python::OWN)?),
+            DeedKind::Calls(name, _) => module.functions.get(name.strip_prefix(osdc_steps::python::OWN)?),
             _ => None,
         });
         sure().chain(called.flatten().filter(|deed| deed.is_sure)).find_map(|deed| match &deed.action {
-            Action::Reads(read) => names.iter().copied().find(|name| name == read),
+            DeedKind::Reads(read) => names.iter().copied().find(|name| name == read),
             _ => None,
         })
     }
 
-    fn python_start(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<Start> {
+    fn python_start(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<PythonStart> {
         let command = act.command?;
         let working_folder = self.folder(leg, act);
         let mut place = self.own_path(leg, act, working_folder);
         // An option that is not known may be anything, the program included.
         let entry = match named(command.program(), &command.written_arguments()) {
-            Named::Module => {
-                Entry::Module(Some(command.program()).filter(|it| !it.contains([UNKNOWN, '*']))?.to_owned())
+            ProgramForm::Module => {
+                EntryPoint::Module(Some(command.program()).filter(|it| !it.contains([UNKNOWN, '*']))?.to_owned())
             }
-            Named::Text(index) => Entry::Text(source_of(self.argument(leg, act, index)?)),
-            Named::Input => Entry::Text(source_of(self.text_of(leg, act, command.invocation().input))),
-            Named::File(index) => {
+            ProgramForm::Text(index) => EntryPoint::Text(source_of(self.argument(leg, act, index)?)),
+            ProgramForm::Input => EntryPoint::Text(source_of(self.text_of(leg, act, command.invocation().input))),
+            ProgramForm::File(index) => {
                 let word = self.argument(leg, act, index)?;
                 let (origin, path) = self.own_path(leg, act, self.path_in(working_folder, word))?;
                 place = Some((
                     origin,
                     place.filter(|(own, _)| *own == origin).map(|(_, folder)| folder).unwrap_or_default(),
                 ));
-                Entry::File(path)
+                EntryPoint::File(path)
             }
         };
         let (origin, folder) = place.unzip();
-        Some(Start { entry, origin: origin.cloned().unwrap_or(Origin::Local), folder })
+        Some(PythonStart { entry, origin: origin.cloned().unwrap_or(Origin::Local), folder })
     }
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use osdc_contract::{Need, PythonCall, UNKNOWN};
 use osdc_graph::{File, Presence, Role, normalize};
-use osdc_steps::python::{Action, Deed, Module, OWN};
+use osdc_steps::python::{Deed, DeedKind, Module, OWN};
 use osdc_steps::{Kind, Subject, Summary, Verb};
 use osdc_syntax::FileId;
 use rustc_hash::FxHashSet;
 
-use super::{Certainty, Entry, Found, Named, Searched, Start, named};
+use super::{Certainty, EntryPoint, Found, ProgramForm, PythonStart, Searched, named};
 use crate::World;
 
 /// Levels of imports, counted anew for each program that is started. What surely runs is followed to any depth.
@@ -29,7 +29,7 @@ struct Loaded<'s> {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Part {
+enum ModulePart {
     Main,
     Import,
     Function(String),
@@ -37,15 +37,15 @@ enum Part {
 
 pub(super) struct Search<'s> {
     world: &'s World<'s>,
-    start: &'s Start,
+    start: &'s PythonStart,
     need: Need,
     wanted: Certainty,
     records: Vec<&'s PythonCall>,
     /// The folders in which an import is looked for.
     roots: Vec<String>,
     /// Each with whether it surely runs.
-    pending: VecDeque<(Loaded<'s>, Part, bool)>,
-    seen: FxHashSet<(Option<FileId>, Part, bool)>,
+    pending: VecDeque<(Loaded<'s>, ModulePart, bool)>,
+    seen: FxHashSet<(Option<FileId>, ModulePart, bool)>,
     files: FxHashSet<FileId>,
     commands: FxHashSet<String>,
     /// The packages that are in none of the roots.
@@ -57,7 +57,7 @@ pub(super) struct Search<'s> {
 }
 
 impl<'s> Search<'s> {
-    pub fn run(world: &'s World<'s>, start: &'s Start, need: Need, wanted: Certainty) -> Searched {
+    pub fn run(world: &'s World<'s>, start: &'s PythonStart, need: Need, wanted: Certainty) -> Searched {
         let records = world.contract.tools.python_calls.iter().filter(|record| record.needs == need).collect();
         let roots = start.folder.iter().cloned().chain([String::new(), "src".to_owned()]).collect();
         let (pending, seen, files, commands, foreign) = Default::default();
@@ -78,9 +78,9 @@ impl<'s> Search<'s> {
             is_cut_short: false,
         };
         match &start.entry {
-            Entry::Text(source) => search.enter(
+            EntryPoint::Text(source) => search.enter(
                 Loaded { module: world.caches.kept.module(source), source, file: None, depth: 0 },
-                Part::Main,
+                ModulePart::Main,
                 true,
             ),
             other => search.launch(other, true),
@@ -96,21 +96,21 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn launch(&mut self, entry: &Entry, is_sure: bool) {
+    fn launch(&mut self, entry: &EntryPoint, is_sure: bool) {
         let file = match entry {
-            Entry::File(path) => {
+            EntryPoint::File(path) => {
                 self.foreign.clear();
                 self.roots.insert(0, path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned());
                 self.open(path).filter(|_| path.ends_with(".py"))
             }
-            Entry::Module(name) if self.start.folder.is_some() => {
+            EntryPoint::Module(name) if self.start.folder.is_some() => {
                 let path = name.replace('.', "/");
                 self.find(&self.roots, &[format!("{path}.py"), format!("{path}/__main__.py")])
             }
             _ => None,
         };
         if let Some(loaded) = file.and_then(|file| self.load(file, 0)) {
-            self.enter(loaded, Part::Main, is_sure);
+            self.enter(loaded, ModulePart::Main, is_sure);
         }
     }
 
@@ -131,7 +131,7 @@ impl<'s> Search<'s> {
         Some(Loaded { module: self.world.module(file), source: file.text, file: Some(file), depth })
     }
 
-    fn enter(&mut self, loaded: Loaded<'s>, part: Part, is_sure: bool) {
+    fn enter(&mut self, loaded: Loaded<'s>, part: ModulePart, is_sure: bool) {
         if self.seen.insert((loaded.file.map(|file| file.id), part.clone(), is_sure)) {
             self.pending.push_back((loaded, part, is_sure));
         }
@@ -171,40 +171,41 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn go_through(&mut self, loaded: &Loaded<'s>, part: &Part, is_sure: bool) {
+    fn go_through(&mut self, loaded: &Loaded<'s>, part: &ModulePart, is_sure: bool) {
         let module = loaded.module.clone();
         self.is_cut_short |= module.is_too_long;
         let deeds = match part {
-            Part::Function(name) => module.functions.get(name).map_or(&[][..], Vec::as_slice),
+            ModulePart::Function(name) => module.functions.get(name).map_or(&[][..], Vec::as_slice),
             _ => &module.top,
         };
         let takes_doubts = self.wanted == Certainty::Any;
-        for deed in
-            deeds.iter().filter(|deed| (deed.is_sure || takes_doubts) && (!deed.is_of_main || *part == Part::Main))
+        for deed in deeds
+            .iter()
+            .filter(|deed| (deed.is_sure || takes_doubts) && (!deed.is_of_main || *part == ModulePart::Main))
         {
             self.follow(loaded, deed, is_sure && deed.is_sure);
         }
-        if matches!(part, Part::Function(_)) {
+        if matches!(part, ModulePart::Function(_)) {
             return;
         }
         self.is_lifted |= is_sure && self.records.iter().any(|record| lifts(loaded.source, record));
         if self.looks_everywhere() {
             let mut names: Vec<&String> = module.functions.keys().collect();
             names.sort();
-            names.into_iter().for_each(|name| self.enter(loaded.clone(), Part::Function(name.clone()), false));
+            names.into_iter().for_each(|name| self.enter(loaded.clone(), ModulePart::Function(name.clone()), false));
         }
     }
 
     fn follow(&mut self, loaded: &Loaded<'s>, deed: &Deed, is_sure: bool) {
         match &deed.action {
-            Action::Imports(_) if !self.looks_everywhere() => {}
-            Action::Imports(name) => {
+            DeedKind::Imports(_) if !self.looks_everywhere() => {}
+            DeedKind::Imports(name) => {
                 self.note_import(name);
                 if let Some((module, _)) = self.resolve(loaded, name) {
-                    self.enter(module, Part::Import, is_sure);
+                    self.enter(module, ModulePart::Import, is_sure);
                 }
             }
-            Action::Calls(name, keywords) => {
+            DeedKind::Calls(name, keywords) => {
                 let applies = |record: &&PythonCall| {
                     record.is.contains(name)
                         && !lifts(loaded.source, record)
@@ -220,12 +221,12 @@ impl<'s> Search<'s> {
                 if let Some((module, function)) =
                     callee.filter(|(it, function)| it.module.functions.contains_key(function))
                 {
-                    self.enter(module, Part::Function(function), is_sure);
+                    self.enter(module, ModulePart::Function(function), is_sure);
                 }
             }
             // A program that asks whether a command is there is ready for its absence.
-            Action::Runs(shell) if is_sure || !loaded.source.contains("which(") => self.run_shell(shell, is_sure),
-            Action::Runs(_) | Action::Reads(_) | Action::Exports => {}
+            DeedKind::Runs(shell) if is_sure || !loaded.source.contains("which(") => self.run_shell(shell, is_sure),
+            DeedKind::Runs(_) | DeedKind::Reads(_) | DeedKind::Exports => {}
         }
     }
 
@@ -279,9 +280,9 @@ impl<'s> Search<'s> {
                 continue;
             }
             match named(&invocation.program, arguments) {
-                Named::Module => self.launch(&Entry::Module(invocation.program.to_string()), is_sure),
-                Named::File(at) => self.launch(&Entry::File(format!("{folder}/{}", arguments[at])), is_sure),
-                Named::Text(_) | Named::Input => {}
+                ProgramForm::Module => self.launch(&EntryPoint::Module(invocation.program.to_string()), is_sure),
+                ProgramForm::File(at) => self.launch(&EntryPoint::File(format!("{folder}/{}", arguments[at])), is_sure),
+                ProgramForm::Text(_) | ProgramForm::Input => {}
             }
         }
         // What a script does depends on its arguments, which are not followed here.

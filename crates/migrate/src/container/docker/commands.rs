@@ -6,7 +6,7 @@ use osdc_syntax::TextRange;
 use osdc_syntax::shell::{Word, WordPart};
 
 use super::options::{DockerOptions, is_same_place, tangled};
-use crate::container::image::Named;
+use crate::container::image::NamedImage;
 use crate::container::{needs, written};
 use crate::work::{Progress, Work};
 
@@ -38,7 +38,7 @@ pub(super) enum WorkingFolder {
 
 /// The one container of a job, as its `docker run` describes it.
 pub(super) struct Container<'a> {
-    pub image: Named<'a>,
+    pub image: NamedImage<'a>,
     pub folder: WorkingFolder,
     pub shares_memory: bool,
     /// Where the workspace is mounted.
@@ -57,7 +57,7 @@ impl<'a> DockerCommand<'a> {
     }
 
     /// The image that a word of the command names.
-    pub fn image(&self, work: &Work<'a>, word: &Word) -> Named<'a> {
+    pub fn image(&self, work: &Work<'a>, word: &Word) -> NamedImage<'a> {
         let run = self.run;
         let is_job_level = |range: &TextRange| {
             let is_inside =
@@ -73,14 +73,14 @@ impl<'a> DockerCommand<'a> {
         let word = run.tree.expand(word);
         let path = |range: &TextRange| run.scalar.template()?.expressions().find(|it| it.0 == *range)?.1.path();
         match (word.as_slice(), word.iter().copied().map(written).collect::<Option<String>>()) {
-            (_, Some(text)) => Named::Text(text),
-            ([WordPart::Variable(name)], _) => Named::of_variable(work, self.step, name, 0),
+            (_, Some(text)) => NamedImage::Text(text),
+            ([WordPart::Variable(name)], _) => NamedImage::of_variable(work, self.step, name, 0),
             ([WordPart::Expression(range)], _) => match path(range) {
-                Some([_, name]) => Named::of_variable(work, self.step, name.text, 0),
-                Some([_, id, _, _]) => Named::of_calculation(work, id.text, 0),
-                _ => Named::Unknown,
+                Some([_, name]) => NamedImage::of_variable(work, self.step, name.text, 0),
+                Some([_, id, _, _]) => NamedImage::of_calculation(work, id.text, 0),
+                _ => NamedImage::Unknown,
             },
-            _ => Named::Unknown,
+            _ => NamedImage::Unknown,
         }
     }
 
@@ -165,7 +165,7 @@ impl<'a> Container<'a> {
     fn is_command(&self, work: &Work<'a>, own: &DockerCommand<'a>, words: &[Word]) -> bool {
         let is_system = self.image.text().is_some_and(|it| work.cx.image(it).family.is_some());
         // A tool's image takes a path as what to work on. A repository's own CI image runs it.
-        let is_own = matches!(self.image, Named::Calculated(..) | Named::Unknown);
+        let is_own = matches!(self.image, NamedImage::Calculated(..) | NamedImage::Unknown);
         let is_program = |word: &Word| {
             word.prefix().rsplit('/').next().is_some_and(|name| PROGRAMS.contains(&name))
                 || is_own && word.range.of(own.text()).contains('/')

@@ -9,8 +9,8 @@ use osdc_syntax::yaml::Node;
 
 use self::commands::{Container, DockerCommand, WorkingFolder};
 use self::options::tangled;
-use super::image::Named;
-use super::needs::{self, Deed};
+use super::image::NamedImage;
+use super::needs::{self, LocatedAct};
 use super::scene::Scene;
 use super::{image_build, written};
 use crate::work::{Progress, Work, hold};
@@ -18,7 +18,7 @@ use crate::work::{Progress, Work, hold};
 const UNWRAPPED: [&str; 5] = ["docker run", "docker exec", "docker pull", "docker stop", "docker rm"];
 
 /// Gives nothing unless the command can be unwrapped or dropped, and is written out in one of the job's own steps.
-fn written_out<'a>(work: &Work<'a>, deed: &Deed<'a, Option<&'a str>>) -> Option<DockerCommand<'a>> {
+fn written_out<'a>(work: &Work<'a>, deed: &LocatedAct<'a, Option<&'a str>>) -> Option<DockerCommand<'a>> {
     let (step, phrase) = (deed.act.step.step, deed.value.filter(|it| UNWRAPPED.contains(it))?);
     let run = step.script().filter(|_| deed.act.step.parent.is_none())?;
     let place = deed.locus.place.filter(|place| place.scalar.span == run.scalar.span)?;
@@ -27,7 +27,7 @@ fn written_out<'a>(work: &Work<'a>, deed: &Deed<'a, Option<&'a str>>) -> Option<
 }
 
 /// Holds the job back for a Docker command, unless that is a chore which is allowed to fail.
-pub(super) fn refuse(work: &Work<'_>, deed: &Deed<'_, Option<&str>>) -> Progress {
+pub(super) fn refuse(work: &Work<'_>, deed: &LocatedAct<'_, Option<&str>>) -> Progress {
     let (contract, Some(command)) = (work.cx.contract, deed.act.command) else { return Ok(()) };
     let written = format!("{} {}", command.program(), command.subcommand(contract).unwrap_or_default());
     let what = format!("`{}`{}", deed.value.unwrap_or(written.trim_end()), needs::whereabouts(work, deed));
@@ -46,7 +46,11 @@ pub(super) fn refuse(work: &Work<'_>, deed: &Deed<'_, Option<&str>>) -> Progress
 
 /// Replaces the job's Docker commands by what they ran, and gives the image that they ran it in.
 /// With `has_client`, its new image has the `docker` program.
-pub(super) fn unwrap<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, has_client: bool) -> Progress<Option<Named<'a>>> {
+pub(super) fn unwrap<'a>(
+    work: &mut Work<'a>,
+    scene: &Scene<'_, 'a>,
+    has_client: bool,
+) -> Progress<Option<NamedImage<'a>>> {
     let mut all = Vec::new();
     for deed in needs::docker_commands(work, scene).iter().filter(|it| it.value.is_some() || !has_client) {
         match written_out(work, deed) {
