@@ -10,6 +10,7 @@ mod bad_input;
 mod checkout;
 #[cfg(unix)]
 mod code_scanning;
+mod comments;
 mod config;
 mod formats;
 #[cfg(unix)]

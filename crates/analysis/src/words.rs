@@ -1,9 +1,11 @@
-//! Counts where names are written, for hints that a variable is meant for some program.
+//! What files say apart from their comments, for hints at what the engine cannot follow.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use osdc_graph::{File, Step};
+use osdc_syntax::shell::Script;
+use osdc_syntax::yaml::{Entry, Node};
 
 use crate::Context;
 
@@ -24,6 +26,20 @@ impl WordCounts {
 }
 
 impl<'a> Context<'a> {
+    /// The keys and values under a node, a line to each entry, without the comments of YAML and of scripts.
+    pub fn code_of(&self, node: Node<'_>) -> String {
+        let of_entry = |entry: &Entry<'_>| {
+            let is_script = entry.key.is("run") || entry.key.is(&self.names().script);
+            let value = match entry.value.scalar().filter(|_| is_script) {
+                Some(script) => Script::parse(script).code(script.text).collect(),
+                None => self.code_of(entry.value),
+            };
+            format!("{}: {value}\n", entry.key.text)
+        };
+        let items = node.items().iter().map(|item| self.code_of(*item) + "\n");
+        node.text().map(String::from).into_iter().chain(items).chain(node.entries().iter().map(of_entry)).collect()
+    }
+
     /// How often the values of a file have a word, apart from the comments of its scripts.
     pub(crate) fn count_in_file(&self, file: &'a File<'a>, word: &str) -> usize {
         self.digests.words.get(&file.id, || Arc::new(words_of(file))).of(word)

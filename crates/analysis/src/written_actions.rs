@@ -17,7 +17,7 @@ impl<'a> Context<'a> {
             maker.mentions(folder)
                 || variables.chain(maker.folder).filter_map(|it| it.text()).any(|it| it.contains(folder))
         };
-        let writes_it = |script: &File<'a>| script.text.contains(folder) && script.text.contains("action.y");
+        let writes_it = |script: &File<'a>| script.mentions(folder) && script.mentions("action.y");
         let scripts = || file.workflow().into_iter().flat_map(|workflow| self.scripts_of(workflow));
         makers.iter().any(names_folder)
             || scripts().any(|it| writes_it(it) || it.path.starts_with(folder))

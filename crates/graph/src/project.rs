@@ -76,6 +76,11 @@ impl<'a> File<'a> {
         self.script.get_or_init(|| Arc::new(Script::parse_text(self.text)))
     }
 
+    /// Whether its text, read as shell, holds `text` outside a comment.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.text.contains(text) && self.script().code(self.text).any(|code| code.contains(text))
+    }
+
     pub fn root(&self) -> Option<Node<'a>> {
         self.document.root
     }

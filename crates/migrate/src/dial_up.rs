@@ -190,11 +190,7 @@ impl<'a> Unit<'_, 'a> {
                 .map(String::from)
                 .or_else(|| self.toolchains.derive_alone(image, environment, tool))
                 .or_else(|| self.toolchains.derive(image, environment, tool));
-            let has_key = |key: &str| {
-                work.job
-                    .matrix
-                    .is_some_and(|matrix| work.cx.file_at(matrix.span()).text[matrix.span().range()].contains(key))
-            };
+            let has_key = |key: &str| work.job.matrix.is_some_and(|matrix| work.cx.code_of(matrix).contains(key));
             let is_readable = |version: &String| {
                 version.split("matrix.").skip(1).all(|rest| has_key(rest.split([' ', '}']).next().unwrap_or(rest)))
             };

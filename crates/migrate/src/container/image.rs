@@ -65,8 +65,7 @@ impl<'a> NamedImage<'a> {
     }
 
     pub fn of_variable(work: &Work<'a>, step: &Step<'a>, name: &str, depth: usize) -> Self {
-        let is_exported =
-            work.job.steps.iter().filter_map(|it| it.script()).any(|run| run.scalar.text.contains(&format!("{name}=")));
+        let is_exported = work.job.steps.iter().any(|it| it.mentions(&format!("{name}=")));
         let blocks = [step.env, work.job.node.get("env"), work.workflow.root.get("env")];
         let value = blocks.into_iter().flatten().find_map(|env| env.get(name)?.scalar()).filter(|_| !is_exported);
         value.map_or(NamedImage::Unknown, |value| Self::of(work, step, value, depth))

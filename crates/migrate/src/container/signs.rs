@@ -19,9 +19,10 @@ pub(super) fn is_seen<'a>(
     sign: &Sign,
     counts: impl Fn(Command<'a>) -> bool,
 ) -> bool {
-    let holds = |text: &str| sign.near.is_empty() || sign.near.iter().any(|it| text.contains(it));
-    let files: Vec<_> = needs::script_files(work, scene).iter().filter(|it| holds(it.text)).map(|it| it.id).collect();
-    let is_in_job = holds(needs::job_text(work));
+    let is_near = |mentions: &dyn Fn(&str) -> bool| sign.near.is_empty() || sign.near.iter().any(|it| mentions(it));
+    let files = needs::script_files(work, scene).into_iter().filter(|file| is_near(&|text| file.mentions(text)));
+    let (files, code): (Vec<_>, _) = (files.map(|it| it.id).collect(), needs::job_code(work));
+    let is_in_job = is_near(&|text| code.contains(text));
     // A launcher such as `conda run` may stand in front.
     let is_named = |it: Command<'a>| sign.is.iter().any(|name| it.is(work.cx.contract, name) || it.has_argument(name));
     let world = work.cx.literal_world();

@@ -68,7 +68,7 @@ pub(super) fn unwrap<'a>(
         replace(work, command, &all, container.as_ref())?;
     }
     let speaks_of_docker = |line: &str| line.trim_start().starts_with('#') && line.to_lowercase().contains("docker");
-    if !all.is_empty() && needs::job_text(work).lines().any(speaks_of_docker) {
+    if !all.is_empty() && work.cx.text_at(work.job.node.span()).lines().any(speaks_of_docker) {
         work.remarks.push("its comments still speak of Docker".to_owned());
     }
     let last = all.iter().rfind(|it| matches!(it.phrase, "docker run" | "docker exec"));
@@ -142,8 +142,7 @@ fn review_surroundings<'a>(work: &mut Work<'a>, last: &Step<'a>) -> Progress {
             "a pod pulls its image before the login; if it is private, give `container` its `credentials`".to_owned(),
         );
     }
-    let script = last.run.map(|run| run.text).unwrap_or_default();
-    let kept_out = last.env.into_iter().flat_map(Node::entries).map(|it| it.key.text).filter(|it| !script.contains(it));
+    let kept_out = last.env.into_iter().flat_map(Node::entries).map(|it| it.key.text).filter(|it| !last.mentions(it));
     if let Some(names) = Some(kept_out.collect::<Vec<_>>().join("`, `")).filter(|it| !it.is_empty()) {
         work.remarks.push(format!("the command that Docker ran now also gets `{names}`"));
     }
