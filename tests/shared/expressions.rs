@@ -2,7 +2,7 @@
 
 use osdc_flow::eval::{Evaluator, Scope};
 use osdc_flow::{Data, Member, Truth, Value};
-use osdc_syntax::expr::{self, Expr, Name, Status};
+use osdc_syntax::expr::{self, Expr, Name, StatusCheck};
 use osdc_syntax::yaml::{self, Scalar};
 use osdc_syntax::{Arena, Arenas, FileId};
 use serde_json::{Value as Json, json};
@@ -32,7 +32,7 @@ impl<'a> Scope<'a> for Contexts<'a> {
         panic!("nothing is unknown in {}", scalar.text)
     }
 
-    fn status(&mut self, _: Status) -> Truth {
+    fn status(&mut self, _: StatusCheck) -> Truth {
         Truth::Maybe
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use osdc_graph::Position;
 use osdc_graph::schema::{ACTION, Shape, WORKFLOW};
-use osdc_syntax::expr::{Function, Status};
+use osdc_syntax::expr::{Function, StatusCheck};
 use serde_json::Value;
 
 use crate::shared;
@@ -43,7 +43,8 @@ fn ours(shape: &'static Shape, path: &str, position: Option<Position>, facts: &m
         Shape::Condition => vec!["text".to_owned()],
         plain => vec![format!("{plain:?}").to_lowercase()],
     };
-    let functions = [Status::Always, Status::Cancelled, Status::Failure, Status::Success].map(Function::Status);
+    let functions =
+        [StatusCheck::Always, StatusCheck::Cancelled, StatusCheck::Failure, StatusCheck::Success].map(Function::Status);
     let usable = position.into_iter().flat_map(|position| {
         let allowed = functions.into_iter().chain([Function::HashFiles]).filter(move |it| position.allows(*it, 0));
         position.contexts().iter().copied().chain(allowed.map(Function::name))
