@@ -18,7 +18,6 @@ use crate::words::WordCounts;
 
 /// It is made before any rule sees the plan, so it is the same whichever thread asks for it first.
 pub struct Digest {
-    pub file: FileId,
     /// By job index.
     pub jobs: Vec<JobDigest>,
     /// Each label that a build looks up in the mapping, with one row that has it.
@@ -97,7 +96,6 @@ impl Digest {
             unknown_runner: unknown_runner(plan, job).filter(|_| cx.declared_labels(job).is_empty()),
         };
         Self {
-            file: plan.workflow.file,
             jobs: plan.workflow.jobs.iter().map(job).collect(),
             mapped_labels: Some(mapped_labels(plan))
                 .filter(|all| !all.is_empty() && cx.shared().has_mapper)

@@ -30,7 +30,7 @@ mod stray_variables;
 mod supply;
 mod targets;
 pub mod tree;
-mod words;
+pub mod words;
 mod written_actions;
 
 pub use config::Config;

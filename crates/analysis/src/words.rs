@@ -47,17 +47,21 @@ impl<'a> Context<'a> {
 }
 
 fn words_of<'a>(file: &'a File<'a>) -> WordCounts {
-    let (mut words, mut scripts) = (WordCounts::default(), BTreeSet::new());
-    for script in file.steps().filter_map(Step::script) {
-        script.code().for_each(|code| words.add(code));
+    let mut words = WordCounts::default();
+    file.root().inspect(|root| each_value(*root, file.steps(), |text| words.add(text)));
+    words
+}
+
+/// Visits the values under a node. Of the scripts of `steps`, which are among them, it visits only the code.
+pub fn each_value<'a>(node: Node<'a>, steps: impl IntoIterator<Item = &'a Step<'a>>, mut visit: impl FnMut(&str)) {
+    let mut scripts = BTreeSet::new();
+    for script in steps.into_iter().filter_map(Step::script) {
+        script.code().for_each(&mut visit);
         scripts.insert(script.scalar.span);
     }
-    if let Some(root) = file.root() {
-        root.each_scalar(&mut |scalar| {
-            if !scripts.contains(&scalar.span) {
-                words.add(scalar.text);
-            }
-        });
-    }
-    words
+    node.each_scalar(&mut |scalar| {
+        if !scripts.contains(&scalar.span) {
+            visit(scalar.text);
+        }
+    });
 }

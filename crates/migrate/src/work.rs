@@ -1,5 +1,6 @@
 //! The edits that move one job, gathered so that they are made all together or not at all.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use osdc_analysis::{Context, edits};
@@ -42,6 +43,7 @@ pub(crate) struct Work<'a> {
     /// Sets of jobs, by their ids, that must all move if this one does.
     pub companions: Vec<Rc<[Span]>>,
     pub stop: Option<Stop>,
+    code: OnceCell<String>,
 }
 
 impl<'a> Work<'a> {
@@ -63,6 +65,7 @@ impl<'a> Work<'a> {
             remarks: Vec::new(),
             companions: Vec::new(),
             stop: None,
+            code: OnceCell::new(),
         };
         work.stop = task(&mut work).err();
         work
@@ -70,6 +73,11 @@ impl<'a> Work<'a> {
 
     pub fn key(&self) -> JobKey {
         JobKey::at(&self.cx, self.job.id.span)
+    }
+
+    /// The job as it is written, without its comments.
+    pub fn code(&self) -> &str {
+        self.code.get_or_init(|| self.cx.code_of(self.job.node))
     }
 
     pub fn editor(&self) -> Editor<'a, 'a> {

@@ -1,7 +1,7 @@
 //! A whole file before and after its fixes.
 
 use similar::udiff::UnifiedHunkHeader;
-use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
+use similar::{Algorithm, ChangeTag, DiffOp, capture_diff_slices, group_diff_ops};
 
 use crate::escape;
 
@@ -33,11 +33,17 @@ impl Rewrite {
     }
 }
 
-/// Lines end where git ends them, so a lone carriage return is a part of one.
-fn hunks(before: &str, after: &str) -> String {
+/// The lines of both texts, and the way from one to the other. As for git, a lone carriage return ends no line.
+fn compare<'t>(before: &'t str, after: &'t str) -> ([Vec<&'t str>; 2], Vec<DiffOp>) {
     let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let parts = capture_diff_slices(Algorithm::Myers, &old, &new);
+    ([old, new], parts)
+}
+
+fn hunks(before: &str, after: &str) -> String {
+    let ([old, new], parts) = compare(before, after);
     let mut text = String::new();
-    for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
+    for hunk in group_diff_ops(parts, CONTEXT_LINES) {
         text += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
         for change in hunk.iter().flat_map(|part| part.iter_changes(&old, &new)) {
             text += &format!("{}{}", change.tag(), change.value());
@@ -51,8 +57,7 @@ fn hunks(before: &str, after: &str) -> String {
 
 /// Each line that is added or removed, with the sign that a diff gives it.
 pub(crate) fn changed_lines<'t>(before: &'t str, after: &'t str) -> Vec<(ChangeTag, &'t str)> {
-    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let parts = capture_diff_slices(Algorithm::Myers, &old, &new);
+    let ([old, new], parts) = compare(before, after);
     let changes = parts.iter().flat_map(|part| part.iter_changes(&old, &new));
     changes.map(|change| (change.tag(), change.value())).filter(|(tag, _)| *tag != ChangeTag::Equal).collect()
 }

@@ -43,7 +43,7 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str)
     for folder in &work.cx.contract.migration.steps.host_folders {
         let names_it = |word: &&Word| needs::names_folder(word.prefix(), folder);
         let file = files.iter().find(|file| file.script().words().iter().any(names_it));
-        let own = needs::names_folder(&needs::job_code(work), folder).then(|| "it".to_owned());
+        let own = needs::names_folder(work.code(), folder).then(|| "it".to_owned());
         let who = own.or_else(|| file.map(|file| format!("`{}`", file.path)));
         work.gaps.extend(who.map(|who| format!("{who} names `{folder}`, which a pod does not have")));
     }

@@ -173,11 +173,6 @@ pub(super) fn tries_changes_to<'a>(work: &Work<'a>, uses: &Uses<'a>) -> bool {
     uses.is_relative() && watched.any(|pattern| pattern.text.starts_with(uses.name.trim_start_matches("./")))
 }
 
-/// The job as it is written, without its comments.
-pub(super) fn job_code(work: &Work<'_>) -> String {
-    work.cx.code_of(work.job.node)
-}
-
 /// Names the file of a deed that is not written in the job itself.
 pub(super) fn whereabouts<T>(work: &Work<'_>, deed: &LocatedAct<'_, T>) -> String {
     match work.cx.file_at(deed.locus.span) {

@@ -101,9 +101,9 @@ fn review_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) {
     let mut clashes: Vec<_> = needs::commands(work, scene, clash).iter().map(|it| it.value).collect();
     clashes.dedup();
     work.gaps.extend(clashes.into_iter().map(|it| format!("{it} in the virtual environment of `setup-uv`")));
-    let (code, files) = (needs::job_code(work), needs::script_files(work, scene));
+    let files = needs::script_files(work, scene);
     for name in &work.cx.contract.migration.steps.python_variables {
-        if code.contains(name) || files.iter().any(|file| file.mentions(name)) {
+        if work.code().contains(name) || files.iter().any(|file| file.mentions(name)) {
             work.gaps.push(format!("it uses `{name}`, which does not lead to the Python of `setup-uv`"));
         }
     }

@@ -49,7 +49,7 @@ fn is_wanted<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, setting: &Setting) -> b
         })
     };
     let is_own_choice = work.workflow.env().is_some_and(|env| env.get(&setting.variable).is_some())
-        || needs::job_code(work).contains(&setting.variable);
+        || work.code().contains(&setting.variable);
     scene.lessons.finding(work.key(), &setting.rule).is_some()
         || setting.needs.iter().any(is_met_by_it)
         || !is_own_choice && setting.signs.iter().any(|sign| signs::is_seen(work, scene, sign, counts))

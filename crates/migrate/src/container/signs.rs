@@ -21,8 +21,8 @@ pub(super) fn is_seen<'a>(
 ) -> bool {
     let is_near = |mentions: &dyn Fn(&str) -> bool| sign.near.is_empty() || sign.near.iter().any(|it| mentions(it));
     let files = needs::script_files(work, scene).into_iter().filter(|file| is_near(&|text| file.mentions(text)));
-    let (files, code): (Vec<_>, _) = (files.map(|it| it.id).collect(), needs::job_code(work));
-    let is_in_job = is_near(&|text| code.contains(text));
+    let files: Vec<_> = files.map(|it| it.id).collect();
+    let is_in_job = is_near(&|text| work.code().contains(text));
     // A launcher such as `conda run` may stand in front.
     let is_named = |it: Command<'a>| sign.is.iter().any(|name| it.is(work.cx.contract, name) || it.has_argument(name));
     let world = work.cx.literal_world();

@@ -3,9 +3,10 @@ use std::collections::BTreeSet;
 use osdc_analysis::Context;
 use osdc_analysis::evidence::{Evidence, key_span};
 use osdc_analysis::job::{Fault, JobRuns, jobs, reads_checkout};
+use osdc_analysis::words::each_value;
 use osdc_contract::{Family, Need, RunnerFact};
 use osdc_fleet::Arch;
-use osdc_flow::{Act, Engine, GitUse, Plan, Run};
+use osdc_flow::{Act, Engine, GitUse, Leg, Plan, Run};
 use osdc_graph::Runtime;
 use osdc_report::{Finding, Severity};
 use osdc_steps::{Kind, Verb};
@@ -41,13 +42,12 @@ fn runs_node(job: &JobRuns<'_, '_>) -> bool {
 
 /// A Node.js that is mounted or linked over the runner's may do with any C library.
 fn brings_own_node(job: &JobRuns<'_, '_>) -> bool {
-    let (workflow, job, folder) = (job.leg().frame.workflow, job.leg().job, "/__e");
-    let is_script = |span| job.steps.iter().any(|step| step.run.is_some_and(|run| run.span == span));
-    let mut is_in_setting = false;
-    for node in [Some(job.node), workflow.env()].into_iter().flatten() {
-        node.each_scalar(&mut |scalar| is_in_setting |= scalar.text.contains(folder) && !is_script(scalar.span));
+    let Leg { frame, job, .. } = job.leg();
+    let mut is_named = false;
+    for node in [Some(job.node), frame.workflow.env()].into_iter().flatten() {
+        each_value(node, &job.steps, |text| is_named |= text.contains("/__e"));
     }
-    is_in_setting || job.steps.iter().any(|step| step.mentions(folder))
+    is_named
 }
 
 fn before_any_step<'a>(job: &JobRuns<'_, 'a>, run: &Run<'a>) -> Option<Finding> {
