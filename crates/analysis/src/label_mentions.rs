@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use osdc_fleet::{Fleet, is_osdc_name};
 use osdc_graph::{Job, Origin, Presence, Role, Workflow, normalize};
-use osdc_syntax::{FileId, Span};
+use osdc_syntax::{FileId, Span, comments};
 
 use crate::Context;
 
@@ -111,7 +111,7 @@ impl<'a> Context<'a> {
         let is_in_label = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
         let may_be_label = |word: &&str| word.len() > 8 && MARKS.iter().any(|mark| word.contains(mark));
         let has_mark = |line: &&str| MARKS.iter().any(|mark| line.contains(mark));
-        let lines = text.lines().filter(has_mark).filter(|line| !line.trim_start().starts_with('#'));
+        let lines = text.lines().filter(has_mark).flat_map(comments::code);
         for word in lines.flat_map(|line| line.split(|it| !is_in_label(it))).filter(may_be_label) {
             let start = span.start as usize + (word.as_ptr().addr() - text.as_ptr().addr());
             let label = if is_osdc_name(word) { self.catalogue.usual_label(word) } else { word.to_lowercase() };

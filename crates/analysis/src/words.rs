@@ -53,7 +53,7 @@ fn words_of<'a>(file: &'a File<'a>) -> WordCounts {
 }
 
 /// Visits the values under a node. Of the scripts of `steps`, which are among them, it visits only the code.
-pub fn each_value<'a>(node: Node<'a>, steps: impl IntoIterator<Item = &'a Step<'a>>, mut visit: impl FnMut(&str)) {
+pub fn each_value<'a>(node: Node<'a>, steps: impl IntoIterator<Item = &'a Step<'a>>, mut visit: impl FnMut(&'a str)) {
     let mut scripts = BTreeSet::new();
     for script in steps.into_iter().filter_map(Step::script) {
         script.code().for_each(&mut visit);

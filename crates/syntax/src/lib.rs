@@ -3,6 +3,7 @@
 //! Nothing here knows what a job is.
 
 mod arena;
+pub mod comments;
 pub mod edit;
 pub mod expr;
 mod memo;

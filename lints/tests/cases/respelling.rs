@@ -126,6 +126,17 @@ fn comment_scripts(value: &mut Value, comment: &str) {
     }
 }
 
+/// Ends a script with a comment of its own language.
+fn comment_program(path: &str, text: &mut String) {
+    let (start, end) = match path.rsplit('.').next() {
+        Some("sh") => ("#", ""),
+        Some("py") => ("# UNSIGNED\n\"\"\"", "\"\"\""),
+        Some("js") => ("//", ""),
+        _ => return,
+    };
+    text.push_str(&format!("\n{start} {LOADED_WORDS} HF_HOME which( cpu_count() {end}\n"));
+}
+
 fn move_input_into_env(step: &mut Mapping) {
     if step.contains_key("env") {
         return;
@@ -165,6 +176,7 @@ fn another_spelling_gives_the_same_findings() {
                 for (_, text) in other.files.iter_mut().filter(|(path, _)| is_read_by_github(path)) {
                     *text = respeller.file(text).unwrap_or_else(|| text.clone());
                 }
+                other.files.iter_mut().for_each(|(path, text)| comment_program(path, text));
                 let found = findings(rule, &other);
                 if found != expected {
                     let (lost, new) = (&expected - &found, &found - &expected);

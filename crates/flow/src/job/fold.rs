@@ -37,7 +37,7 @@ pub(crate) struct Folds<'a> {
     pub(super) shell_steps: FxHashMap<Span, &'a [ShellStep<'a>]>,
     pub(super) unread_exporters: FxHashMap<Span, &'a [(usize, &'a str)]>,
     /// By the process, the address of its effect, and the text.
-    pub(super) files_with_text: Shared<(ProcessId, usize, &'a str), bool>,
+    pub(super) code_with_text: Shared<(ProcessId, usize, &'a str), bool>,
     /// By the position of the step.
     pub(super) checkouts: Shared<usize, CheckoutOutcome<'a>>,
     pub(super) processes: Processes<'a>,

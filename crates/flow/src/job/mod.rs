@@ -22,6 +22,7 @@ mod lists;
 mod locus;
 mod lookups;
 mod needs;
+mod other_languages;
 mod outputs;
 mod process;
 mod programs;

@@ -1,12 +1,12 @@
 //! A job's variables: from `env` blocks, from `GITHUB_ENV`, from the container and from the runner.
 
-use osdc_graph::{Origin, ScriptText};
+use osdc_graph::Origin;
 use osdc_steps::{Kind, Verb};
 use osdc_syntax::TextRange;
 use osdc_syntax::expr::Name;
 use osdc_syntax::yaml::{Entry, Node};
 
-use super::{Act, Location, Process, StepShell};
+use super::{Act, Location, Process};
 use crate::site::Site;
 use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Piece, Root, Source, StepPath, Text, Truth, Value};
 
@@ -198,47 +198,6 @@ impl<'a> Engine<'a> {
         exporters.into_iter().any(hides_it) || self.is_named_by_unread_step(site, name)
     }
 
-    /// A step that is not shell, such as PowerShell or JavaScript, is taken to set the variables that it names.
-    fn is_named_by_unread_step(&mut self, site: Site<'a>, name: &str) -> bool {
-        let Some(job) = site.job.filter(|_| site.position > 0) else { return false };
-        let sets = |text: &str| text.match_indices(name).any(|(at, _)| text[at + name.len()..].starts_with(['=', '<']));
-        let exports = |text: &str| text.contains("exportVariable") && text.contains(name);
-        let scripts = self.unread_exporters(site.frame.workflow, job).iter().take_while(|(at, _)| *at < site.position);
-        scripts.into_iter().any(|(_, text)| sets(text) || exports(text))
-    }
-
-    /// The texts that may export variables and that are not understood, each with the position of its step.
-    fn unread_exporters(
-        &mut self,
-        workflow: &'a osdc_graph::Workflow<'a>,
-        job: &'a osdc_graph::Job<'a>,
-    ) -> &'a [(usize, &'a str)] {
-        if let Some(known) = self.folds.unread_exporters.get(&job.id.span) {
-            return known;
-        }
-        let (lowered, mut found) = (self.shell_steps(workflow, job), Vec::new());
-        for path in self.steps(job) {
-            let own = lowered
-                .binary_search_by_key(&path.position, |step| step.blind.step.position)
-                .map(|at| lowered[at].blind);
-            // A script that names the file and is seen to write nothing there may do so in a trap, or after `exec`.
-            let is_understood = own.is_ok_and(|it| {
-                let exports = &it.summary.exports;
-                exports.hidden.is_empty() && !exports.named.is_empty() && !it.summary.names_exports
-            });
-            let is_unread = !is_understood && path.step.mentions("GITHUB_ENV");
-            let script = is_unread.then(|| path.step.script()).flatten().into_iter().flat_map(ScriptText::code);
-            let settings = [path.step.with, path.step.env].into_iter().flatten().flat_map(Node::entries);
-            let code = settings
-                .filter_map(|it| it.value.text())
-                .filter(|it| path.step.run.is_none() && it.contains("exportVariable"));
-            found.extend(script.chain(code).map(|text| (path.position, text)));
-        }
-        let found = self.arena.slice(&found);
-        self.folds.unread_exporters.insert(job.id.span, found);
-        found
-    }
-
     /// Whether the act gets a variable of this name, or may get it from something earlier that cannot be seen into.
     pub fn may_get_variable(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
         let anything = Verb::MayProvide.of(Kind::Variable);
@@ -246,48 +205,6 @@ impl<'a> Engine<'a> {
             || self.steps(leg.job).iter().take(act.step.position).any(|path| path.topics.has(anything))
             || self.may_follow(leg, act, anything)
             || self.may_export_unseen(leg, act)
-    }
-
-    /// Whether a program in another language that an earlier step runs names `GITHUB_ENV`. It may then set anything.
-    pub fn may_export_unseen(&mut self, leg: Leg<'a>, act: Act<'a>) -> bool {
-        let lowered = self.fold(leg).processes.iter().take_while(|it| it.step.position < act.step.position);
-        lowered.into_iter().any(|it| it.summary.names_exports)
-            || self.other_language_names(leg, Act::of(act.step), "GITHUB_ENV")
-    }
-
-    /// Whether the job has run a step or a file that is not shell, and that holds `text`.
-    pub(super) fn other_language_names(&mut self, leg: Leg<'a>, act: Act<'a>, text: &'a str) -> bool {
-        let is_other_language = |path: &&&StepPath<'a>| !StepShell::as_written(leg.job, path).may_be_posix();
-        let mut steps = self.steps(leg.job).iter().take(act.step.position).filter(is_other_language);
-        if steps.any(|path| path.step.mentions(text)) {
-            return true;
-        }
-        self.before(leg, act, Verb::Needs.of(Kind::Path)).any(|earlier| {
-            earlier.runs_file()
-                && self.may_run_file_with(leg, earlier, text)
-                && self.runs_file_with(leg, earlier, text)
-                && self.reaches(leg, earlier) != Truth::No
-        })
-    }
-
-    /// Whether the act runs a file that holds `text`, and that is not followed as shell.
-    fn runs_file_with(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
-        !self.is_followed(leg, act) && self.own_file(leg, act).is_some_and(|file| file.text.contains(text))
-    }
-
-    /// The same in any scenario. Every later act asks, and the answer is mostly no, so it is kept.
-    fn may_run_file_with(&mut self, leg: Leg<'a>, act: Act<'a>, text: &'a str) -> bool {
-        let Some((process, effect)) = act.effect else { return false };
-        let key = (process.id, std::ptr::from_ref(effect).addr(), text);
-        self.shared(
-            Site::leg(leg),
-            |engine| &mut engine.folds.files_with_text,
-            key,
-            |engine| {
-                let cases = engine.explore(process.scenario, |engine| engine.runs_file_with(leg, act, text));
-                cases.is_none_or(|cases| cases.iter().any(|case| case.value))
-            },
-        )
     }
 
     /// The file that an act names, if it is this repository's or a part of the action that runs it.

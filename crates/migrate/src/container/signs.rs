@@ -7,6 +7,7 @@ use osdc_analysis::job::JobRuns;
 use osdc_contract::{Need, Sign};
 use osdc_flow::{Command, Location, Truth};
 use osdc_graph::Origin;
+use osdc_steps::python::Module;
 
 use super::needs;
 use super::scene::Scene;
@@ -74,6 +75,8 @@ fn counting_builds<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> BTreeSet<Strin
         },
     );
     let mut paths = paths.into_inner();
-    paths.retain(|path| work.cx.local_text(path).is_some_and(|text| text.contains("cpu_count()")));
+    let counts =
+        |source: String| source.contains("cpu_count()") && Module::read(&source).mentions(&source, "cpu_count()");
+    paths.retain(|path| work.cx.local_text(path).is_some_and(counts));
     paths
 }

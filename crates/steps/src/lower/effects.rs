@@ -2,6 +2,7 @@
 
 use compact_str::CompactString;
 use osdc_contract::{Installs, Need, Program, UNKNOWN, Usage, Writes};
+use osdc_syntax::comments::code_holds;
 
 use super::commands::Texts;
 use super::state::{ExitStatus, Slot, SlotId};
@@ -90,8 +91,8 @@ impl<'l> Lowering<'l> {
         self.written_paths(id, arguments, texts);
         if self.has_fact(id, |it| it.reads_script) {
             let input = self.summary.terms.masked(context.input);
-            let names_exports = input.contains("GITHUB_ENV") || texts.iter().any(|text| text.contains("GITHUB_ENV"));
-            self.summary.names_exports |= names_exports;
+            let names_exports = |text: &str| code_holds(text, "GITHUB_ENV");
+            self.summary.names_exports |= names_exports(&input) || texts.iter().any(|text| names_exports(text));
         }
         match self.summary.invocation(id).program.clone().as_str() {
             name @ ("cd" | "pushd") => {

@@ -5,9 +5,12 @@
 //! A module is read on its own, and whoever runs it follows its calls and imports.
 
 mod exits;
+mod prose;
 mod walk;
 
 use rustc_hash::FxHashMap;
+
+use self::prose::Prose;
 
 const MAX_BYTES: usize = 256 << 10;
 /// A tree is walked and dropped by recursion, and a level of it can take as little as two bytes of text.
@@ -44,6 +47,7 @@ pub struct Module {
     pub functions: FxHashMap<String, Vec<Deed>>,
     /// Then it has not been read.
     pub is_too_long: bool,
+    prose: Prose,
 }
 
 impl Module {
@@ -54,9 +58,19 @@ impl Module {
         }
         let needed = (1 << 18) + source.len() * STACK_PER_BYTE;
         stacker::maybe_grow(needed, needed, || match ruff_python_parser::parse_module(source) {
-            Ok(module) => walk::module(&module.syntax().body),
+            Ok(module) => Self { prose: Prose::of(&module, source), ..walk::module(&module.syntax().body) },
             Err(_) => Self::default(),
         })
+    }
+
+    /// Whether `source`, which it was read from, holds `text` outside its comments and docstrings.
+    pub fn mentions(&self, source: &str, text: &str) -> bool {
+        source.contains(text) && source.match_indices(text).any(|(at, _)| !self.prose.covers(at))
+    }
+
+    /// All that it does, at its top or in any function.
+    pub fn deeds(&self) -> impl Iterator<Item = &Deed> {
+        self.top.iter().chain(self.functions.values().flatten())
     }
 }
 
@@ -71,6 +85,13 @@ mod tests {
 
     fn call(name: &str) -> DeedKind {
         DeedKind::Calls(name.to_owned(), Vec::new())
+    }
+
+    #[test]
+    fn comments_and_docstrings_mention_nothing() {
+        let mentions = |source: &str| Module::read(source).mentions(source, "KEY");
+        assert!(!mentions("\"\"\"Sets\nKEY.\"\"\"\n# KEY\n# KEY\ndef f():\n  'KEY'\n  g()  # KEY"));
+        assert!(mentions("# KEY\nf('# KEY')\n# KEY"));
     }
 
     #[test]

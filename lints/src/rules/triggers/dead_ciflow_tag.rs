@@ -1,4 +1,5 @@
 use osdc_analysis::Context;
+use osdc_analysis::words::each_value;
 use osdc_graph::{File, Origin, RefKind, Role, Trigger, Workflow};
 use osdc_report::Finding;
 use osdc_syntax::yaml::Scalar;
@@ -79,7 +80,7 @@ fn mentions<'a>(cx: &Context<'a>) -> Vec<&'a str> {
     let is_called = |workflow| cx.project.local_files().flat_map(File::uses).any(|uses| uses.is(workflow));
     let mut found: Vec<&str> = ciflow.read_elsewhere.iter().filter(|it| is_called(it.1)).map(|it| &**it.0).collect();
     for job in cx.project.files().flat_map(File::jobs) {
-        job.node.each_scalar(&mut |scalar| found.extend(scalar.text.contains(&ciflow.prefix).then_some(scalar.text)));
+        each_value(job.node, &job.steps, |text| found.extend(text.contains(&ciflow.prefix).then_some(text)));
     }
     found
 }

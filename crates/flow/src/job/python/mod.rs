@@ -1,5 +1,7 @@
 //! The Python that a command runs. It is read only when a rule asks what that needs.
 
+mod imports;
+mod mentions;
 mod search;
 
 use std::sync::Arc;
@@ -18,11 +20,23 @@ use crate::{Engine, Leg, Text, World};
 pub(crate) struct KnownPython {
     modules: Memo<Arc<Module>, FileId>,
     needs: Memo<Searched, (Need, Certainty, PythonStart)>,
+    mentions: Memo<bool, (String, PythonStart)>,
 }
 
 impl World<'_> {
     fn module(&self, file: &File<'_>) -> Arc<Module> {
         self.caches.python.modules.get(&file.id, || self.caches.kept.module(file.text))
+    }
+
+    /// Whether a Python file, or one that it imports, holds `text` in its code.
+    pub(super) fn python_file_mentions(&self, file: &File<'_>, text: &str) -> bool {
+        let entry = EntryPoint::File(file.path.clone());
+        self.program_mentions(PythonStart { entry, origin: file.origin.clone(), folder: None }, text)
+    }
+
+    fn program_mentions(&self, start: PythonStart, text: &str) -> bool {
+        let key = (text.to_owned(), start);
+        self.caches.python.mentions.get(&key, || mentions::search(self, &key.1, text))
     }
 }
 
@@ -108,6 +122,12 @@ impl<'a> Engine<'a> {
         None
     }
 
+    /// Whether the act runs a module or a text of Python, whose code or imports hold `text`.
+    pub(super) fn python_mentions(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
+        let start = self.python_start(leg, act).filter(|start| !matches!(start.entry, EntryPoint::File(_)));
+        start.is_some_and(|start| self.world.program_mentions(start, text))
+    }
+
     fn leave_python_unchecked(&mut self, act: Act<'a>) {
         self.unchecked
             .insert((act.step.step.head(), "the Python that this step runs is too large or deep to read in full"));
@@ -131,7 +151,7 @@ impl<'a> Engine<'a> {
         if module.is_too_long {
             self.leave_python_unchecked(act);
         }
-        if module.functions.values().flatten().chain(&module.top).any(|deed| deed.action == DeedKind::Exports) {
+        if module.deeds().any(|deed| deed.action == DeedKind::Exports) {
             return None;
         }
         let sure = || module.top.iter().filter(|deed| deed.is_sure);
