@@ -49,19 +49,28 @@ impl<'a> Engine<'a> {
             return None;
         }
         let found = self.python_need(leg, act, need, Certainty::Any).filter(|found| !found.is_sure)?;
-        Some(self.arena.str(&found.what))
+let variables = &act.usage(self.world.contract)?.record.unless_set;
+(!self.is_met(leg, act, need, variables)).then(|| self.arena.str(&found.what))
     }
 
     fn is_code_provided_for(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> bool {
         let usage = act.usage(self.world.contract).filter(|usage| usage.record.code_needs.contains(&need));
-        usage.is_some_and(|usage| self.is_met(leg, act, need, &usage.record.unless_set))
+        usage.is_some_and(|usage| self.is_met_in_sight(leg, act, need, &usage.record.unless_set))
     }
 
     fn is_met(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, variables: &[String]) -> bool {
         match need {
-            Need::Aws | Need::AnyAws => !matches!(self.credentials(leg, act), Credentials::None),
-            _ => variables.iter().any(|name| self.may_set(leg, act, name)) || self.may_be_given(leg, act, need),
-        }
+Need::Aws | Need::AnyAws => !matches!(self.credentials(leg, act), Credentials::None),
+_ => self.is_met_in_sight(leg, act, need, variables) || !variables.is_empty() && self.may_export_unseen(leg, act),
+}
+}
+
+/// The same by the job's YAML and shell alone, which costs less than reading its Python.
+fn is_met_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, variables: &[String]) -> bool {
+match need {
+Need::Aws | Need::AnyAws => !matches!(self.credentials_in_sight(leg, act), Credentials::None),
+_ => variables.iter().any(|name| self.may_set_in_sight(leg, act, name)) || self.may_be_given(leg, act, need),
+}
     }
 
     /// What the act does that has this need, and the variables that would lift it.
@@ -151,14 +160,18 @@ impl<'a> Engine<'a> {
 
     /// Whether the job may have given the variable a value of its own.
     pub fn may_set(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
-        let (site, Variable { text, is_set }) = (Site::leg(leg).at(act.step), self.variable_of(leg, act, name));
+        self.may_set_in_sight(leg, act, name) || self.may_export_unseen(leg, act)
+}
+
+fn may_set_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
+let (site, Variable { text, is_set }) = (Site::leg(leg).at(act.step), self.variable_of(leg, act, name));
         let Some(own) = self.world.contract.pod.variables.get(name) else {
-            return is_set != Truth::No && !text.is_empty() || self.may_export_unseen(leg, act);
+            return is_set != Truth::No && !text.is_empty();
         };
         // Where the pod has a value of its own, it is enough that one path leaves that in place.
         let is_removed = is_set == Truth::No && text.is_empty();
         let is_changed = is_removed || is_set == Truth::Yes && !text.shown().starts_with(own);
-        is_changed || self.may_be_hidden(site, name) || self.may_export_unseen(leg, act)
+        is_changed || self.may_be_hidden(site, name)
     }
 
     pub fn may_be_given(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> bool {
@@ -166,7 +179,17 @@ impl<'a> Engine<'a> {
     }
 
     pub fn credentials(&mut self, leg: Leg<'a>, act: Act<'a>) -> Credentials<'a> {
-        let (aws, steps) = (Kind::Facility(Need::Aws), self.steps(leg.job));
+        let found = self.credentials_in_sight(leg, act);
+let is_open = matches!(found, Credentials::None | Credentials::Optional(_));
+let folder = &self.world.contract.tools.aws_folder;
+if is_open && (self.may_export_unseen(leg, act) || self.other_language_names(leg, act, folder)) {
+return Credentials::Perhaps;
+}
+found
+}
+
+fn credentials_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>) -> Credentials<'a> {
+let (aws, steps) = (Kind::Facility(Need::Aws), self.steps(leg.job));
         // An action may assume a role for itself.
         let is_inside = |path: &&&'a StepPath<'a>| path.upward().any(|it| it.position == act.step.position);
         let own = steps[act.step.position..].iter().take_while(is_inside);
@@ -183,7 +206,7 @@ impl<'a> Engine<'a> {
                 _ => {}
             }
         }
-        let has_keys = self.world.contract.tools.aws_variables.iter().any(|name| self.may_set(leg, act, name));
+        let has_keys = self.world.contract.tools.aws_variables.iter().any(|name| self.may_set_in_sight(leg, act, name));
         let by_shell = [Verb::Provides, Verb::MayProvide].map(|verb| self.before(leg, act, verb.of(aws)));
         // What `eval` sets is gone with its step.
         let lasts =
@@ -193,7 +216,7 @@ impl<'a> Engine<'a> {
         if has_keys
             || signs_in
             || self.image_sets(leg, &self.world.contract.tools.aws_variables)
-            || self.other_language_names(leg, act, &self.world.contract.tools.aws_folder)
+            
         {
             return Credentials::Perhaps;
         }
