@@ -134,6 +134,7 @@ pub struct Program {
     pub adds_arguments: bool,
     pub elevates: bool,
     pub unsets: Vec<String>,
+    pub moves: Vec<String>,
     pub interpreter: Option<String>,
 
     pub needs: Option<Need>,

@@ -6,7 +6,7 @@
 //!
 //! A run gives each atom one of three values. Where it cannot tell, a guard still has a value if both ways agree.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::text::Relation;
 use crate::{TermId, with_stack};
@@ -167,6 +167,22 @@ impl Guards {
 
     pub(crate) fn either(&mut self, a: GuardId, b: GuardId) -> GuardId {
         self.select(a, GuardId::ALWAYS, b)
+    }
+
+    pub(crate) fn implies(&mut self, premise: GuardId, conclusion: GuardId) -> bool {
+        premise == conclusion || self.select(conclusion, GuardId::NEVER, premise) == GuardId::NEVER
+    }
+
+    /// The ranks of the atoms that any of these guards asks.
+    pub(crate) fn atoms_of(&self, guards: &[GuardId]) -> FxHashSet<u32> {
+        let (mut pending, mut seen, mut ranks) = (guards.to_vec(), FxHashSet::default(), FxHashSet::default());
+        while let Some(guard) = pending.pop() {
+            if let Some(node) = self.node(guard).filter(|_| seen.insert(guard)) {
+                ranks.insert(node.rank);
+                pending.extend([node.if_true, node.if_false]);
+            }
+        }
+        ranks
     }
 
     /// A guard that asks less, and agrees with `guard` wherever `context` holds.

@@ -48,6 +48,8 @@ pub struct Invocation {
     pub is_fatal: GuardId,
     /// The script expects that it may fail, as with `|| true`.
     pub is_tolerated: bool,
+    /// It must succeed only in the end, so the script gets over a failure that passes.
+    pub is_last_attempt: bool,
     pub is_elevated: bool,
     /// What it prints goes to the log or to the job's summary.
     pub is_shown: bool,
@@ -154,6 +156,25 @@ impl Summary {
     /// The same as text, with [`osdc_contract::UNKNOWN`] for what is not constant.
     pub fn texts(&self, invocation: &Invocation) -> Vec<String> {
         self.words(invocation).iter().map(|word| self.terms.masked(*word).into_owned()).collect()
+    }
+
+    /// Whether two commands surely have the same words, wrappers, folder and variables.
+    pub(crate) fn are_alike(&self, first: InvocationId, second: InvocationId) -> bool {
+        let are_same = |a: &TermId, b: &TermId| {
+            let (a, b) = (self.terms.parts(a), self.terms.parts(b));
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.terms.are_same(*a, *b))
+        };
+        let variables = |id: InvocationId| {
+            let child = self.children.binary_search_by_key(&id, |it| it.invocation).ok();
+            child.map_or(&self.invocation(id).settings, |at| &self.children[at].environment)
+        };
+        let (a, b) = (self.invocation(first), self.invocation(second));
+        let (own, others) = (self.words(a), self.words(b));
+        own.len() == others.len()
+            && own.iter().zip(others).all(|(a, b)| are_same(a, b))
+            && a.range.start - a.full_range.start == b.range.start - b.full_range.start
+            && (a.folder, a.is_elevated) == (b.folder, b.is_elevated)
+            && variables(first) == variables(second)
     }
 
     pub fn effects(&self, topic: Topic) -> &[Effect] {

@@ -276,7 +276,8 @@ impl<'p, 'a> JobRuns<'p, 'a> {
                 if engine.step_runs(run.leg, act.step) != Truth::Yes {
                     return None;
                 }
-                Some((branches_taken(engine, run, act)?, test(engine, run, act)?))
+                let fault = (branches_taken(engine, run, act)?, test(engine, run, act)?);
+                (!engine.follows_edited_script(run.leg, act)).then_some(fault)
             });
             match found.case {
                 Some(case) => faults.extend(Fault::new(self.plan, run, act, case)),

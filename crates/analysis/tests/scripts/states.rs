@@ -116,3 +116,46 @@ fn a_long_case_takes_the_first_arm_that_matches() {
 fn a_function_may_take_the_name_of_a_builtin() {
     check("echo() { note \"$@\"; }\necho plain", "[plain]");
 }
+
+#[test]
+fn a_computed_name_is_assigned_like_any_other() {
+    check("a=old n=a\ndeclare \"$n\"=new\nnote $a", "[new]");
+    check(
+        "put() { declare -g \"$1=$2\"; local \"$1_own=x\"; }\na_own=kept\nput a $MODE\nnote $a $a_own",
+        "[fast][kept]",
+    );
+    check("export \"on_$MODE=a=b\"\nbash -c 'note $on_fast'", "[a=b]");
+}
+
+#[test]
+fn settings_that_are_loaded_out_of_sight_may_replace_a_default() {
+    for load in ["export $(cat ci.env)", ". ./made.sh", "source <(settings)", "eval \"$(settings)\""] {
+        check(&format!("A=1 B=${{NONE:-2}}\n{load}\nnote $A $B $MODE"), "[?][?][fast]");
+    }
+    check("A=1\n. /etc/os-release\n. venv/bin/activate\neval \"$(ssh-agent)\"\nnote $A", "[1]");
+    check("A_1=1 B=2\nexport \"A_$(date)=3\"\nnote $A_1 $B", "[?][2]");
+    check("pick() { local -n chosen=$1; chosen=2; }\na=1 b=1\npick a\nnote $a $b", "[?][1]");
+}
+
+#[test]
+fn what_eval_cannot_see_may_be_several_words() {
+    check("eval set -- \"$(getopt a: \"$@\")\"\nshift 2\nnote on", "[on]");
+}
+
+#[test]
+fn the_last_trap_for_exit_runs_at_the_end() {
+    check("trap 'note first' EXIT\ntrap 'note $a' INT EXIT\na=late\nnote body\nexit 0", "[body] [late]");
+    check("trap 'note never' EXIT\ntrap - EXIT\ntrap 'note never' ERR\nnote body", "[body]");
+}
+
+#[test]
+fn a_container_is_on_linux() {
+    check("case $(uname -s) in Darwin) note never;; Linux) note $RUNNER_OS;; esac", "[Linux]");
+    check("note $(uname -m)", "[?]");
+}
+
+#[test]
+fn grep_finds_plain_text_in_a_known_value() {
+    check("echo $MODE | grep -q as && note pipe\ngrep -qF slow <<< \"$MODE\" || note string", "[pipe] [string]");
+    check("if echo $MODE | grep -qv as; then note inverse; fi", "?[inverse]");
+}

@@ -32,9 +32,7 @@ fn effects<'a>(plan: &Plan<'a>, leg: Leg<'a>, edited: &[Span]) -> BTreeSet<Strin
         let is_replaced = || {
             plan.ask(act.scenario(), |engine| engine.locus(leg, act)).iter().any(|it| touches(it.value.with_wrappers))
         };
-        all.extend(
-            act.needed_program().filter(|_| edited.is_empty() || !is_replaced()).map(|it| format!("run `{it}`")),
-        );
+        all.extend(act.named_program().filter(|_| edited.is_empty() || !is_replaced()).map(|it| format!("run `{it}`")));
     }
     all
 }

@@ -165,6 +165,7 @@ impl<'a> Scope<'a> for At<'_, 'a> {
             [step, name] if context.is("steps") && name.is("conclusion") => {
                 engine.step_conclusion(site, step.text).unwrap_or(unknown)
             }
+            [name] if context.is("runner") && name.is("os") => engine.runners_system(site).unwrap_or(unknown),
             [_] if context.is("vars") => Value::some_text(&engine.arena, Hole::Other),
             _ => unknown,
         };

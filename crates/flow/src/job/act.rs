@@ -101,6 +101,11 @@ impl<'a> Command<'a> {
         self.with_starters().any(|it| it.invocation().is_tolerated)
     }
 
+    /// A script handles its failure, and gives up only in the end.
+    pub fn is_last_attempt(self) -> bool {
+        self.with_starters().any(|it| it.invocation().is_last_attempt)
+    }
+
     /// Its script may go on, whether it fails or not.
     pub fn is_passed_over(self) -> bool {
         self.invocation().is_fatal != GuardId::ALWAYS
@@ -180,8 +185,8 @@ impl<'a> Act<'a> {
         matches!(self.subject(), Some(Subject::Path(role, _)) if role.is_run())
     }
 
-    /// The program that it needs, if that is its effect.
-    pub fn needed_program(self) -> Option<&'a str> {
+    /// The program that its effect is about.
+    pub fn named_program(self) -> Option<&'a str> {
         match self.effect? {
             (process, Effect { subject: Subject::Program(name), .. }) => process.summary.terms.constant(*name),
             _ => None,

@@ -16,6 +16,7 @@
 mod act;
 mod blanks;
 mod checkouts;
+mod edited;
 mod fold;
 mod kept;
 mod lists;

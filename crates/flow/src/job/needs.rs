@@ -49,8 +49,8 @@ impl<'a> Engine<'a> {
             return None;
         }
         let found = self.python_need(leg, act, need, Certainty::Any).filter(|found| !found.is_sure)?;
-let variables = &act.usage(self.world.contract)?.record.unless_set;
-(!self.is_met(leg, act, need, variables)).then(|| self.arena.str(&found.what))
+        let variables = &act.usage(self.world.contract)?.record.unless_set;
+        (!self.is_met(leg, act, need, variables)).then(|| self.arena.str(&found.what))
     }
 
     fn is_code_provided_for(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> bool {
@@ -60,17 +60,22 @@ let variables = &act.usage(self.world.contract)?.record.unless_set;
 
     fn is_met(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, variables: &[String]) -> bool {
         match need {
-Need::Aws | Need::AnyAws => !matches!(self.credentials(leg, act), Credentials::None),
-_ => self.is_met_in_sight(leg, act, need, variables) || !variables.is_empty() && self.may_export_unseen(leg, act),
-}
-}
+            Need::Aws | Need::AnyAws => !matches!(self.credentials(leg, act), Credentials::None),
+            _ => {
+                self.is_met_in_sight(leg, act, need, variables)
+                    || !variables.is_empty() && self.may_export_unseen(leg, act)
+            }
+        }
+    }
 
-/// The same by the job's YAML and shell alone, which costs less than reading its Python.
-fn is_met_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, variables: &[String]) -> bool {
-match need {
-Need::Aws | Need::AnyAws => !matches!(self.credentials_in_sight(leg, act), Credentials::None),
-_ => variables.iter().any(|name| self.may_set_in_sight(leg, act, name)) || self.may_be_given(leg, act, need),
-}
+    /// The same by the job's YAML and shell alone, which costs less than reading its Python.
+    fn is_met_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, variables: &[String]) -> bool {
+        match need {
+            Need::Aws | Need::AnyAws => !matches!(self.credentials_in_sight(leg, act), Credentials::None),
+            _ => {
+                variables.iter().any(|name| self.may_set_in_sight(leg, act, name)) || self.may_be_given(leg, act, need)
+            }
+        }
     }
 
     /// What the act does that has this need, and the variables that would lift it.
@@ -161,10 +166,10 @@ _ => variables.iter().any(|name| self.may_set_in_sight(leg, act, name)) || self.
     /// Whether the job may have given the variable a value of its own.
     pub fn may_set(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
         self.may_set_in_sight(leg, act, name) || self.may_export_unseen(leg, act)
-}
+    }
 
-fn may_set_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
-let (site, Variable { text, is_set }) = (Site::leg(leg).at(act.step), self.variable_of(leg, act, name));
+    fn may_set_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
+        let (site, Variable { text, is_set }) = (Site::leg(leg).at(act.step), self.variable_of(leg, act, name));
         let Some(own) = self.world.contract.pod.variables.get(name) else {
             return is_set != Truth::No && !text.is_empty();
         };
@@ -180,16 +185,16 @@ let (site, Variable { text, is_set }) = (Site::leg(leg).at(act.step), self.varia
 
     pub fn credentials(&mut self, leg: Leg<'a>, act: Act<'a>) -> Credentials<'a> {
         let found = self.credentials_in_sight(leg, act);
-let is_open = matches!(found, Credentials::None | Credentials::Optional(_));
-let folder = &self.world.contract.tools.aws_folder;
-if is_open && (self.may_export_unseen(leg, act) || self.other_language_names(leg, act, folder)) {
-return Credentials::Perhaps;
-}
-found
-}
+        let is_open = matches!(found, Credentials::None | Credentials::Optional(_));
+        let folder = &self.world.contract.tools.aws_folder;
+        if is_open && (self.may_export_unseen(leg, act) || self.other_language_names(leg, act, folder)) {
+            return Credentials::Perhaps;
+        }
+        found
+    }
 
-fn credentials_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>) -> Credentials<'a> {
-let (aws, steps) = (Kind::Facility(Need::Aws), self.steps(leg.job));
+    fn credentials_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>) -> Credentials<'a> {
+        let (aws, steps) = (Kind::Facility(Need::Aws), self.steps(leg.job));
         // An action may assume a role for itself.
         let is_inside = |path: &&&'a StepPath<'a>| path.upward().any(|it| it.position == act.step.position);
         let own = steps[act.step.position..].iter().take_while(is_inside);
@@ -213,11 +218,7 @@ let (aws, steps) = (Kind::Facility(Need::Aws), self.steps(leg.job));
             |it: &Act<'a>| it.step.position == act.step.position || it.command.is_none_or(|it| it.program() != "eval");
         let mut by_shell = by_shell.into_iter().flatten().filter(|it| it.process().is_some() && lasts(it));
         let signs_in = by_shell.any(|it| self.reaches(leg, it) != Truth::No);
-        if has_keys
-            || signs_in
-            || self.image_sets(leg, &self.world.contract.tools.aws_variables)
-            
-        {
+        if has_keys || signs_in || self.image_sets(leg, &self.world.contract.tools.aws_variables) {
             return Credentials::Perhaps;
         }
         found

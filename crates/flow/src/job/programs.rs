@@ -4,6 +4,7 @@ use osdc_contract::Installs;
 use osdc_steps::{Kind, Subject, Verb};
 
 use super::Act;
+use crate::site::Site;
 use crate::{Engine, Leg, Truth};
 
 impl<'a> Engine<'a> {
@@ -11,6 +12,7 @@ impl<'a> Engine<'a> {
     pub fn may_have_installed(&mut self, leg: Leg<'a>, act: Act<'a>, program: &str) -> bool {
         let mut installs = self.before(leg, act, Verb::MayProvide.of(Kind::Program));
         self.may_have_own_path(leg, act)
+            || self.has_startup_file(Site::leg(leg).at(act.step))
             || installs.any(|it| self.may_install(leg, it, program) && self.reaches(leg, it) != Truth::No)
     }
 
@@ -24,6 +26,7 @@ impl<'a> Engine<'a> {
         let programs = &self.world.contract.programs;
         let installs = match act.subject() {
             Some(Subject::Programs(installs)) => installs,
+            Some(Subject::Program(_)) => return act.named_program() == Some(program),
             _ if act.step.step.run.is_some() && self.shell(leg, act.step).may_be_posix() => Installs::Nothing,
             _ => act.step.facts.get(|it| it.installs).unwrap_or(Installs::Anything),
         };

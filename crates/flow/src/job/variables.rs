@@ -85,6 +85,7 @@ impl<'a> Engine<'a> {
         let root = Root::ALL.into_iter().find(|root| root.variable() == name);
         let field = match name {
             _ if root.is_some() => return root.map(|root| Value::some_text(&self.arena, Hole::Path(root))),
+            "RUNNER_OS" => return self.runners_system(site),
             "CI" | "GITHUB_ACTIONS" => return Some(Value::computed(&self.arena, "true")),
             "GITHUB_EVENT_NAME" | "GITHUB_REF" | "GITHUB_REF_NAME" | "GITHUB_REF_TYPE" | "GITHUB_REPOSITORY" => {
                 &name[7..]
@@ -93,6 +94,23 @@ impl<'a> Engine<'a> {
         };
         let field = Name { text: self.arena.str(field), range: TextRange::default() };
         site.job.map(|_| self.github(self.arena.slice(&[field])))
+    }
+
+    /// Whether bash reads a file of the job's choice before each script, which may define and set anything.
+    pub(super) fn has_startup_file(&mut self, site: Site<'a>) -> bool {
+        self.variable_at(site, "BASH_ENV").is_set == Truth::Yes
+    }
+
+    /// `runner.os`, where a container tells it. Only Linux has those.
+    pub(crate) fn runners_system(&mut self, site: Site<'a>) -> Option<Value<'a>> {
+        let (job, row) =
+            site.job.filter(|job| job.container.is_some() && site.step.or(site.parent).is_some()).zip(site.row)?;
+        let has_container = |engine: &mut Self| {
+            engine
+                .image(Leg { frame: site.frame, job, row })
+                .is_some_and(|image| Value::from(Data::Text(image.name)).truth() == Truth::Yes)
+        };
+        self.unsplit(has_container).then(|| Value::computed(&self.arena, "Linux"))
     }
 
     /// A secret that the caller has named for its script.
@@ -234,6 +252,7 @@ impl<'a> Engine<'a> {
                 && [Kind::Variable, Kind::Program].iter().any(|kind| path.topics.has(Verb::MayProvide.of(*kind)))
         };
         if is_ambient
+            || self.has_startup_file(site)
             || earlier.any(may_export)
             || job.container.is_some_and(|it| it.get("options").is_some_and(sets_variables))
         {

@@ -71,7 +71,7 @@ pub(super) fn provide<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str
 fn taken_from_machine<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str) -> BTreeSet<&'a str> {
     let (contract, image) = (work.cx.contract, work.cx.image(image));
     let is_doubtful = |act: &Act<'a>| {
-        let (Some(program), Some(command)) = (act.needed_program(), act.command) else { return false };
+        let (Some(program), Some(command)) = (act.named_program(), act.command) else { return false };
         // The job's own `sudo` is dropped with the move, where the image is known to have none.
         let is_dropped = program == "sudo" && !command.is_in_file();
         let is_of_machine = contract.programs.has(program, |it| it.usual || it.elevates);
@@ -81,7 +81,7 @@ fn taken_from_machine<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str) -
         job.any_effects(Verb::Needs.of(Kind::Program)).into_iter().filter(is_doubtful).collect()
     };
     let uses = needs::deeds(work, scene, candidates, |engine, run, act| {
-        act.needed_program().filter(|program| !is_brought(work, engine, run, act, program))
+        act.named_program().filter(|program| !is_brought(work, engine, run, act, program))
     });
     // A command that has been unwrapped ran in that image before.
     uses.iter().filter(|deed| !work.has_replaced(deed.locus.span)).map(|deed| deed.value).collect()

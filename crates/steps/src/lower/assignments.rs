@@ -57,23 +57,30 @@ impl Lowering<'_> {
         // `$?` is still that of the command before, and only a substitution gives an assignment a status.
         let has_substitution =
             |it: &Assignment| it.value.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)));
-        let is_local = matches!(scope, Visibility::Local | Visibility::LocalExported) && !self.calls.is_empty();
+
         // The words of a declaration are all expanded before any is assigned.
         let early: SmallVec<[_; 2]> =
             assignments.iter().map(|it| (scope != Visibility::Plain).then(|| self.word(&it.value, context))).collect();
         for (assignment, value) in assignments.iter().zip(early) {
             self.at = assignment.range;
             let value = value.unwrap_or_else(|| self.word(&assignment.value, context));
-            if is_local {
-                self.make_local(&assignment.name);
+            if assignment.update == Update::Refer {
+                self.refer_to(value);
             }
+            self.enter_scope(scope, &assignment.name);
             self.assign(assignment, value);
-            if matches!(scope, Visibility::Exported | Visibility::LocalExported) {
-                self.set_exported(&assignment.name, TermId::ONE);
-            }
         }
         if scope != Visibility::Plain || !assignments.iter().any(has_substitution) {
             self.state.status = ExitStatus::SUCCESS;
+        }
+    }
+
+    pub(super) fn enter_scope(&mut self, scope: Visibility, name: &str) {
+        if matches!(scope, Visibility::Local | Visibility::LocalExported) && !self.calls.is_empty() {
+            self.make_local(name);
+        }
+        if matches!(scope, Visibility::Exported | Visibility::LocalExported) {
+            self.set_exported(name, TermId::ONE);
         }
     }
 
@@ -81,7 +88,7 @@ impl Lowering<'_> {
         let is_array = matches!(assignment.value.parts.as_slice(), [WordPart::Array(_)]);
         let value = match assignment.update {
             Update::Keep => return,
-            Update::Obscure => TermId::UNKNOWN,
+            Update::Obscure | Update::Refer => TermId::UNKNOWN,
             Update::Replace => value,
             // Options that are added one by one, each on its own condition, would double the lists each time.
             Update::Append if is_array && self.is_many_lists(&assignment.name) => {

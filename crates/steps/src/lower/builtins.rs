@@ -19,7 +19,10 @@ impl Lowering<'_> {
                 }
                 ExitStatus::SUCCESS
             }
-            "true" | ":" | "trap" | "alias" | "umask" | "disown" => ExitStatus::SUCCESS,
+            "export" | "declare" | "typeset" | "local" | "readonly" if self.declare_computed(name, arguments) => {
+                ExitStatus::SUCCESS
+            }
+            "true" | ":" | "alias" | "umask" | "disown" => ExitStatus::SUCCESS,
             "false" => ExitStatus::of(GuardId::NEVER),
             "wait" => ExitStatus::PRESUMED,
             "[" | "test" => {

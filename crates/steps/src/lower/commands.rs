@@ -70,7 +70,8 @@ impl Lowering<'_> {
         if self.only_logs(command, outer) {
             return self.state.status = ExitStatus::SUCCESS;
         }
-        let line = self.line(command, outer);
+        let line = self
+            .line(command, Circumstances { is_tolerated: outer.is_tolerated || is_banner(command, outer), ..outer });
         let context = self.redirected(&command.redirects, outer);
         let mut saved = Saved::new();
         for assignment in &command.assignments {
@@ -178,7 +179,9 @@ impl Lowering<'_> {
         if path == "exec" {
             self.forget_files();
         }
-        if !line.is_launched && self.steer(path, &arguments, context) {
+        // `sudo true` asks whether there is a `sudo`.
+        let is_shells_own = !line.is_launched && !(line.is_elevated && path == "true");
+        if is_shells_own && self.steer(path, &arguments, context) {
             return;
         }
         let has_option = arguments.first().is_some_and(|it| self.summary.terms.masked(*it).starts_with('-'));
@@ -300,7 +303,7 @@ impl Lowering<'_> {
             let (name, value) = text.split_once('=').map_or((text.as_str(), None), |(name, value)| (name, Some(value)));
             if by.unsets.iter().any(|option| option == name) {
                 self.lend_variable(value.unwrap_or(&texts[index + 1]), None, &mut saved);
-            } else if self.contract.checkout.folder_options.iter().any(|option| option == name) {
+            } else if by.moves.iter().chain(&self.contract.checkout.folder_options).any(|option| option == name) {
                 saved.push((SlotId::FOLDER, self.get(SlotId::FOLDER)));
                 self.change_folder(None, false);
             } else if value.is_some() && !name.starts_with('-') && !name.contains(UNKNOWN) {
@@ -352,6 +355,7 @@ impl Lowering<'_> {
             reach: self.state.reach,
             is_fatal: if context.is_fatal { crate::GuardId::ALWAYS } else { self.is_on(self.get(SlotId::ERREXIT)) },
             is_tolerated: context.is_tolerated,
+            is_last_attempt: false,
             is_elevated: line.is_elevated,
             is_shown: context.is_shown,
             is_followed: false,
@@ -366,6 +370,12 @@ impl Lowering<'_> {
     }
 }
 
+/// Whether it is an `echo` for people, so that nothing depends on the commands inside its words.
+fn is_banner(command: &SimpleCommand, context: Circumstances) -> bool {
+    let is_for_runner = command.arguments().iter().any(|word| word.prefix().starts_with("::"));
+    command.word(0) == "echo" && context.is_shown && command.redirects.is_empty() && !is_for_runner
+}
+
 /// The name without its folder. Empty if it is not known.
 fn program_of(path: &str) -> &str {
     Some(path.rsplit('/').next().unwrap_or_default()).filter(|name| !name.contains(UNKNOWN)).unwrap_or_default()
@@ -375,6 +385,18 @@ fn program_of(path: &str) -> &str {
 fn is_builtin(name: &str) -> bool {
     matches!(
         name,
-        "echo" | "printf" | "cd" | "pushd" | "pwd" | "source" | "." | "eval" | "export" | "command" | "type" | "time"
+        "echo"
+            | "printf"
+            | "cd"
+            | "pushd"
+            | "pwd"
+            | "source"
+            | "."
+            | "eval"
+            | "export"
+            | "command"
+            | "type"
+            | "time"
+            | "trap"
     )
 }

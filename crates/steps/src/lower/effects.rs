@@ -8,6 +8,7 @@ use super::commands::Texts;
 use super::state::{ExitStatus, Slot, SlotId};
 use super::streams::Sink;
 use super::{Circumstances, Lowering};
+use crate::text::Relation;
 use crate::{Effect, GuardId, InvocationId, PathRole, Subject, Term, TermId, Verb};
 
 impl<'l> Lowering<'l> {
@@ -114,7 +115,7 @@ impl<'l> Lowering<'l> {
             _ if self.fact(id, |it| it.writes) == Some(Writes::Nothing) => {}
             _ => self.hand_over(arguments),
         }
-        let status = self.status(id, texts);
+        let status = self.search_status(id, texts, context.input).unwrap_or_else(|| self.status(id, texts));
         self.print_output(
             id,
             arguments,
@@ -124,13 +125,33 @@ impl<'l> Lowering<'l> {
         self.state.status = status;
     }
 
+    /// That of a `grep` for a plain text in an input that a run may know.
+    fn search_status(&mut self, id: InvocationId, texts: &Texts, input: TermId) -> Option<ExitStatus> {
+        if input == TermId::UNKNOWN || self.summary.invocation(id).program != "grep" {
+            return None;
+        }
+        let (wanted, options) = texts.split_last()?;
+        let is_plain =
+            wanted.chars().all(|it| it.is_ascii_alphanumeric() || "-_/=: ".contains(it)) && !wanted.starts_with('-');
+        let changes_nothing = |option: &CompactString| {
+            option.strip_prefix('-').is_some_and(|flags| flags.chars().all(|it| "qsFE".contains(it)))
+        };
+        if !is_plain || !options.iter().all(changes_nothing) {
+            return None;
+        }
+        let pattern = self.summary.terms.add_text(format!("*{wanted}*"));
+        Some(ExitStatus::of(self.relation(Relation::Matches, input, pattern)))
+    }
+
     fn status(&mut self, id: InvocationId, texts: &Texts) -> ExitStatus {
         use osdc_contract::StatusMeaning::{Answer, Probe, Service};
         let (meaning, reads_system) =
             (self.fact(id, |it| it.status), texts.iter().any(|text| text.starts_with("/etc/")));
         // Trying what needs a service is a way to ask whether that works here.
-        let is_probe =
-            reads_system || matches!(meaning, Some(Probe | Service)) || self.has_fact(id, |it| it.needs.is_some());
+        let is_probe = self.summary.invocation(id).is_elevated
+            || reads_system
+            || matches!(meaning, Some(Probe | Service))
+            || self.has_fact(id, |it| it.needs.is_some());
         match meaning {
             Some(Answer | Probe) => {
                 ExitStatus { is_probe, code: TermId::FAILED, ..ExitStatus::of(self.summary.guards.unknown(is_probe)) }

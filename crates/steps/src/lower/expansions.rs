@@ -86,6 +86,8 @@ impl Lowering<'_> {
             ("#", _) => self.item(arguments, None),
             ("@" | "*", _) => self.joined_words(arguments),
             ("?", _) => self.last_status(),
+            // A script asks for these to learn which shell it has.
+            ("BASH_VERSION" | "ZSH_VERSION", _) => TermId::PROBED,
             ("PWD", _) => self.get(SlotId::FOLDER),
             (
                 "$" | "!" | "-" | "" | "_" | "RANDOM" | "SECONDS" | "LINENO" | "PIPESTATUS" | "BASH_REMATCH" | "OLDPWD",

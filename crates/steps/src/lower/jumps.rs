@@ -49,6 +49,9 @@ impl Lowering<'_> {
     }
 
     fn note_failure(&mut self, guard: GuardId) {
+        if guard != GuardId::NEVER {
+            self.attempts.dead_ends.push(guard);
+        }
         if self.summary.guards.is_open(guard) {
             self.summary.failures.push((self.next_invocation(), guard));
         }

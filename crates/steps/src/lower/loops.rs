@@ -156,6 +156,7 @@ impl Lowering<'_> {
 
     /// The runs that are still in the loop leave it later on, in one of the ways that others have.
     fn end_rounds(&mut self, test: GuardId) {
+        self.attempts.dead_ends.push(self.state.reach);
         if test != GuardId::ALWAYS {
             return;
         }

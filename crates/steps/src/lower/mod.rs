@@ -20,6 +20,7 @@ mod assignments;
 mod branches;
 mod builtins;
 mod commands;
+mod computed;
 mod conditions;
 mod contents;
 mod effects;
@@ -30,9 +31,11 @@ mod loops;
 mod options;
 mod printing;
 mod reading;
+mod retries;
 mod scripts;
 mod state;
 mod streams;
+mod traps;
 mod values;
 mod words;
 
@@ -45,6 +48,7 @@ use osdc_syntax::shell::{Script, Statement};
 use rustc_hash::FxHashMap;
 
 use self::jumps::Waiting;
+use self::retries::Attempts;
 use self::state::{ExitStatus, Slot, Slots, State};
 use self::streams::Sink;
 use crate::{
@@ -94,6 +98,9 @@ struct Lowering<'l> {
     slots: Slots,
     state: State,
     waiting: Waiting,
+    attempts: Attempts,
+    /// The text of each `trap` for `EXIT`, with the command that has set it.
+    traps: Vec<(TermId, InvocationId)>,
     body: Body,
     /// `$0`.
     script_path: TermId,
@@ -153,6 +160,8 @@ pub(crate) fn lower(
         slots: Slots::new(if is_file { TermId::ARGUMENTS } else { TermId::NO_WORDS }),
         state: State::start(),
         waiting: Waiting::default(),
+        attempts: Attempts::default(),
+        traps: Vec::new(),
         body: Body { home: Home::Own, tree, path },
         script_path: path,
         caller: None,
@@ -184,6 +193,8 @@ impl Lowering<'_> {
     fn finish(mut self) -> Summary {
         let exits = std::mem::take(&mut self.waiting.exits);
         self.rejoin(exits);
+        self.settle_attempts();
+        self.run_trap();
         for (slot, term) in self.changed_slots() {
             match slot {
                 Slot::Export(name) => self.summary.exports.named.push((name, term)),

@@ -3,11 +3,11 @@
 use osdc_contract::Writes;
 use osdc_syntax::shell::Matches;
 
-use super::state::SlotId;
+use super::state::{Slot, SlotId};
 use super::streams::Sink;
 use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
-use crate::text::Operator;
+use crate::text::{Operator, Relation};
 use crate::{InvocationId, Term, TermId};
 
 impl Lowering<'_> {
@@ -74,6 +74,13 @@ impl Lowering<'_> {
         }
     }
 
+    /// What `uname` prints.
+    fn system_name(&mut self) -> TermId {
+        let (system, linux) = (self.slot(Slot::Variable("RUNNER_OS".into())), self.summary.terms.add_text("Linux"));
+        let is_linux = self.relation(Relation::Equals, self.slots.initial(system), linux);
+        self.choice(is_linux, linux, TermId::UNKNOWN)
+    }
+
     /// The output of any program but the shell's own.
     pub(super) fn print_output(
         &mut self,
@@ -105,6 +112,7 @@ impl Lowering<'_> {
             }
             _ if is_silent => return,
             ("pwd", []) => folder,
+            ("uname", []) if arguments.iter().all(|option| terms.constant(*option) == Some("-s")) => self.system_name(),
             ("git", _) if asks_for_top => self.summary.terms.add(Term::Top(folder)),
             ("dirname", [path]) => self.summary.terms.add(Term::Parent(*path)),
             ("realpath" | "readlink", [path]) => self.summary.terms.add(Term::Path(folder, *path)),

@@ -12,7 +12,7 @@ use super::{Body, Circumstances, Lowering, WORK_PER_BYTE, read_options};
 use crate::{Child, Home, InvocationId, Options, PathRole, Reason, Subject, Term, TermId, Verb};
 
 /// A program in one of these belongs to the system, and is no script of the job's.
-const SYSTEM_FOLDERS: [&str; 4] = ["/usr/", "/bin/", "/sbin/", "/opt/"];
+const SYSTEM_FOLDERS: [&str; 5] = ["/usr/", "/bin/", "/sbin/", "/opt/", "/etc/"];
 
 impl Lowering<'_> {
     pub(super) fn define(&mut self, name: &str, body: &Arc<Statement>) {
@@ -76,6 +76,7 @@ impl Lowering<'_> {
                 let text = if let [only] = arguments { *only } else { self.joined_words(list) };
                 self.follow_value(text, id, context);
             }
+            "trap" => self.set_trap(id, arguments, texts),
             "source" | "." => {
                 return arguments.first().is_some_and(|file| self.source(id, *file, &arguments[1..], context));
             }
@@ -127,7 +128,7 @@ impl Lowering<'_> {
             self.effect(Verb::Needs, Subject::Path(PathRole::SearchedScript, file), Some(id));
             match self.has_fact(id, |it| it.shell_hook) {
                 true => self.may_do_anything(None),
-                false => self.omit(Reason::NoFile, self.at),
+                false => self.source_unread(file),
             }
             return false;
         };
@@ -136,6 +137,15 @@ impl Lowering<'_> {
             this.in_body(body, Some(id), |this| this.until_return(context, Self::whole_body));
         });
         true
+    }
+
+    /// A file of the system knows nothing of the script's variables, and any other may set them.
+    fn source_unread(&mut self, file: TermId) {
+        self.omit(Reason::NoFile, self.at);
+        let path = self.summary.terms.masked(file);
+        if !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)) {
+            self.forget_settings("");
+        }
     }
 
     /// `bash` or `sh`, with a file, a text or standard input to run.
@@ -231,6 +241,7 @@ impl Lowering<'_> {
         let printer = id.0.checked_sub(1).map(InvocationId).filter(|_| self.summary.invocation(id).program == "eval");
         if printer.is_some_and(|printer| !self.has_fact(printer, |it| it.shell_hook)) {
             self.effect(Verb::MayProvide, Subject::Facility(Need::Aws, None), Some(id));
+            self.forget_settings("");
         }
     }
 

@@ -25,6 +25,8 @@ pub(super) enum Slot {
     File(TermId, CompactString),
     /// What `read` has left of this standard input.
     Unread(TermId),
+    /// The text that runs when the shell exits.
+    Trap,
     /// One of the constants of [`SlotId`].
     Fixed,
 }
@@ -278,12 +280,14 @@ impl Lowering<'_> {
 
     /// The script asks how the last command went, so it may have failed after all.
     pub(super) fn doubt_status(&mut self) {
-        let (status, guards) = (&mut self.state.status, &mut self.summary.guards);
-        if status.is_presumed != GuardId::NEVER {
-            let doubt = guards.unknown(status.is_probe);
-            status.is_success = guards.select(status.is_presumed, doubt, status.is_success);
-            status.is_presumed = GuardId::NEVER;
+        let ExitStatus { is_success, is_presumed, is_probe, .. } = self.state.status;
+        if is_presumed == GuardId::NEVER {
+            return;
         }
+        let doubt = self.summary.guards.unknown(is_probe);
+        self.note_attempt(doubt, is_presumed);
+        self.state.status.is_success = self.summary.guards.select(is_presumed, doubt, is_success);
+        self.state.status.is_presumed = GuardId::NEVER;
     }
 
     /// Runs `task` once for each value that the term may be, where it is that value.

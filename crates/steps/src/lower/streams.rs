@@ -87,7 +87,9 @@ impl Lowering<'_> {
                     let is_fatal = self.is_fatal(own) && is_pipefail == GuardId::ALWAYS;
                     let own =
                         Circumstances { is_fatal, is_exit_fatal: false, sink: Sink::Terminal, is_shown: false, ..own };
-                    input = match self.is_input_followed(next, context) {
+                    input = match self.is_input_followed(next, context)
+                        || is_command(stage, "echo") && is_command(next, "grep")
+                    {
                         true => self.capture(own, run),
                         false => {
                             self.subshell(own, run);
@@ -232,4 +234,8 @@ impl Lowering<'_> {
             Sink::Terminal | Sink::Captured | Sink::File(_) => {}
         }
     }
+}
+
+fn is_command(statement: &Statement, program: &str) -> bool {
+    matches!(statement, Statement::Command(command) if command.program() == program)
 }

@@ -90,6 +90,13 @@ impl Lowering<'_> {
         if let Some(text) = word.bare().filter(|text| text.contains('{') && text.contains('}')) {
             return self.push_braces(text, globs, done);
         }
+        // In text that is run as shell, what is not known may be any number of words.
+        if let ([part], Home::Value(_)) = (word.parts.as_slice(), self.body.home)
+            && word.bare().is_some_and(|text| text.chars().all(|it| it == osdc_contract::UNKNOWN))
+        {
+            let text = self.text_of_part(part, context);
+            return done.push(self.summary.terms.add(Term::Split(text)));
+        }
         if let [part @ WordPart::Literal(..)] = word.parts.as_slice()
             && globs == Globs::Kept
         {

@@ -4,6 +4,7 @@
 //! `boto3.client` and `boto3.client.upload_file`. What stands in a branch, a loop or a `try` with a handler is not sure.
 //! A module is read on its own, and whoever runs it follows its calls and imports.
 
+mod commands;
 mod exits;
 mod prose;
 mod walk;
@@ -65,7 +66,7 @@ impl Module {
 
     /// Whether `source`, which it was read from, holds `text` outside its comments and docstrings.
     pub fn mentions(&self, source: &str, text: &str) -> bool {
-        source.contains(text) && source.match_indices(text).any(|(at, _)| !self.prose.covers(at))
+        source.match_indices(text).any(|(at, _)| !self.prose.covers(at))
     }
 
     /// All that it does, at its top or in any function.
@@ -108,6 +109,22 @@ mod tests {
             Some(DeedKind::Runs("'docker' 'run' \"$unknown\"".to_owned()))
         );
         assert_eq!(runs("import subprocess\nsubprocess.run(['docker', 'ps'])"), None);
+    }
+
+    #[test]
+    fn a_command_is_followed_through_a_variable_and_a_wrapper() {
+        let runs = |source: &str| {
+            sure(&format!("import subprocess\n{source}")).contains(&DeedKind::Runs("'a' 'b'".to_owned()))
+        };
+        let wrapper = "def run(line):\n  print(line)\n  return subprocess.run(line, check=True)\n";
+        assert!(runs("line = ['a', 'b']\nsubprocess.check_call(line)"));
+        assert!(runs(&format!("{wrapper}run(['a', 'b'])")));
+        assert!(!runs(&format!("{}run(['a', 'b'])", wrapper.replace("print(line)", "if dry: return"))));
+        for change in
+            ["line += more", "line.insert(0, 'echo')", "line[0] = 'c'", "if x: line = other", "for line in all: pass"]
+        {
+            assert!(!runs(&format!("line = ['a', 'b']\n{change}\nsubprocess.check_call(line)")), "{change}");
+        }
     }
 
     #[test]

@@ -1,15 +1,15 @@
 //! Goes through a module's tree, and writes down its deeds.
 
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
-use ruff_python_ast::{Expr, ExprCall, ExprContext, InterpolatedStringElement, Stmt, StmtFunctionDef};
+use ruff_python_ast::{Expr, ExprAttribute, ExprCall, ExprContext, ExprSubscript, Stmt, StmtFunctionDef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::commands::{OnFailure, forwarding_call, shell_of, starter, text_of};
 use super::exits::{Flow, asks_for_main, is_suppressing, way_out};
 use super::{Deed, DeedKind, Module, OWN};
 
 /// The parts of a dotted name.
 const MAX_PARTS: usize = 12;
-const UNKNOWN_WORD: &str = "$unknown";
 
 #[derive(Default)]
 struct Walk<'t> {
@@ -21,6 +21,10 @@ struct Walk<'t> {
     pending: Vec<(String, &'t StmtFunctionDef, Option<String>)>,
     /// The functions that may end the program without failing it.
     exiting: FxHashSet<String>,
+    /// The functions that only start their first argument as a command.
+    starters: FxHashMap<String, OnFailure>,
+    /// The variables of this scope that hold a command, each with whether it was surely assigned.
+    commands: FxHashMap<&'t str, (String, bool)>,
     deeds: Vec<Deed>,
     is_in_doubt: bool,
     is_of_main: bool,
@@ -35,6 +39,7 @@ pub(super) fn module(body: &[Stmt]) -> Module {
         walk.locals = Some(parameters.chain(class.map(|class| ("self", format!("{OWN}{class}")))).collect());
         // A decorator may catch what it raises, or never call it.
         (walk.is_in_doubt, walk.is_of_main) = (function.is_async || !function.decorator_list.is_empty(), false);
+        walk.commands.clear();
         walk.visit_body(&function.body);
         module.functions.entry(name).or_insert(std::mem::take(&mut walk.deeds));
     }
@@ -60,6 +65,9 @@ impl<'t> Walk<'t> {
         if function.body.iter().any(|statement| way_out(statement, 0) == Flow::MayExit) {
             self.exiting.insert(format!("{OWN}{name}"));
         }
+        let forwarding = forwarding_call(function).filter(|_| class.is_none());
+        let on_failure = forwarding.and_then(|call| starter(&self.name_of(&call.func, MAX_PARTS)?, call));
+        self.starters.extend(on_failure.map(|it| (format!("{OWN}{name}"), it)));
         self.pending.push((name, function, class));
     }
 
@@ -76,17 +84,20 @@ impl<'t> Walk<'t> {
         }
     }
 
+    fn start(&mut self, call: &ExprCall, on_failure: OnFailure) {
+        let command = match call.arguments.args.first() {
+            Some(Expr::Name(name)) => self.commands.get(name.id.as_str()).cloned(),
+            written => written.and_then(shell_of).map(|shell| (shell, true)),
+        };
+        let Some((shell, is_only_value)) = command else { return };
+        let is_sure = is_only_value && !self.is_in_doubt && on_failure == OnFailure::Raises;
+        self.deeds.push(Deed { action: DeedKind::Runs(shell), is_sure, is_of_main: self.is_of_main });
+    }
+
     fn call(&mut self, call: &ExprCall, name: String) {
         let keywords = || call.arguments.keywords.iter();
-        if let Some(function) = name.strip_prefix("subprocess.").or((name == "os.system").then_some("")) {
-            let is_checked = keywords().any(|it| {
-                it.arg.as_ref().is_some_and(|arg| arg == "check")
-                    && it.value.as_boolean_literal_expr().is_some_and(|it| it.value)
-            });
-            if let Some(shell) = call.arguments.args.first().and_then(shell_of) {
-                let is_sure = !self.is_in_doubt && (is_checked || function.starts_with("check_"));
-                self.deeds.push(Deed { action: DeedKind::Runs(shell), is_sure, is_of_main: self.is_of_main });
-            }
+        if let Some(on_failure) = starter(&name, call).or(self.starters.get(&name).copied()) {
+            self.start(call, on_failure);
         }
         if matches!(name.as_str(), "os.environ.setdefault" | "os.environ.update" | "os.putenv")
             || name.starts_with("dotenv.")
@@ -137,6 +148,9 @@ impl<'t> Visitor<'t> for Walk<'t> {
                 walk_stmt(self, statement);
                 let value = self.name_of(&assignment.value, MAX_PARTS).unwrap_or_default();
                 for target in assignment.targets.iter().filter_map(Expr::as_name_expr) {
+                    self.commands.extend(
+                        shell_of(&assignment.value).map(|shell| (target.id.as_str(), (shell, !self.is_in_doubt))),
+                    );
                     self.bind(target.id.as_str(), value.clone());
                 }
             }
@@ -170,6 +184,11 @@ impl<'t> Visitor<'t> for Walk<'t> {
         }
         match expression {
             Expr::Call(call) => self.name_of(&call.func, MAX_PARTS).into_iter().for_each(|name| self.call(call, name)),
+            Expr::Name(name) if name.ctx != ExprContext::Load => _ = self.commands.remove(name.id.as_str()),
+            // A method or an index may change the list.
+            Expr::Attribute(ExprAttribute { value, .. }) | Expr::Subscript(ExprSubscript { value, .. })
+                if let Some(name) = value.as_name_expr()
+                    && self.commands.remove(name.id.as_str()).is_some() => {}
             Expr::Subscript(item) if self.name_of(&item.value, MAX_PARTS).as_deref() == Some("os.environ") => {
                 match (item.ctx, item.slice.as_string_literal_expr()) {
                     (ExprContext::Load, Some(name)) => self.note(DeedKind::Reads(name.value.to_string())),
@@ -188,34 +207,5 @@ impl<'t> Visitor<'t> for Walk<'t> {
             }
             _ => {}
         }
-    }
-}
-
-fn text_of(expression: &Expr) -> Option<String> {
-    let element = |it: &InterpolatedStringElement| {
-        it.as_literal().map_or(format!("${{{}}}", &UNKNOWN_WORD[1..]), |it| it.value.to_string())
-    };
-    match expression {
-        Expr::StringLiteral(text) => Some(text.value.to_string()),
-        Expr::FString(text) => {
-            let parts = text.value.iter().map(|part| match part {
-                ruff_python_ast::FStringPart::Literal(plain) => plain.value.to_string(),
-                ruff_python_ast::FStringPart::FString(formatted) => formatted.elements.iter().map(element).collect(),
-            });
-            Some(parts.collect())
-        }
-        _ => None,
-    }
-}
-
-fn shell_of(command: &Expr) -> Option<String> {
-    let word = |item: &Expr| match item.as_string_literal_expr() {
-        Some(text) => format!("'{}'", text.value.to_str().replace('\'', "'\\''")),
-        None => format!("\"{UNKNOWN_WORD}\""),
-    };
-    match command {
-        Expr::List(list) => Some(list.elts.iter().map(word).collect::<Vec<_>>().join(" ")),
-        Expr::Tuple(tuple) => Some(tuple.elts.iter().map(word).collect::<Vec<_>>().join(" ")),
-        other => text_of(other),
     }
 }

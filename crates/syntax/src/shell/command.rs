@@ -36,6 +36,8 @@ pub enum Update {
     Keep,
     /// An item of an array is set, or `declare` gives the variable a type. The value is then not followed.
     Obscure,
+    /// `declare -n`: the value is the name of another variable, for which this one then stands.
+    Refer,
 }
 
 #[derive(Debug)]

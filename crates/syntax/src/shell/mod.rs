@@ -115,6 +115,25 @@ pub enum ArmEnd {
     TestNext,
 }
 
+impl Visibility {
+    /// What a builtin with these flags gives its variables. Absent for any other command, and where it sets none.
+    pub fn of(builtin: &str, flags: &str) -> Option<Self> {
+        match builtin {
+            "export" if !flags.contains(['f', 'n', 'p']) => Some(Self::Exported),
+            "readonly" if !flags.contains(['f', 'p']) => Some(Self::Shell),
+            "local" | "declare" | "typeset" if !flags.contains(['f', 'F', 'p']) => {
+                Some(match (flags.contains('g'), flags.contains('x')) {
+                    (true, true) => Self::Exported,
+                    (true, false) => Self::Shell,
+                    (false, true) => Self::LocalExported,
+                    (false, false) => Self::Local,
+                })
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Script {
     /// Parses a scalar as bash, in time that is linear in its length.
     pub fn parse(scalar: &Scalar<'_>) -> Self {

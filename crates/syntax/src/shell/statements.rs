@@ -307,33 +307,26 @@ impl Parser<'_> {
 
 /// `export A=b` and its like are assignments, unless a name is computed or they deal with functions.
 fn declaration(command: SimpleCommand) -> Statement {
+    if Visibility::of(command.word(0), "").is_none() {
+        return Statement::Command(command);
+    }
     let is_option = |word: &Word| word.prefix().starts_with('-');
-    let has_flag = |flags: &str| {
-        let mut options = command.arguments().iter().take_while(|word| is_option(word));
-        options.any(|option| option.prefix().contains(|c| flags.contains(c)))
-    };
-    let scope = match command.word(0) {
-        "export" if !has_flag("fnp") => Visibility::Exported,
-        "readonly" if !has_flag("fp") => Visibility::Shell,
-        "local" | "declare" | "typeset" if !has_flag("fFp") => match (has_flag("g"), has_flag("x")) {
-            (true, true) => Visibility::Exported,
-            (true, false) => Visibility::Shell,
-            (false, true) => Visibility::LocalExported,
-            (false, false) => Visibility::Local,
-        },
-        _ => return Statement::Command(command),
-    };
+    let flags: String = command.arguments().iter().take_while(|word| is_option(word)).map(Word::prefix).collect();
+    let Some(scope) = Visibility::of(command.word(0), &flags) else { return Statement::Command(command) };
     let has_plain_name = |word: &Word| word.literal().is_some() || word.prefix().contains(['=', '[']);
     if !command.arguments().iter().all(has_plain_name) {
         return Statement::Command(command);
     }
-    let is_typed = has_flag("Ailnu");
+    let typed_update = match flags.contains('n') {
+        true => Some(Update::Refer),
+        false => flags.contains(['A', 'i', 'l', 'u']).then_some(Update::Obscure),
+    };
     let name_alone = |word: Word| {
         let value = Word::default().finish(word.range);
         Assignment { name: word.prefix().into(), value, update: Update::Keep, range: word.range }
     };
     let operands = command.words.into_iter().skip(1).filter(|word| !is_option(word));
     let assignments = operands.map(|word| Assignment::of(word).unwrap_or_else(name_alone));
-    let typed = |it: Assignment| if is_typed { Assignment { update: Update::Obscure, ..it } } else { it };
+    let typed = |it: Assignment| Assignment { update: typed_update.unwrap_or(it.update), ..it };
     Statement::Assign(scope, assignments.map(typed).collect())
 }

@@ -6,7 +6,7 @@ use osdc_analysis::job::{Fault, JobRuns, jobs, reads_checkout};
 use osdc_analysis::words::each_value;
 use osdc_contract::{Family, Need, RunnerFact};
 use osdc_fleet::Arch;
-use osdc_flow::{Act, Engine, GitUse, Leg, Plan, Run};
+use osdc_flow::{Act, Command, Engine, GitUse, Leg, Plan, Run};
 use osdc_graph::Runtime;
 use osdc_report::{Finding, Severity};
 use osdc_steps::{Kind, Verb};
@@ -132,20 +132,24 @@ fn commands<'a>(job: &JobRuns<'_, 'a>) -> Vec<Finding> {
     let mut images: Vec<_> = job.runs.iter().filter_map(|run| Some(cx.image_of_steps(run)?.1)).collect();
     images.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
     let may_lack = |program: &str| images.iter().any(|image| image.has(program) == Some(false));
-    let uses = job.effects(Verb::Needs, Kind::Program, |act| act.needed_program().is_some_and(may_lack));
-    let faults = job.faults(uses, |engine, run, act| act.needed_program().filter(|it| lacks(cx, engine, run, act, it)));
+    let uses = job.effects(Verb::Needs, Kind::Program, |act| act.named_program().is_some_and(may_lack));
+    let faults = job.faults(uses, |engine, run, act| act.named_program().filter(|it| lacks(cx, engine, run, act, it)));
     let (mut seen, mut findings) = (BTreeSet::new(), Vec::new());
     for fault in faults.iter().filter(|fault| fault.is_sure) {
         let (program, image) = (fault.value, cx.image_of_steps(fault.run).map_or("", |(name, _)| name));
         if seen.insert((program, image)) {
             let is_wrapper = fault.act.command.is_some_and(|it| it.program() != program);
             let span = if is_wrapper { fault.locus.with_wrappers } else { fault.span() };
-            let finding = Finding::error(span, format!("`{image}` has no `{program}`, and nothing has installed it"));
+            let (severity, consequence) = match fault.act.command.is_some_and(Command::is_passed_over) {
+                true => (Severity::Warning, "the script prints `command not found`, and goes on without it"),
+                false => (Severity::Error, "the step fails with `command not found`"),
+            };
+            let finding =
+                Finding::new(severity, span, format!("`{image}` has no `{program}`, and nothing has installed it"));
             let is_root = cx.image(image).user.is_none();
             let is_elevating = is_root && cx.contract.programs.has(program, |it| it.elevates);
             let help = if is_elevating { "drop it, since the image runs as root" } else { HELP };
-            findings
-                .push(job.in_image(fault, finding.consequence("the step fails with `command not found`").help(help)));
+            findings.push(job.in_image(fault, finding.consequence(consequence).help(help)));
         }
     }
     findings

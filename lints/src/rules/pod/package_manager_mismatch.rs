@@ -8,13 +8,13 @@ use osdc_steps::{Kind, Verb};
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for job in jobs(cx, plan, |run| cx.image_of(run).is_some_and(|image| image.family.is_some())) {
         let Some(job) = job.in_their_image() else { continue };
-        let family_of = |act: Act<'a>| cx.contract.family_of(act.needed_program()?);
+        let family_of = |act: Act<'a>| cx.contract.family_of(act.named_program()?);
         let uses = job.effects(Verb::Needs, Kind::Program, |act| {
             act.command.is_some_and(|it| it.has_fact(cx.contract, |it| it.family.is_some())) && family_of(act).is_some()
         });
         let mut faults = job.faults(uses, |engine, run, act| {
             let own = cx.image_of(run)?.family.filter(|own| Some(*own) != family_of(act))?;
-            engine.is_in_image(run, act).then_some((act.needed_program()?, own, run.image?.name))
+            engine.is_in_image(run, act).then_some((act.named_program()?, own, run.image?.name))
         });
         // A branch may well be chosen by the image. The first use in a script stands for the rest.
         faults.retain(|fault| fault.is_sure);

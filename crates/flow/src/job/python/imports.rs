@@ -10,14 +10,12 @@ use rustc_hash::FxHashSet;
 use super::{EntryPoint, PythonStart};
 use crate::World;
 
-/// Levels of imports, counted anew for each program that is started.
-pub(super) const MAX_IMPORT_DEPTH: usize = 3;
 const MAX_FILES: usize = 120;
 
-/// A module as it runs.
-#[derive(Clone)]
+/// A module as it runs. It is parsed only when its deeds are asked for.
+#[derive(Clone, Copy)]
 pub(super) struct Loaded<'s> {
-    pub module: Arc<Module>,
+    world: &'s World<'s>,
     source: &'s str,
     /// Absent for a text that is no file.
     file: Option<&'s File<'s>>,
@@ -29,14 +27,19 @@ impl Loaded<'_> {
         self.file.map(|file| file.id)
     }
 
+    pub fn module(&self) -> Arc<Module> {
+        self.file.map_or_else(|| self.world.caches.kept.module(self.source), |file| self.world.module(file))
+    }
+
     pub fn mentions(&self, text: &str) -> bool {
-        self.module.mentions(self.source, text)
+        self.source.contains(text) && self.module().mentions(self.source, text)
     }
 }
 
 pub(super) struct Importer<'s> {
     world: &'s World<'s>,
     start: &'s PythonStart,
+    /// Levels of imports, counted anew for each program that is started.
     max_depth: usize,
     /// The folders in which an import is looked for.
     roots: Vec<String>,
@@ -57,9 +60,7 @@ impl<'s> Importer<'s> {
     /// The module that the job's own command runs.
     pub fn main(&mut self) -> Option<Loaded<'s>> {
         let EntryPoint::Text(source) = &self.start.entry else { return self.launch(&self.start.entry) };
-        let module = self.world.caches.kept.module(source);
-        self.is_cut_short |= module.is_too_long;
-        Some(Loaded { module, source, file: None, depth: 0 })
+        Some(Loaded { world: self.world, source, file: None, depth: 0 })
     }
 
     /// The module of the checkout that a command runs.
@@ -114,9 +115,7 @@ impl<'s> Importer<'s> {
             return None;
         }
         self.files.insert(file.id);
-        let module = self.world.module(file);
-        self.is_cut_short |= module.is_too_long;
-        Some(Loaded { module, source: file.text, file: Some(file), depth })
+        Some(Loaded { world: self.world, source: file.text, file: Some(file), depth })
     }
 
     fn is_foreign(&mut self, package: &str) -> bool {

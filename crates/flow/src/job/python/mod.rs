@@ -1,16 +1,17 @@
 //! The Python that a command runs. It is read only when a rule asks what that needs.
 
 mod imports;
-mod mentions;
+
 mod search;
 
 use std::sync::Arc;
 
 use osdc_contract::{Need, UNKNOWN};
 use osdc_graph::{File, Origin, Role};
-use osdc_steps::python::{DeedKind, Module};
+use osdc_steps::python::{Deed, DeedKind, Module};
 use osdc_syntax::{FileId, Memo};
 
+use self::imports::Importer;
 use self::search::Search;
 use super::Act;
 use crate::{Engine, Leg, Text, World};
@@ -36,7 +37,18 @@ impl World<'_> {
 
     fn program_mentions(&self, start: PythonStart, text: &str) -> bool {
         let key = (text.to_owned(), start);
-        self.caches.python.mentions.get(&key, || mentions::search(self, &key.1, text))
+        // A helper that deals with the runner is imported by the script itself, and the next level is many times larger.
+        self.caches.python.mentions.get(&key, || {
+            let mut importer = Importer::new(self, &key.1, 1);
+            let Some(main) = importer.main() else { return false };
+            let imports_it = |deed: &Deed| match &deed.action {
+                DeedKind::Imports(name) => {
+                    importer.resolve(&main, name).is_some_and(|(module, _)| module.mentions(text))
+                }
+                _ => false,
+            };
+            main.mentions(text) || main.module().deeds().any(imports_it)
+        })
     }
 }
 

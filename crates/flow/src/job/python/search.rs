@@ -8,10 +8,11 @@ use osdc_steps::{Kind, Subject, Summary, Verb};
 use osdc_syntax::FileId;
 use rustc_hash::FxHashSet;
 
-use super::imports::{Importer, Loaded, MAX_IMPORT_DEPTH};
+use super::imports::{Importer, Loaded};
 use super::{Certainty, EntryPoint, Found, ProgramForm, PythonStart, Searched, named};
 use crate::World;
 
+const MAX_IMPORT_DEPTH: usize = 3;
 const MAX_COMMANDS: usize = 200;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -109,7 +110,8 @@ impl<'s> Search<'s> {
     }
 
     fn go_through(&mut self, loaded: &Loaded<'s>, part: &ModulePart, is_sure: bool) {
-        let module = loaded.module.clone();
+        let module = loaded.module();
+        self.is_cut_short |= module.is_too_long;
         let deeds = match part {
             ModulePart::Function(name) => module.functions.get(name).map_or(&[][..], Vec::as_slice),
             _ => &module.top,
@@ -128,7 +130,7 @@ impl<'s> Search<'s> {
         if self.looks_everywhere() {
             let mut names: Vec<&String> = module.functions.keys().collect();
             names.sort();
-            names.into_iter().for_each(|name| self.enter(loaded.clone(), ModulePart::Function(name.clone()), false));
+            names.into_iter().for_each(|name| self.enter(*loaded, ModulePart::Function(name.clone()), false));
         }
     }
 
@@ -151,11 +153,11 @@ impl<'s> Search<'s> {
                     return self.note(name, is_sure);
                 }
                 let callee = match name.strip_prefix(OWN) {
-                    Some(own) => Some((loaded.clone(), own.to_owned())),
+                    Some(own) => Some((*loaded, own.to_owned())),
                     None => self.importer.resolve(loaded, name),
                 };
                 if let Some((module, function)) =
-                    callee.filter(|(it, function)| it.module.functions.contains_key(function))
+                    callee.filter(|(it, function)| it.module().functions.contains_key(function))
                 {
                     self.enter(module, ModulePart::Function(function), is_sure);
                 }
