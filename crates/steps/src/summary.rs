@@ -53,6 +53,8 @@ pub struct Invocation {
     pub is_elevated: bool,
     /// What it prints goes to the log or to the job's summary.
     pub is_shown: bool,
+    /// It only supplies a word of an `echo` for people.
+    pub is_in_banner: bool,
     /// It only hands its arguments to a function or to shell, whose own invocations follow it.
     pub is_followed: bool,
     /// The variables that records look at, where the script has changed them.

@@ -89,8 +89,6 @@ struct Traits {
     is_open: bool,
     /// It depends on what the machine has.
     is_probed: bool,
-    /// It is made from the script's own path or folder.
-    is_place: bool,
     /// How many values its choices lead to, up to 255.
     leaves: u8,
 }
@@ -175,10 +173,6 @@ impl Terms {
         self.traits(id).is_probed
     }
 
-    pub(crate) fn is_place(&self, id: TermId) -> bool {
-        self.traits(id).is_place
-    }
-
     pub(crate) fn leaves(&self, id: TermId) -> u8 {
         self.traits(id).leaves
     }
@@ -246,12 +240,11 @@ impl Terms {
         match &term {
             Term::Unset | Term::Unknown | Term::Constant(..) | Term::Function(_) => {}
             Term::Expression(_) | Term::Inherited(_) | Term::ScriptInput | Term::Arguments => traits.is_open = true,
-            Term::StartFolder | Term::OwnPath => (traits.is_open, traits.is_place) = (true, true),
+            Term::StartFolder | Term::OwnPath => traits.is_open = true,
             composite => {
                 for operand in composite.operands() {
                     traits.is_open |= self.is_open(operand);
                     traits.is_probed |= self.is_probed(operand);
-                    traits.is_place |= self.is_place(operand);
                 }
             }
         }
@@ -270,7 +263,7 @@ impl Terms {
         let id = self.add(Term::Choice(guard, then, otherwise));
         let leaves = self.leaves(then).saturating_add(self.leaves(otherwise));
         let own = &mut self.traits[id.0 as usize];
-        *own = Traits { is_open: own.is_open || of.is_open, is_probed: own.is_probed || of.is_probed, leaves, ..*own };
+        *own = Traits { is_open: own.is_open || of.is_open, is_probed: own.is_probed || of.is_probed, leaves };
         id
     }
 

@@ -130,7 +130,7 @@ fn a_computed_name_is_assigned_like_any_other() {
 #[test]
 fn settings_that_are_loaded_out_of_sight_may_replace_a_default() {
     for load in ["export $(cat ci.env)", ". ./made.sh", "source <(settings)", "eval \"$(settings)\""] {
-        check(&format!("A=1 B=${{NONE:-2}}\n{load}\nnote $A $B $MODE"), "[?][?][fast]");
+        check(&format!("A=1 B=${{NONE:-2}} C=$MODE\n{load}\nnote $A $B $C"), "[?][?][fast]");
     }
     check("A=1\n. /etc/os-release\n. venv/bin/activate\neval \"$(ssh-agent)\"\nnote $A", "[1]");
     check("A_1=1 B=2\nexport \"A_$(date)=3\"\nnote $A_1 $B", "[?][2]");

@@ -111,6 +111,11 @@ impl<'a> Command<'a> {
         self.invocation().is_fatal != GuardId::ALWAYS
     }
 
+    /// It only supplies a word of an `echo` for people.
+    pub fn is_in_banner(self) -> bool {
+        self.invocation().is_in_banner
+    }
+
     /// It is tried only where the machine has something.
     pub fn is_probed(self) -> bool {
         self.with_starters().any(|it| it.process.summary.guards.is_probed(it.invocation().reach))

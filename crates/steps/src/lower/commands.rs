@@ -16,7 +16,7 @@ use super::streams::Sink;
 use super::words::Globs;
 use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
-use crate::{Invocation, InvocationId, Subject, Term, TermId, Verb};
+use crate::{GuardId, Invocation, InvocationId, Subject, Term, TermId, Verb};
 
 /// What is left of a command as its wrappers are taken off.
 #[derive(Clone)]
@@ -71,7 +71,7 @@ impl Lowering<'_> {
             return self.state.status = ExitStatus::SUCCESS;
         }
         let line = self
-            .line(command, Circumstances { is_tolerated: outer.is_tolerated || is_banner(command, outer), ..outer });
+            .line(command, Circumstances { is_in_banner: outer.is_in_banner || is_banner(command, outer), ..outer });
         let context = self.redirected(&command.redirects, outer);
         let mut saved = Saved::new();
         for assignment in &command.assignments {
@@ -353,7 +353,12 @@ impl Lowering<'_> {
             usages: reading.usages,
             folder: self.get(SlotId::FOLDER),
             reach: self.state.reach,
-            is_fatal: if context.is_fatal { crate::GuardId::ALWAYS } else { self.is_on(self.get(SlotId::ERREXIT)) },
+            is_fatal: match context {
+                Circumstances { is_in_banner: true, .. } => GuardId::NEVER,
+                Circumstances { is_fatal: true, .. } => GuardId::ALWAYS,
+                _ => self.is_on(self.get(SlotId::ERREXIT)),
+            },
+            is_in_banner: context.is_in_banner,
             is_tolerated: context.is_tolerated,
             is_last_attempt: false,
             is_elevated: line.is_elevated,

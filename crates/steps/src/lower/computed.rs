@@ -76,20 +76,26 @@ impl Lowering<'_> {
         }
     }
 
-    /// Makes unknown the variables of the script whose names start so. Its own place, and what it has found out of the
-    /// machine, are no settings.
+    /// Makes unknown the variables whose names start so, and to which the script has given a default. What it has from its
+    /// arguments, its own place or the machine is not there to be replaced.
     pub(super) fn forget_settings(&mut self, start: &str) {
         self.spend(self.slots.ids().count() / 8);
         for id in self.slots.ids() {
-            let (terms, value) = (&self.summary.terms, self.get(id));
             let is_meant =
                 matches!(self.slots.slot(id), Slot::Variable(name) if name.starts_with(start) && name != "IFS");
-            let is_setting =
-                !terms.is_place(value) && !terms.is_probed(value) && !matches!(terms.get(value), Term::Unknown);
-            if is_meant && is_setting && value != self.slots.initial(id) {
+            if is_meant && self.may_be_default(self.get(id)) {
                 let unknown = self.summary.terms.unknown();
                 self.state.set(id, unknown);
             }
+        }
+    }
+
+    fn may_be_default(&self, value: TermId) -> bool {
+        let terms = &self.summary.terms;
+        match self.as_choice(value) {
+            _ if terms.is_probed(value) => false,
+            Some((_, then, otherwise)) => self.may_be_default(then) || self.may_be_default(otherwise),
+            None => !terms.is_open(value) && !matches!(terms.get(value), Term::Unknown),
         }
     }
 

@@ -85,6 +85,8 @@ struct Circumstances {
     sink: Sink,
     /// Standard output goes to the log or to the job's summary, where only people read it.
     is_shown: bool,
+    /// It only supplies a word of an `echo` for people.
+    is_in_banner: bool,
     /// What standard input holds.
     input: TermId,
     /// The name of the file that it is read from, if any.
@@ -132,6 +134,7 @@ impl Circumstances {
         is_exit_fatal: true,
         sink: Sink::Terminal,
         is_shown: true,
+        is_in_banner: false,
         input: TermId::UNKNOWN,
         input_file: TermId::UNSET,
     };

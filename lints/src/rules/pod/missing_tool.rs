@@ -6,7 +6,7 @@ use osdc_analysis::job::{Fault, JobRuns, jobs, reads_checkout};
 use osdc_analysis::words::each_value;
 use osdc_contract::{Family, Need, RunnerFact};
 use osdc_fleet::Arch;
-use osdc_flow::{Act, Command, Engine, GitUse, Leg, Plan, Run};
+use osdc_flow::{Act, Engine, GitUse, Leg, Plan, Run};
 use osdc_graph::Runtime;
 use osdc_report::{Finding, Severity};
 use osdc_steps::{Kind, Verb};
@@ -126,7 +126,7 @@ fn checkouts<'a>(job: &JobRuns<'_, 'a>) -> impl Iterator<Item = Finding> {
     })
 }
 
-/// The first use of each program stands for the rest.
+/// Of the uses of each program that do the most harm, the first stands for the rest.
 fn commands<'a>(job: &JobRuns<'_, 'a>) -> Vec<Finding> {
     let cx = job.cx;
     let mut images: Vec<_> = job.runs.iter().filter_map(|run| Some(cx.image_of_steps(run)?.1)).collect();
@@ -135,14 +135,19 @@ fn commands<'a>(job: &JobRuns<'_, 'a>) -> Vec<Finding> {
     let uses = job.effects(Verb::Needs, Kind::Program, |act| act.named_program().is_some_and(may_lack));
     let faults = job.faults(uses, |engine, run, act| act.named_program().filter(|it| lacks(cx, engine, run, act, it)));
     let (mut seen, mut findings) = (BTreeSet::new(), Vec::new());
-    for fault in faults.iter().filter(|fault| fault.is_sure) {
+    let mut sure: Vec<_> = faults.iter().filter(|fault| fault.is_sure).collect();
+    sure.sort_by_key(|fault| fault.act.command.map(|it| (it.is_in_banner(), it.is_passed_over())));
+    for fault in sure {
         let (program, image) = (fault.value, cx.image_of_steps(fault.run).map_or("", |(name, _)| name));
         if seen.insert((program, image)) {
             let is_wrapper = fault.act.command.is_some_and(|it| it.program() != program);
             let span = if is_wrapper { fault.locus.with_wrappers } else { fault.span() };
-            let (severity, consequence) = match fault.act.command.is_some_and(Command::is_passed_over) {
-                true => (Severity::Warning, "the script prints `command not found`, and goes on without it"),
-                false => (Severity::Error, "the step fails with `command not found`"),
+            let (severity, consequence) = match fault.act.command {
+                Some(command) if command.is_in_banner() => (Severity::Note, "the line is printed without its output"),
+                Some(command) if command.is_passed_over() => {
+                    (Severity::Warning, "the script prints `command not found`, and goes on without it")
+                }
+                _ => (Severity::Error, "the step fails with `command not found`"),
             };
             let finding =
                 Finding::new(severity, span, format!("`{image}` has no `{program}`, and nothing has installed it"));
