@@ -2,7 +2,7 @@
 
 use osdc_graph::{Job, Origin, Permissions, Project, Step, Target, Uses, Workflow};
 use osdc_syntax::edit::{Edit, Editor, New};
-use osdc_syntax::yaml::{Entry, Node};
+use osdc_syntax::yaml::{Entry, Node, Scalar};
 
 use crate::Context;
 
@@ -98,6 +98,31 @@ pub fn grant<'a>(
             }
         },
     }
+}
+
+/// Whether the checkouts of other repositories before a step have one ref in all runs, as an action's full name must.
+pub fn has_fixed_refs<'a>(cx: &Context<'a>, step: &Step<'a>) -> bool {
+    let file = cx.file_at(step.head());
+    let is_default_only = |name: &str| {
+        let default = file.interface().and_then(|it| it.input(name)?.default?.literal());
+        let mut passed = cx.project.callers_of(file).filter_map(|(_, call)| call.input(name));
+        default.is_some() && passed.all(|entry| entry.value.literal() == default)
+    };
+    let is_fixed = |git_ref: &Scalar<'a>| match git_ref.template().map(|it| it.sole().and_then(|it| it.path())) {
+        None => true,
+        Some(Some([context, name])) if context.is("inputs") => is_default_only(name.text),
+        Some(Some([context, _])) => context.is("env"),
+        Some(_) => false,
+    };
+    let earlier = cx.steps_beside(file, step.head()).into_iter().filter(|it| it.head() < step.head());
+    let is_its_checkout = |checkout: &&Step<'a>| {
+        let folder =
+            checkout.input("path").and_then(|it| it.value.literal()).unwrap_or_default().trim_start_matches("./");
+        checkout.is("checkout")
+            && checkout.input("repository").is_some()
+            && step.uses.as_ref().is_some_and(|it| it.scalar.text.trim_start_matches("./").starts_with(folder))
+    };
+    earlier.filter(is_its_checkout).filter_map(|it| it.input("ref")?.value.scalar()).all(is_fixed)
 }
 
 /// How to name a relative action in full, on its repository's default branch.

@@ -33,6 +33,8 @@ pub struct Setting {
     pub in_script: String,
     pub in_env: Option<String>,
     pub purpose: String,
+    /// A part of the path that the variable leads away from.
+    pub old_place: Option<String>,
     #[serde(default)]
     pub signs: Vec<Sign>,
 }
@@ -101,6 +103,7 @@ pub struct NewSteps {
     pub assume_role: String,
     pub login: String,
     pub host_folders: Vec<String>,
+    pub host_user: String,
     pub local_build: String,
     pub remote_build: String,
     pub remote_build_inputs: Vec<String>,

@@ -153,6 +153,7 @@ pub struct Program {
     pub writes: Option<Writes>,
     pub makes_folder: bool,
     pub removes: bool,
+    pub edits: bool,
     pub only_prints: bool,
     pub silent: bool,
     pub opens_no_path: bool,

@@ -368,7 +368,7 @@ impl<'a> Walk<'a> {
 }
 
 impl<'a> Engine<'a> {
-    fn labels(&mut self, leg: Leg<'a>) -> &'a [Text<'a>] {
+    pub(crate) fn labels(&mut self, leg: Leg<'a>) -> &'a [Text<'a>] {
         let value = leg.job.runs_on.map_or(Value::unknown(Hole::Other), |node| self.evaluate(Site::leg(leg), node));
         let arena = &self.arena;
         let value = match (value.get(arena, "labels"), value.get(arena, "group")) {

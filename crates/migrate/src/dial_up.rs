@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use osdc_analysis::playbook::toolchain::{Tool, Toolchains};
 use osdc_analysis::{Context, edits};
-use osdc_flow::Era;
+use osdc_flow::{Engine, Era, Plan, Scenario};
 use osdc_graph::{Job, Workflow};
 use osdc_syntax::edit::New;
 
@@ -17,12 +17,13 @@ struct Unit<'u, 'a> {
     build: &'a Job<'a>,
     members: Vec<&'a Job<'a>>,
     toolchains: &'u Toolchains<'a>,
+    plan: Option<&'u Plan<'a>>,
     is_opt_in: bool,
     /// The user has named one of its jobs.
     is_named: bool,
 }
 
-pub(crate) fn works<'a>(cx: &Context<'a>, request: &Request<'_>) -> Result<Vec<Work<'a>>, String> {
+pub(crate) fn works<'a>(cx: &Context<'a>, plans: &[Plan<'a>], request: &Request<'_>) -> Result<Vec<Work<'a>>, String> {
     let lane = &cx.names().lane;
     match cx.shared().era {
         Some(Era::DialUp) => {}
@@ -42,6 +43,7 @@ pub(crate) fn works<'a>(cx: &Context<'a>, request: &Request<'_>) -> Result<Vec<W
                 is_named,
                 members,
                 toolchains: &toolchains,
+                plan: plans.iter().find(|plan| plan.workflow.file == workflow.file),
                 is_opt_in: request.playbook == Playbook::OptIn,
             };
             works.extend(unit.members.iter().map(|job| Work::on(cx, workflow, job, |work| unit.migrate(work))));
@@ -134,6 +136,11 @@ impl<'a> Unit<'_, 'a> {
         let determinator = existing.map_or(&*cx.contract.determinator.job, |job| job.id.text);
         let takes_hash = cx.shared().has_hash && work.declares(&cx.names().hash);
         if (takes_hash || !self.is_opt_in) && existing.is_none_or(|existing| !job.needs_directly(existing)) {
+            if existing.is_some_and(|existing| self.starts_without(job, existing)) {
+                return hold(format!(
+                    "`{determinator}` does not start in every run that this job does, and it would have to wait for that"
+                ));
+            }
             work.change(format!("need `{determinator}`"), [edits::add_need(work.editor(), job, determinator)])?;
         }
         // A test's labels come with their prefix from its build.
@@ -171,6 +178,15 @@ impl<'a> Unit<'_, 'a> {
         }
         work.remarks.extend(twins(work));
         Ok(())
+    }
+
+    /// Whether some run starts `job` more surely than `other`.
+    fn starts_without(&self, job: &'a Job<'a>, other: &'a Job<'a>) -> bool {
+        self.plan.is_some_and(|plan| {
+            let root = plan.root();
+            let is_surer = |engine: &mut Engine<'a>| engine.starts(root, job) > engine.starts(root, other);
+            plan.ask(Scenario::default(), is_surer).iter().any(|case| case.value)
+        })
     }
 
     fn pass_toolchain(&self, work: &mut Work<'a>) -> Progress {

@@ -217,7 +217,7 @@ fn works<'a>(
     lessons: &Lessons,
 ) -> Result<Vec<Work<'a>>, String> {
     let mut works = match request.playbook {
-        Playbook::DialUp | Playbook::OptIn => dial_up::works(cx, request)?,
+        Playbook::DialUp | Playbook::OptIn => dial_up::works(cx, plans, request)?,
         Playbook::OsdcOnly => osdc_only::works(cx, plans, request)?,
         Playbook::Container => container::works(cx, plans, request, lessons),
     };

@@ -1,7 +1,7 @@
 //! Where a path of the runner's host gets into a container without being rewritten.
 
 use osdc_contract::Contract;
-use osdc_flow::{Act, Engine, Hole, Root, Run, Source, StepPath, Text};
+use osdc_flow::{Act, Engine, Hole, Root, Run, Source, StepPath, StepShell, Text};
 use osdc_steps::Unwrapped;
 use osdc_syntax::expr::Expr;
 use osdc_syntax::shell::{Script, SimpleCommand, Word, WordPart};
@@ -174,6 +174,11 @@ impl<'p, 'a> JobRuns<'p, 'a> {
             let is_inside = place.range.start > 0 || text.rooted().is_none();
             let usage = script
                 .map_or(is_inside.then_some(Exposure::Value), |script| usage_in(self.cx.contract, script, place))?;
+            // Another language has other ways to read a variable.
+            let is_own_script = path.step.run.is_some_and(|run| run.span == scalar.span);
+            let is_other_language =
+                is_own_script && matches!(engine.shell(run.leg, path), StepShell::Other | StepShell::Unknown);
+            let usage = if is_other_language { Exposure::Script { expands: false } } else { usage };
             Some(HostPathUse { root, place, origin, usage })
         };
         // Most expressions hold no path, and that is quicker to see than whether their step runs.

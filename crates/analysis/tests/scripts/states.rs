@@ -159,3 +159,13 @@ fn grep_finds_plain_text_in_a_known_value() {
     check("echo $MODE | grep -q as && note pipe\ngrep -qF slow <<< \"$MODE\" || note string", "[pipe] [string]");
     check("if echo $MODE | grep -qv as; then note inverse; fi", "?[inverse]");
 }
+
+#[test]
+fn a_pattern_of_files_is_no_known_text() {
+    check("if echo dist/*.whl | grep -q linux; then note built; fi", "?[built]");
+}
+
+#[test]
+fn a_silenced_change_of_folder_is_no_question() {
+    check("cd ci > /dev/null && note there\nnote end", "[there] [end]");
+}

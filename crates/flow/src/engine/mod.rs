@@ -16,6 +16,7 @@ mod sharing;
 mod starts;
 mod steps;
 pub(crate) mod symbols;
+mod system;
 
 use std::collections::BTreeSet;
 use std::ops::Deref;
@@ -97,6 +98,9 @@ enum FrameFact {
 pub(crate) enum StepFact<'a> {
     Runs,
     Folder,
+    /// `runner.os`.
+    System,
+
     Output(&'a str),
     /// An input with named holes, by where its key starts.
     Symbolic(u32),

@@ -180,11 +180,7 @@ impl<'a> Symbols<'_, 'a> {
             return None;
         }
         let label = label.text(self.arena()).known()?;
-        let systems = [("ubuntu-", "Linux"), ("windows-", "Windows"), ("macos-", "macOS")];
-        Some(match systems.iter().find(|(start, _)| path[1].is("os") && label.to_lowercase().starts_with(start)) {
-            Some((_, system)) => Value::computed(self.arena(), system),
-            None => self.named(Hole::Filled, &format!("{} of {label}", dotted(path))),
-        })
+        Some(self.named(Hole::Filled, &format!("{} of {label}", dotted(path))))
     }
 }
 

@@ -91,8 +91,9 @@ impl<'a> Engine<'a> {
             let found = self.python_need(leg, act, need, Certainty::Sure).filter(|found| found.is_sure)?;
             return Some((found.what, &usage.record.unless_set));
         }
-        let (record, has_options) = (usage.record, !usage.record.with.is_empty() || !usage.record.without.is_empty());
-        let arguments = if has_options { self.arguments(leg, act) } else { Vec::new() };
+        let record = usage.record;
+        let has_conditions = [&record.with, &record.without, &record.mentions].iter().any(|words| !words.is_empty());
+        let arguments = if has_conditions { self.arguments(leg, act) } else { Vec::new() };
         let words: Vec<_> = arguments.iter().map(|word| word.shown()).collect();
         // The options of the command that `docker run` starts are not Docker's own.
         let own = match act.command?.has_fact(contract, |it| it.hands_on) {
@@ -102,7 +103,10 @@ impl<'a> Engine<'a> {
         if !record.admits(&words, &words[..own]) {
             return None;
         }
-        let what = match (record.mentions.first(), record.option_in(&words)) {
+        let what = match (
+            record.mentions.iter().find(|it| words.iter().any(|word| word.contains(it.as_str()))),
+            record.option_in(&words),
+        ) {
             (Some(mention), _) => mention.clone(),
             (None, Some(option)) => format!("{} {option}", usage.phrase),
             (None, None) => usage.phrase.to_owned(),
@@ -170,6 +174,9 @@ impl<'a> Engine<'a> {
 
     fn may_set_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>, name: &str) -> bool {
         let (site, Variable { text, is_set }) = (Site::leg(leg).at(act.step), self.variable_of(leg, act, name));
+        if self.startup_file_may_give(site, name) {
+            return true;
+        }
         let Some(own) = self.world.contract.pod.variables.get(name) else {
             return is_set != Truth::No && !text.is_empty();
         };

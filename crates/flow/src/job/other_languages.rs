@@ -48,12 +48,10 @@ impl<'a> Engine<'a> {
         found
     }
 
-    /// Whether code that is not followed may set any variable: a program in another language that an earlier step runs and
-    /// that names `GITHUB_ENV`, or the file that bash starts with.
+    /// Whether a program in another language that an earlier step runs names `GITHUB_ENV`. It may then set anything.
     pub fn may_export_unseen(&mut self, leg: Leg<'a>, act: Act<'a>) -> bool {
         let lowered = self.fold(leg).processes.iter().take_while(|it| it.step.position < act.step.position);
         lowered.into_iter().any(|it| it.summary.names_exports)
-            || self.has_startup_file(Site::leg(leg).at(act.step))
             || self.other_language_names(leg, Act::of(act.step), "GITHUB_ENV")
     }
 

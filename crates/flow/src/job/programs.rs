@@ -12,7 +12,7 @@ impl<'a> Engine<'a> {
     pub fn may_have_installed(&mut self, leg: Leg<'a>, act: Act<'a>, program: &str) -> bool {
         let mut installs = self.before(leg, act, Verb::MayProvide.of(Kind::Program));
         self.may_have_own_path(leg, act)
-            || self.has_startup_file(Site::leg(leg).at(act.step))
+            || self.startup_file_may_give(Site::leg(leg).at(act.step), program)
             || installs.any(|it| self.may_install(leg, it, program) && self.reaches(leg, it) != Truth::No)
     }
 

@@ -96,21 +96,15 @@ impl<'a> Engine<'a> {
         site.job.map(|_| self.github(self.arena.slice(&[field])))
     }
 
-    /// Whether bash reads a file of the job's choice before each script, which may define and set anything.
-    pub(super) fn has_startup_file(&mut self, site: Site<'a>) -> bool {
-        self.variable_at(site, "BASH_ENV").is_set == Truth::Yes
-    }
-
-    /// `runner.os`, where a container tells it. Only Linux has those.
-    pub(crate) fn runners_system(&mut self, site: Site<'a>) -> Option<Value<'a>> {
-        let (job, row) =
-            site.job.filter(|job| job.container.is_some() && site.step.or(site.parent).is_some()).zip(site.row)?;
-        let has_container = |engine: &mut Self| {
-            engine
-                .image(Leg { frame: site.frame, job, row })
-                .is_some_and(|image| Value::from(Data::Text(image.name)).truth() == Truth::Yes)
-        };
-        self.unsplit(has_container).then(|| Value::computed(&self.arena, "Linux"))
+    /// Whether bash reads a file of the job's choice before each script, which may set or define this name.
+    pub(super) fn startup_file_may_give(&mut self, site: Site<'a>, name: &str) -> bool {
+        let Variable { text, is_set: Truth::Yes } = self.variable_at(site, "BASH_ENV") else { return false };
+        let path = self.path_in(self.workspace(), text);
+        let Location::Repository { origin, path, .. } = self.locate_at(site, path) else { return true };
+        let file = self.world.project.open(origin, &path, osdc_graph::Role::Script);
+        let may_give =
+            |file: &osdc_graph::File<'_>| [name, "PATH", "source", ". ", "eval"].iter().any(|it| file.mentions(it));
+        file.is_none_or(may_give)
     }
 
     /// A secret that the caller has named for its script.
@@ -222,6 +216,7 @@ impl<'a> Engine<'a> {
         self.variable_of(leg, act, name).is_set != Truth::No
             || self.steps(leg.job).iter().take(act.step.position).any(|path| path.topics.has(anything))
             || self.may_follow(leg, act, anything)
+            || self.startup_file_may_give(Site::leg(leg).at(act.step), name)
             || self.may_export_unseen(leg, act)
     }
 
@@ -252,7 +247,7 @@ impl<'a> Engine<'a> {
                 && [Kind::Variable, Kind::Program].iter().any(|kind| path.topics.has(Verb::MayProvide.of(*kind)))
         };
         if is_ambient
-            || self.has_startup_file(site)
+            || self.startup_file_may_give(site, name)
             || earlier.any(may_export)
             || job.container.is_some_and(|it| it.get("options").is_some_and(sets_variables))
         {

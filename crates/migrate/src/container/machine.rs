@@ -21,7 +21,8 @@ pub(super) fn refuse<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Progress {
     let candidates = |job: &JobRuns<'_, 'a>| needs::vital(job, Need::OwnNode);
     match needs::deeds(work, scene, candidates, |engine, run, act| engine.unmet(run.leg, act, Need::OwnNode)).first() {
         Some(deed) => hold(format!(
-            "it runs `{}`{}, and a pod cannot change its node",
+            "it {} `{}`{}, and a pod cannot change its node",
+            if deed.value.starts_with('/') { "writes to" } else { "runs" },
             deed.value,
             needs::whereabouts(work, deed)
         )),
@@ -38,6 +39,11 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str)
     };
     if image.family == Some(Family::Alpine) && job.steps.iter().any(names_bash) {
         work.gaps.push(format!("its steps run under bash, which `{name}` lacks"));
+    }
+    let user = &work.cx.contract.migration.steps.host_user;
+    let names_user = |word: &Word| word.prefix().split(':').any(|part| part == user);
+    if job.steps.iter().filter_map(Step::script).any(|run| run.tree.words().into_iter().any(names_user)) {
+        work.gaps.push(format!("it names the user `{user}`, whom `{name}` does not have"));
     }
     let files = needs::script_files(work, scene);
     for folder in &work.cx.contract.migration.steps.host_folders {

@@ -3,6 +3,7 @@
 use osdc_contract::{Family, StatusMeaning};
 use osdc_graph::ScriptText;
 use osdc_steps::Unwrapped;
+use osdc_syntax::shell::Word;
 
 use super::written::{redirects_among, without_sudo};
 use crate::work::{Progress, Work, hold};
@@ -38,8 +39,11 @@ fn adapt_command<'a>(work: &mut Work<'a>, run: ScriptText<'a>, command: Unwrappe
         return Ok(());
     };
     let is_foreign = work.cx.contract.family_of(command.program()).is_some_and(|old| old != family);
+    // A script that looks for a package manager is ready for either.
+    let may_be_manager = |word: &Word| word.literal().is_none_or(|name| work.cx.contract.family_of(name).is_some());
     let probes = |it: &Unwrapped| {
-        it.program() != "uname" && it.phrase_with(|it| it.status == Some(StatusMeaning::Probe)).is_some()
+        it.phrase_with(|it| it.status == Some(StatusMeaning::Probe)).is_some()
+            && it.arguments().iter().any(may_be_manager)
     };
     if is_foreign && !work.written_commands(run.tree).iter().any(probes) {
         return swap_manager(work, run, command, family, wrappers);

@@ -70,19 +70,33 @@ pub(super) fn provide<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str
 /// The programs that the job runs, and that neither the image nor an earlier step is known to provide.
 fn taken_from_machine<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str) -> BTreeSet<&'a str> {
     let (contract, image) = (work.cx.contract, work.cx.image(image));
+    let is_lacking = |program: &str| {
+        image.has(program).map_or(contract.programs.has(program, |it| it.usual || it.elevates), |has| !has)
+    };
     let is_doubtful = |act: &Act<'a>| {
         let (Some(program), Some(command)) = (act.named_program(), act.command) else { return false };
         // The job's own `sudo` is dropped with the move, where the image is known to have none.
         let is_dropped = program == "sudo" && !command.is_in_file();
-        let is_of_machine = contract.programs.has(program, |it| it.usual || it.elevates);
-        !is_dropped && !command.is_probed() && image.has(program).map_or(is_of_machine, |has| !has)
+
+        !is_dropped && !command.is_probed() && is_lacking(program)
     };
     let candidates = |job: &JobRuns<'_, 'a>| {
         job.any_effects(Verb::Needs.of(Kind::Program)).into_iter().filter(is_doubtful).collect()
     };
-    let uses = needs::deeds(work, scene, candidates, |engine, run, act| {
+    let mut uses = needs::deeds(work, scene, candidates, |engine, run, act| {
         act.named_program().filter(|program| !is_brought(work, engine, run, act, program))
     });
+    // Python that needs AWS may start its program.
+    uses.extend(needs::deeds(
+        work,
+        scene,
+        |job| needs::vital(job, Need::AnyAws),
+        |engine, run, act| {
+            let (what, _) = engine.need_of(run.leg, act, Need::AnyAws)?;
+            let program = contract.programs.named(&what).next()?.phrase;
+            (is_lacking(program) && !is_brought(work, engine, run, act, program)).then_some(program)
+        },
+    ));
     // A command that has been unwrapped ran in that image before.
     uses.iter().filter(|deed| !work.has_replaced(deed.locus.span)).map(|deed| deed.value).collect()
 }

@@ -101,6 +101,11 @@ fn review_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) {
     let mut clashes: Vec<_> = needs::commands(work, scene, clash).iter().map(|it| it.value).collect();
     clashes.dedup();
     work.gaps.extend(clashes.into_iter().map(|it| format!("{it} in the virtual environment of `setup-uv`")));
+    if needs::reaches(work, scene, |it| it.is(work.cx.contract, "uv venv")) {
+        work.gaps.push(
+            "activate its own `uv venv` before `uv pip`, which would now install in that of `setup-uv`".to_owned(),
+        );
+    }
     let files = needs::script_files(work, scene);
     for name in &work.cx.contract.migration.steps.python_variables {
         if work.code().contains(name) || files.iter().any(|file| file.mentions(name)) {

@@ -2,7 +2,7 @@
 
 use osdc_analysis::job::JobRuns;
 use osdc_contract::Need;
-use osdc_flow::{Act, Credentials, Engine, Run};
+use osdc_flow::{Act, Credentials, Engine, Run, StepPath};
 use osdc_graph::{Condition, Reference, Step};
 use osdc_steps::Unwrapped;
 use osdc_syntax::edit::New;
@@ -15,6 +15,8 @@ use super::scene::Scene;
 use crate::work::{Progress, Work, hold};
 
 const NOT_A_FORK: &str = "github.event.pull_request.head.repo.fork != true";
+const ACCESS_KEY: &str = "AWS_ACCESS_KEY_ID";
+const SESSION_TOKEN: &str = "AWS_SESSION_TOKEN";
 
 /// One role step, and the conditions of the steps that it is for.
 struct RoleSession<'a> {
@@ -44,7 +46,28 @@ pub(super) fn assume<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress
     }
     review_other_users(work, scene, &sessions);
     sessions.iter().try_for_each(|session| add_step(work, session))?;
-    if sessions.is_empty() { Ok(()) } else { grant(work, &[ID_TOKEN]) }
+    let Some(first) = sessions.first() else { return Ok(()) };
+    keep_own_keys(work, first.before)?;
+    grant(work, &[ID_TOKEN])
+}
+
+/// The role step exports a session token, and AWS refuses other keys that come with it.
+fn keep_own_keys<'a>(work: &mut Work<'a>, first_user: &Step<'a>) -> Progress {
+    let blocks = work.job.steps.iter().filter(|step| step.head() >= first_user.head()).filter_map(|step| step.env);
+    let with_keys = blocks.filter(|env| env.get(ACCESS_KEY).is_some() && env.get(SESSION_TOKEN).is_none());
+    let edits: Vec<_> = with_keys.map(|env| work.editor().set(env, &[], SESSION_TOKEN, &New::text(""))).collect();
+    work.change(format!("clear `{SESSION_TOKEN}` for steps with keys of their own"), edits)
+}
+
+/// The job that downloads what the step uploads, if a fork can reach it.
+fn downloader<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, upload: &StepPath<'a>) -> Option<&'a str> {
+    let store = upload.facts.get(|it| it.upload.as_ref())?.store;
+    let downloads =
+        |path: &&StepPath<'a>| path.facts.has(|it| it.download.as_ref().is_some_and(|it| it.store == store));
+    let mut others =
+        scene.runs(work.job).iter().flat_map(|(plan, _)| plan.runs.iter().map(move |run| (plan, run.leg.job)));
+    let other = others.find(|(plan, job)| plan.steps(job).iter().any(downloads) && scene.is_open_to_forks(job, None));
+    other.map(|(_, job)| job.id.text)
 }
 
 /// The pods' usual role is for uploads, and may not do for the rest of AWS.
@@ -104,6 +127,11 @@ fn spare_forks<'a>(
         return hold(
             "a pull request from a fork gets no AWS role in a pod, and the step that needs one does more than upload",
         );
+    }
+    if let Some(other) = downloader(work, scene, user.act.step) {
+        return hold(format!(
+            "a pull request from a fork gets no AWS role in a pod, and `{other}` downloads what it uploads"
+        ));
     }
     let edit = work.editor().set(step.node, &["name", "id", "uses"], "if", &as_value(&guarded));
     work.remarks.push("a pull request from a fork gets no AWS role in a pod, so it no longer uploads".to_owned());

@@ -19,6 +19,12 @@ pub(super) fn apply<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress 
     if wanted.is_empty() {
         return Ok(());
     }
+    let files = needs::script_files(work, scene);
+    for (variable, place) in wanted.iter().filter_map(|it| Some((&it.variable, it.old_place.as_ref()?))) {
+        if work.code().contains(place) || files.iter().any(|file| file.mentions(place)) {
+            work.gaps.push(format!("it names `{place}`, and those files are now under `{variable}`"));
+        }
+    }
     let entries = || wanted.iter().filter_map(|it| Some((it.variable.as_str(), New::text(it.in_env.as_ref()?))));
     let edits = match (script, job.env()) {
         (Some(script), _) => {

@@ -107,12 +107,20 @@ impl Lowering<'_> {
         let last_or = rest.iter().rposition(|(connector, _)| *connector == Connector::Or);
         let on_failure = last_or.and_then(|at| rest[at..].iter().find_map(|(_, next)| self.gives_up(next)));
         let before_or = self.tested(on_failure, context);
+        // In `a || b || exit 1`, only `b` must succeed.
+        let fallback =
+            last_or.and_then(|last| rest[..last].iter().rposition(|(connector, _)| *connector == Connector::Or));
+        let with_fallback = self.tested(None, context);
+        let is_silenced = |index: usize| is_silenced(index.checked_sub(1).map_or(first, |before| &rest[before].1));
         let context_of = |index: usize| match rest.get(index) {
             None => context,
+            Some(_) if fallback.is_some_and(|at| index <= at) => with_fallback,
             Some(_) if last_or.is_some_and(|at| index <= at) => before_or,
-            // `a && found=1` asks a question of `a`.
+            // `a && found=1` asks a question of `a`, and so does `a > /dev/null && b` unless that ends the script.
             Some((_, next)) => Circumstances {
-                is_tolerated: context.is_tolerated || matches!(next, Statement::Assign(..)),
+                is_tolerated: context.is_tolerated
+                    || matches!(next, Statement::Assign(..))
+                    || is_silenced(index) && !context.is_fatal,
                 obeys_errexit: false,
                 ..context
             },
@@ -121,7 +129,7 @@ impl Lowering<'_> {
         for (index, (connector, next)) in rest.iter().enumerate() {
             let is_asked = match connector {
                 Connector::Or => context_of(index).is_tolerated,
-                Connector::And => only_steers(next),
+                Connector::And => only_steers(next) || is_silenced(index) && !context.is_fatal,
             };
             if is_asked {
                 self.doubt_status();
@@ -152,4 +160,11 @@ fn only_steers(statement: &Statement) -> bool {
         Statement::Group(body) => body.last().is_some_and(only_steers),
         _ => false,
     }
+}
+
+fn is_silenced(statement: &Statement) -> bool {
+    let Statement::Command(command) = statement else { return false };
+    // These two print the folder, and are silenced for that alone.
+    !matches!(command.word(0), "cd" | "pushd")
+        && command.output().is_some_and(|file| file.literal() == Some("/dev/null"))
 }

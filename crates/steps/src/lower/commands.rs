@@ -191,6 +191,7 @@ impl Lowering<'_> {
                 line.may_be_function = false;
                 crate::with_stack(|| self.dispatch(line, context));
                 if path == "exec" && !arguments.is_empty() {
+                    self.drop_trap();
                     self.jump(Jump::Exit, context);
                 }
             }
@@ -359,7 +360,7 @@ impl Lowering<'_> {
                 _ => self.is_on(self.get(SlotId::ERREXIT)),
             },
             is_in_banner: context.is_in_banner,
-            is_tolerated: context.is_tolerated,
+            is_tolerated: context.is_tolerated || self.is_pardoned(context),
             is_last_attempt: false,
             is_elevated: line.is_elevated,
             is_shown: context.is_shown,

@@ -95,6 +95,8 @@ impl Lowering<'_> {
         match self.as_choice(value) {
             _ if terms.is_probed(value) => false,
             Some((_, then, otherwise)) => self.may_be_default(then) || self.may_be_default(otherwise),
+            // A word that is not known is taken to be no option, which is less likely than that the options stay.
+            None if terms.masked(value).starts_with('-') => false,
             None => !terms.is_open(value) && !matches!(terms.get(value), Term::Unknown),
         }
     }

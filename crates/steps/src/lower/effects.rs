@@ -140,7 +140,11 @@ impl<'l> Lowering<'l> {
             return None;
         }
         let pattern = self.summary.terms.add_text(format!("*{wanted}*"));
-        Some(ExitStatus::of(self.relation(Relation::Matches, input, pattern)))
+        let is_found = self.relation(Relation::Matches, input, pattern);
+        // A pattern of files stands for names that are not known.
+        let (wildcard, unknown) = (self.summary.terms.add_text("*[*?]*"), self.summary.guards.unknown(false));
+        let has_wildcard = self.relation(Relation::Matches, input, wildcard);
+        Some(ExitStatus::of(self.summary.guards.select(has_wildcard, unknown, is_found)))
     }
 
     fn status(&mut self, id: InvocationId, texts: &Texts) -> ExitStatus {

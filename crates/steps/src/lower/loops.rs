@@ -120,6 +120,7 @@ impl Lowering<'_> {
                 let test = this.loop_test(repeat, context);
                 let last = State { status, ..this.split(test) };
                 done = this.joined(last, done);
+                let first_effect = this.summary.effects.len();
                 this.round(&repeat.body, context);
                 status = this.state.status;
                 repeat.step.iter().for_each(|step| this.statement(step, this.tested(None, context)));
@@ -140,6 +141,7 @@ impl Lowering<'_> {
                     this.omit(Reason::TooLong, this.at);
                 }
                 if !this.forget_changes(&before, context.input, &mut forgotten) {
+                    this.note_endless(first_effect);
                     this.end_rounds(test);
                     break;
                 }
@@ -156,7 +158,6 @@ impl Lowering<'_> {
 
     /// The runs that are still in the loop leave it later on, in one of the ways that others have.
     fn end_rounds(&mut self, test: GuardId) {
-        self.attempts.dead_ends.push(self.state.reach);
         if test != GuardId::ALWAYS {
             return;
         }

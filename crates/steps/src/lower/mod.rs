@@ -87,6 +87,8 @@ struct Circumstances {
     is_shown: bool,
     /// It only supplies a word of an `echo` for people.
     is_in_banner: bool,
+    /// The script has its status already, and only `set -e` can change that.
+    is_in_trap: bool,
     /// What standard input holds.
     input: TermId,
     /// The name of the file that it is read from, if any.
@@ -135,6 +137,7 @@ impl Circumstances {
         sink: Sink::Terminal,
         is_shown: true,
         is_in_banner: false,
+        is_in_trap: false,
         input: TermId::UNKNOWN,
         input_file: TermId::UNSET,
     };

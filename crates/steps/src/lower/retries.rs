@@ -38,6 +38,13 @@ impl Lowering<'_> {
         }
     }
 
+    /// The runs at hand stay in their loop, unless its body, which starts at this effect, may mend what its test lacks.
+    pub(super) fn note_endless(&mut self, first_effect: usize) {
+        if self.summary.effects[first_effect..].iter().all(|effect| effect.verb == Verb::Needs) {
+            self.attempts.dead_ends.push(self.state.reach);
+        }
+    }
+
     pub(super) fn settle_attempts(&mut self) {
         let Attempts { asked, mut dead_ends } = std::mem::take(&mut self.attempts);
         if asked.is_empty() {
@@ -47,8 +54,11 @@ impl Lowering<'_> {
         dead_ends.push(guards.select(status.is_success, GuardId::NEVER, self.state.reach));
         let deciding = guards.atoms_of(&dead_ends);
         let mut settled = FxHashSet::default();
-        for (index, (first, _)) in asked.iter().enumerate() {
-            if !self.summary.invocation(*first).is_tolerated || settled.contains(first) {
+        for (index, (first, doubt)) in asked.iter().enumerate() {
+            if settled.contains(first) {
+                continue;
+            }
+            if !self.summary.invocation(*first).is_tolerated && !self.tolerate_if_handled(*first, *doubt) {
                 continue;
             }
             let all = self.attempts_like(*first);
@@ -63,6 +73,19 @@ impl Lowering<'_> {
             }
             settled.extend(all);
         }
+    }
+
+    /// After `set +e`, a script that does something else if a command has failed expects that failure. Says whether so.
+    fn tolerate_if_handled(&mut self, id: InvocationId, doubt: GuardId) -> bool {
+        if self.summary.invocation(id).is_fatal != GuardId::NEVER {
+            return false;
+        }
+        let later = self.summary.invocations.iter().skip(id.0 as usize + 1).take(MAX_COMPARED);
+        let guards: Vec<GuardId> = later.map(|it| it.reach).collect();
+        let is_handled =
+            self.summary.guards.node(doubt).is_some_and(|it| self.summary.guards.atoms_of(&guards).contains(&it.rank));
+        self.summary.invocations[id.0 as usize].is_tolerated = is_handled;
+        is_handled
     }
 
     /// `all` are the attempts of one command, and `doubts` say where they succeed.

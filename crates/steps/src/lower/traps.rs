@@ -3,13 +3,17 @@
 use super::commands::Texts;
 use super::state::{ExitStatus, Slot, SlotId};
 use super::{Circumstances, Lowering};
-use crate::{GuardId, InvocationId, TermId};
+use crate::{InvocationId, TermId};
 
 impl Lowering<'_> {
     /// Only `EXIT` is followed, since a run that goes well gets no signal and has no error.
     pub(super) fn set_trap(&mut self, id: InvocationId, arguments: &[TermId], texts: &Texts) {
         let skipped = usize::from(texts.first().is_some_and(|first| first == "--"));
         let is_exit = |signal: &str| signal == "0" || signal.eq_ignore_ascii_case("EXIT");
+        if texts.get(skipped).is_some_and(|text| ends_well(text)) && texts.iter().any(|it| it == "ERR" || is_exit(it)) {
+            let slot = self.slot(Slot::Pardon);
+            self.state.set(slot, TermId::ONE);
+        }
         let Some(at) = texts.iter().rposition(|text| is_exit(text)) else { return };
         let is_cleared = at == skipped || texts[skipped] == "-";
         let slot = self.slot(Slot::Trap);
@@ -17,16 +21,34 @@ impl Lowering<'_> {
         self.traps.push((arguments[skipped], id));
     }
 
+    /// `exec` hands the process to a program, and no trap runs after that.
+    pub(super) fn drop_trap(&mut self) {
+        if let Some(slot) = self.slots.find(&Slot::Trap) {
+            self.state.set(slot, TermId::INITIAL);
+        }
+    }
+
+    /// Whether a failure here leaves the script's status as it is, because of a trap.
+    pub(super) fn is_pardoned(&self, context: Circumstances) -> bool {
+        let has_pardon = self.slots.find(&Slot::Pardon).is_some_and(|slot| self.get(slot) != TermId::UNSET);
+        has_pardon || context.is_in_trap && self.get(SlotId::ERREXIT) != TermId::ONE
+    }
+
     pub(super) fn run_trap(&mut self) {
         let Some(slot) = self.slots.find(&Slot::Trap) else { return };
         self.fork(self.get(slot), &mut |this, text| {
             let Some(&(_, id)) = this.traps.iter().rfind(|(own, _)| *own == text) else { return };
-            // The script keeps its status, unless `set -e` ends it anew.
-            let is_tolerated = this.is_on(this.get(SlotId::ERREXIT)) != GuardId::ALWAYS;
+
             this.state.status = ExitStatus::SUCCESS;
-            this.run_value(text, Some(id), Circumstances { is_tolerated, is_fatal: false, ..Circumstances::TOP });
+            this.run_value(text, Some(id), Circumstances { is_in_trap: true, is_fatal: false, ..Circumstances::TOP });
         });
         let exits = std::mem::take(&mut self.waiting.exits);
         self.rejoin(exits);
     }
+}
+
+/// Whether the last command of a text is `exit 0`, and no other is an `exit`.
+fn ends_well(text: &str) -> bool {
+    let last = text.rsplit([';', '\n']).map(str::trim).find(|command| !command.is_empty());
+    last == Some("exit 0") && text.matches("exit").count() == 1
 }

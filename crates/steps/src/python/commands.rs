@@ -4,11 +4,11 @@ use ruff_python_ast::{Expr, ExprCall, InterpolatedStringElement, Stmt, StmtFunct
 
 const UNKNOWN_WORD: &str = "$unknown";
 
-/// What a call that starts a command does if that fails.
+/// Whether a call that starts a command surely raises if that lacks what the job lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum OnFailure {
     Raises,
-    GoesOn,
+    MayGoOn,
 }
 
 /// Absent unless the function of this full name starts its first argument as a command.
@@ -16,7 +16,9 @@ pub(super) fn starter(name: &str, call: &ExprCall) -> Option<OnFailure> {
     let function = name.strip_prefix("subprocess.").or((name == "os.system").then_some(""))?;
     let check = call.arguments.find_keyword("check").and_then(|it| it.value.as_boolean_literal_expr());
     let raises = check.is_some_and(|it| it.value) || function.starts_with("check_");
-    Some(if raises { OnFailure::Raises } else { OnFailure::GoesOn })
+    // With an environment of its own, it may have what the job lacks.
+    let is_sure = raises && call.arguments.find_keyword("env").is_none();
+    Some(if is_sure { OnFailure::Raises } else { OnFailure::MayGoOn })
 }
 
 /// The call to which a function hands its first parameter, if nothing but plain calls come before that.
@@ -34,7 +36,16 @@ pub(super) fn forwarding_call(function: &StmtFunctionDef) -> Option<&ExprCall> {
     let takes_it = |call: &&ExprCall| {
         call.func.is_attribute_expr() && call.arguments.args.first().is_some_and(|it| is_name(it, parameter))
     };
-    values.filter_map(Expr::as_call_expr).filter(takes_it).last()
+    let calls = values.filter_map(Expr::as_call_expr);
+    // A method of the parameter may change it.
+    let is_own_method =
+        |call: &&ExprCall| call.func.as_attribute_expr().is_some_and(|it| is_name(&it.value, parameter));
+    calls.take_while(|call| !is_own_method(call)).filter(takes_it).last()
+}
+
+/// Whether a list has items that are spread into it, which may be any options.
+pub(super) fn has_spread(command: &Expr) -> bool {
+    command.as_list_expr().is_some_and(|list| list.elts.iter().any(Expr::is_starred_expr))
 }
 
 fn is_name(expression: &Expr, name: &str) -> bool {

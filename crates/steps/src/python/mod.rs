@@ -120,9 +120,17 @@ mod tests {
         assert!(runs("line = ['a', 'b']\nsubprocess.check_call(line)"));
         assert!(runs(&format!("{wrapper}run(['a', 'b'])")));
         assert!(!runs(&format!("{}run(['a', 'b'])", wrapper.replace("print(line)", "if dry: return"))));
-        for change in
-            ["line += more", "line.insert(0, 'echo')", "line[0] = 'c'", "if x: line = other", "for line in all: pass"]
-        {
+        assert!(!runs(&format!("{}run(['a', 'b'])", wrapper.replace("print(line)", "line.append(x)"))));
+        assert!(!runs("subprocess.check_call(['a', 'b'], env=own)"));
+        for change in [
+            "line += more",
+            "line.insert(0, 'echo')",
+            "line[0] = 'c'",
+            "if x: line = other",
+            "for line in all: pass",
+            "def add(it): pass\nadd(line)",
+            "line = [*line, *more]",
+        ] {
             assert!(!runs(&format!("line = ['a', 'b']\n{change}\nsubprocess.check_call(line)")), "{change}");
         }
     }

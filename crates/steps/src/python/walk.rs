@@ -4,7 +4,7 @@ use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{Expr, ExprAttribute, ExprCall, ExprContext, ExprSubscript, Stmt, StmtFunctionDef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::commands::{OnFailure, forwarding_call, shell_of, starter, text_of};
+use super::commands::{OnFailure, forwarding_call, has_spread, shell_of, starter, text_of};
 use super::exits::{Flow, asks_for_main, is_suppressing, way_out};
 use super::{Deed, DeedKind, Module, OWN};
 
@@ -65,8 +65,9 @@ impl<'t> Walk<'t> {
         if function.body.iter().any(|statement| way_out(statement, 0) == Flow::MayExit) {
             self.exiting.insert(format!("{OWN}{name}"));
         }
-        let forwarding = forwarding_call(function).filter(|_| class.is_none());
+        let forwarding = forwarding_call(function).filter(|_| class.is_none() && !self.is_in_doubt);
         let on_failure = forwarding.and_then(|call| starter(&self.name_of(&call.func, MAX_PARTS)?, call));
+        self.starters.remove(&format!("{OWN}{name}"));
         self.starters.extend(on_failure.map(|it| (format!("{OWN}{name}"), it)));
         self.pending.push((name, function, class));
     }
@@ -87,7 +88,7 @@ impl<'t> Walk<'t> {
     fn start(&mut self, call: &ExprCall, on_failure: OnFailure) {
         let command = match call.arguments.args.first() {
             Some(Expr::Name(name)) => self.commands.get(name.id.as_str()).cloned(),
-            written => written.and_then(shell_of).map(|shell| (shell, true)),
+            written => written.and_then(|it| Some((shell_of(it)?, !has_spread(it)))),
         };
         let Some((shell, is_only_value)) = command else { return };
         let is_sure = is_only_value && !self.is_in_doubt && on_failure == OnFailure::Raises;
@@ -98,6 +99,13 @@ impl<'t> Walk<'t> {
         let keywords = || call.arguments.keywords.iter();
         if let Some(on_failure) = starter(&name, call).or(self.starters.get(&name).copied()) {
             self.start(call, on_failure);
+        } else if name.starts_with(OWN) {
+            // It may change a list that it is handed, or a variable of the module.
+            let is_handed = |variable: &str| {
+                call.arguments.args.iter().any(|it| it.as_name_expr().is_some_and(|it| it.id == variable))
+            };
+            let is_in_function = self.locals.is_some();
+            self.commands.retain(|variable, _| is_in_function && !is_handed(variable));
         }
         if matches!(name.as_str(), "os.environ.setdefault" | "os.environ.update" | "os.putenv")
             || name.starts_with("dotenv.")
@@ -148,9 +156,9 @@ impl<'t> Visitor<'t> for Walk<'t> {
                 walk_stmt(self, statement);
                 let value = self.name_of(&assignment.value, MAX_PARTS).unwrap_or_default();
                 for target in assignment.targets.iter().filter_map(Expr::as_name_expr) {
-                    self.commands.extend(
-                        shell_of(&assignment.value).map(|shell| (target.id.as_str(), (shell, !self.is_in_doubt))),
-                    );
+                    self.commands.extend(shell_of(&assignment.value).map(|shell| {
+                        (target.id.as_str(), (shell, !self.is_in_doubt && !has_spread(&assignment.value)))
+                    }));
                     self.bind(target.id.as_str(), value.clone());
                 }
             }

@@ -37,8 +37,10 @@ pub(crate) fn check(
 fn removal(file: &File<'_>, comment: Span) -> Option<Edit> {
     let text = file.text.get(comment.range())?;
     let (before, ours) = text.split_at(text[..text.find(IGNORE_MARKER)?].rfind('#')?);
-    // `#123` in a reason is the number of an issue.
-    let starts_another = |at: &usize| !ours[at + 1..].starts_with(|it: char| it.is_ascii_digit());
+    // In a reason, `#123` is the number of an issue, and a `#` inside a word is a part of a link.
+    let starts_another = |at: &usize| {
+        ours[..*at].ends_with(char::is_whitespace) && !ours[at + 1..].starts_with(|it: char| it.is_ascii_digit())
+    };
     let after = ours.match_indices('#').skip(1).map(|(at, _)| at).find(starts_another).map_or("", |at| &ours[at..]);
     match format!("{before}{after}").trim_end() {
         rest if rest.trim_matches(['#', ' ']).is_empty() => file.editor().remove_comment(comment),

@@ -39,7 +39,12 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
     };
     for job in jobs(cx, plan, may_lack_bash) {
         let steps = job.steps_where(|path| suspect(plan, job.leg().job, path).is_some());
-        findings.extend(job.faults(steps, first_fault).iter().filter_map(|it| Some(job.in_image(it, report(cx, it)?))));
+        let faults = job.faults(steps, first_fault);
+        // The fix holds for every row, and Alpine comes without bash.
+        let has_ash = |run: &Run<'a>| system_of(cx, run).is_some_and(|image| image.sh == Some(Sh::Ash));
+        let can_name_bash =
+            !faults.is_empty() && !plan.runs.iter().any(|run| std::ptr::eq(run.leg.job, job.leg().job) && has_ash(run));
+        findings.extend(faults.iter().filter_map(|it| Some(job.in_image(it, report(cx, it, can_name_bash)?))));
     }
 }
 
@@ -60,7 +65,7 @@ fn suspect<'a>(plan: &Plan<'a>, job: &Job<'a>, path: &StepPath<'a>) -> Option<&'
     Some(plan.world.parsed(script, options)).filter(|script| !script.bashisms.is_empty())
 }
 
-fn report<'a>(cx: &Context<'a>, fault: &Fault<'_, 'a, (TextRange, Bashism)>) -> Option<Finding> {
+fn report<'a>(cx: &Context<'a>, fault: &Fault<'_, 'a, (TextRange, Bashism)>, can_name_bash: bool) -> Option<Finding> {
     let ((range, bashism), step, sh) = (fault.value, fault.act.step.step, system_of(cx, fault.run)?.sh);
     let (severity, reason) = match sh {
         Some(_) if !fault.run.has_container() => (Severity::Error, format!("on `{}`, `sh` is dash", fault.run.label())),
@@ -78,7 +83,7 @@ fn report<'a>(cx: &Context<'a>, fault: &Fault<'_, 'a, (TextRange, Bashism)>) -> 
             .fix(
                 Safety::Safe,
                 format!("add `shell: {SAME_FLAGS}`"),
-                [edit.filter(|_| has_usual_flags && sh != Some(Sh::Ash))],
+                [edit.filter(|_| has_usual_flags && can_name_bash)],
             );
     Some(finding)
 }

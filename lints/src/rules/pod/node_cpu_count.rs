@@ -3,12 +3,16 @@ use osdc_analysis::job::{Fault, pods};
 use osdc_contract::{Need, RunnerFact};
 use osdc_flow::{Plan, Truth};
 use osdc_report::{Finding, Safety};
+use osdc_syntax::comments::code_holds;
 use osdc_syntax::yaml::Place;
 
 pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut Vec<Finding>) {
     for pod in pods(cx, plan, RunnerFact::SharedNode) {
         for fault in pod.unmet(Need::WholeNode) {
             let workers = fault.value.strip_prefix("pytest ");
+            if workers.is_some() && has_own_count(cx) {
+                continue;
+            }
             let word = fault.locus.place.filter(|_| workers.is_some()).and_then(automatic_workers);
             let edit =
                 word.and_then(|word| cx.editor_at(word.scalar.span).replace_part(word, &pod_count(cx, plan, &fault)));
@@ -22,6 +26,13 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
             findings.push(pod.on_pod(&fault, finding));
         }
     }
+}
+
+/// Whether the project tells pytest-xdist what `auto` means.
+fn has_own_count(cx: &Context<'_>) -> bool {
+    let mut files =
+        ["conftest.py", "test/conftest.py", "tests/conftest.py"].into_iter().filter_map(|path| cx.local_text(path));
+    files.any(|source| code_holds(&source, "def pytest_xdist_auto_num_workers"))
 }
 
 /// Shell that prints the pod's number of CPUs where the fault is.

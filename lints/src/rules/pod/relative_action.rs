@@ -10,6 +10,7 @@ pub(crate) fn check_plan<'a>(cx: &Context<'a>, plan: &Plan<'a>, findings: &mut V
         let relative = pod.steps_where(|path| path.step.uses.as_ref().is_some_and(Uses::is_relative));
         for fault in pod.faults(relative, |_, _, act| act.step.step.uses.as_ref()) {
             let (uses, absolute) = (fault.value, edits::absolute_action(cx.project, fault.value));
+            let absolute = absolute.filter(|_| edits::has_fixed_refs(cx, fault.act.step.step));
             let edit = absolute.as_ref().and_then(|it| cx.editor_at(uses.scalar.span).replace_scalar(uses.scalar, it));
             let finding =
                 Finding::error(uses.scalar.span, format!("a pod cannot use the relative action `{}`", uses.name))

@@ -3,7 +3,8 @@
 use osdc_graph::{ScriptText, Step};
 use osdc_steps::Unwrapped;
 use osdc_syntax::TextRange;
-use osdc_syntax::shell::{Word, WordPart};
+use osdc_syntax::shell::{Redirect, Word, WordPart};
+use osdc_syntax::yaml::Node;
 
 use super::options::{DockerOptions, is_same_place, tangled};
 use crate::container::image::NamedImage;
@@ -84,6 +85,19 @@ impl<'a> DockerCommand<'a> {
         }
     }
 
+    /// The texts that may reach the container otherwise than as its words: variables and here-documents.
+    fn values(&self, work: &Work<'a>) -> impl Iterator<Item = &'a str> {
+        let (script, text) = (self.run.tree, self.text());
+        let assigned = script.assignments().into_iter().map(|it| &it.value);
+        let holds_command = |word: &Word| word.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)));
+        let others = assigned
+            .filter(move |word| !holds_command(word))
+            .chain(&script.here_documents)
+            .map(move |word| word.range.of(text));
+        let blocks = [self.step.env, work.job.env(), work.workflow.env()].into_iter().flatten();
+        others.chain(blocks.flat_map(Node::entries).filter_map(|entry| entry.value.text()))
+    }
+
     /// Whether the shell may stand elsewhere than at the root of the workspace.
     fn has_left_root(&self, work: &Work<'a>) -> bool {
         let defaults =
@@ -132,7 +146,7 @@ impl<'a> Container<'a> {
         if !is_start && !self.is_at_root {
             return tangled("it mounts a folder inside the workspace");
         }
-        self.check_paths(work, &options, words, text)?;
+        self.check_paths(work, own, &options, words)?;
         match options.is_detached {
             false if self.is_command(work, own, words) => self.direct(work, own, &options, words),
             true if is_start && WAITING.contains(&written::only_words(words, text).as_str()) => {
@@ -143,19 +157,28 @@ impl<'a> Container<'a> {
     }
 
     /// The workspace is no longer at the place where it was mounted.
-    fn check_paths(&self, work: &Work<'a>, options: &DockerOptions<'a>, words: &[Word], text: &str) -> Progress {
+    fn check_paths(
+        &self,
+        work: &Work<'a>,
+        own: &DockerCommand<'a>,
+        options: &DockerOptions<'a>,
+        words: &[Word],
+    ) -> Progress {
         if options.folder.is_some() && options.folder != self.mount {
             return tangled("it works in a folder other than the workspace");
         }
         let Some(mount) = self.mount.as_deref().filter(|mount| !is_same_place(mount)) else { return Ok(()) };
-        let paths = words.iter().filter_map(Word::literal).flat_map(str::split_whitespace);
+        let (text, redirects) = (own.text(), own.command.whole.redirects.iter().filter_map(Redirect::word));
+        let paths = words.iter().chain(redirects).filter_map(Word::literal).flat_map(str::split_whitespace);
         if let Some(path) =
             paths.into_iter().find(|path| read(work, path).is_some_and(|it| needs::names_folder(&it, mount)))
         {
             return tangled(&format!("`{path}` names the folder where the workspace was mounted"));
         }
         let texts = words.iter().map(|word| word.range.of(text)).chain(options.variables.iter().map(String::as_str));
-        match texts.into_iter().any(|text| text.contains(mount)) {
+        match texts.into_iter().any(|text| text.contains(mount))
+            || own.values(work).any(|it| needs::names_folder(it, mount))
+        {
             true => tangled("it names the folder where the workspace was mounted"),
             false => Ok(()),
         }

@@ -3,6 +3,7 @@
 mod commands;
 mod options;
 
+use osdc_analysis::job::JobRuns;
 use osdc_graph::Step;
 use osdc_steps::Unwrapped;
 use osdc_syntax::yaml::Node;
@@ -85,7 +86,20 @@ pub(super) fn unwrap<'a>(
         work.remarks.push(format!("its container had all of the machine's shared memory, and a pod has {size} GiB"));
     }
     review_surroundings(work, last.step)?;
-    Ok(Some(container.image))
+    Ok(Some(confirmed(work, scene, container.image)))
+}
+
+/// The image as it is written, unless the script may have changed its variable on the way to `docker run`.
+fn confirmed<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: NamedImage<'a>) -> NamedImage<'a> {
+    let name = match &image {
+        NamedImage::Text(name) if !name.contains("${{") => name.as_str(),
+        _ => return image,
+    };
+    let starts = |job: &JobRuns<'_, 'a>| job.commands(|it| it.is(work.cx.contract, "docker run"));
+    let has_other = needs::has_deed(work, scene, starts, |engine, run, act| {
+        engine.arguments(run.leg, act).iter().all(|word| word.shown() != name).then_some(())
+    });
+    if has_other { NamedImage::Unknown } else { image }
 }
 
 fn replace<'a>(
