@@ -210,6 +210,7 @@ impl<'a> Resolver<'_, 'a> {
                 let pieces: Pieces<'a> = self.value(bound, *whole).text.pieces_in(range.range()).collect();
                 Text::new(&self.engine.arena, &pieces)
             }
+            Term::Join(parts) if let [only] = parts.as_slice() => self.value(bound, *only).text,
             Term::Join(parts) => {
                 let mut pieces = Pieces::new();
                 for part in parts {

@@ -274,7 +274,7 @@ impl Lowering<'_> {
         self.state.status = ExitStatus::SUCCESS;
         let Some(id) = id else { return };
         for name in &line.programs {
-            let name = self.summary.terms.add_text(name.clone());
+            let name = self.plain_word(name);
             self.effect(Verb::Needs, Subject::Program(name), Some(id));
         }
         if !is_printing {

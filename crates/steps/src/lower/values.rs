@@ -18,6 +18,7 @@ const MAX_LEAVES: u8 = 32;
 #[derive(Default)]
 pub(super) struct Known {
     texts: FxHashMap<CompactString, TermId>,
+    words: FxHashMap<CompactString, TermId>,
     /// By list and index. The count has none.
     items: FxHashMap<(TermId, Option<u32>), TermId>,
     /// By folder and name.
@@ -111,6 +112,16 @@ impl Lowering<'_> {
             }
             _ => relation.decide(&terms.masked(left), &terms.masked(right)),
         }
+    }
+
+    /// One term for each word that has no place, since a script repeats its words, and a loop or a function all the more.
+    pub(super) fn plain_word(&mut self, text: &CompactString) -> TermId {
+        if let Some(known) = self.values.words.get(text) {
+            return *known;
+        }
+        let term = self.summary.terms.add_text(text.clone());
+        self.values.words.insert(text.clone(), term);
+        term
     }
 
     fn canonical(&mut self, term: TermId) -> TermId {

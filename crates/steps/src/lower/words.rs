@@ -234,10 +234,12 @@ impl Lowering<'_> {
             (WordPart::Literal(text, range), Home::Value(whole)) if text.contains(osdc_contract::UNKNOWN) => {
                 terms.add(Term::Part(whole, *range))
             }
-            (WordPart::Literal(text, range), home) => terms.add(Term::Constant(
-                text.clone(),
-                Written::at((home == Home::Own && self.keeps_places).then_some(range.start)),
-            )),
+            (WordPart::Literal(text, range), Home::Own) if self.keeps_places => {
+                terms.add(Term::Constant(text.clone(), Written::at(Some(range.start))))
+            }
+            // What `read` has left of an input goes by its term, so each text of whole lines gets its own.
+            (WordPart::Literal(text, _), _) if text.ends_with('\n') => terms.add_text(text.clone()),
+            (WordPart::Literal(text, _), _) => self.plain_word(text),
             (WordPart::Decoded(text), _) => terms.add_text(text.clone()),
             (WordPart::Expression(range), _) => terms.add(Term::Expression(*range)),
             (WordPart::Variable(name), _) => return self.read(name, context),
