@@ -28,7 +28,7 @@ impl Lowering<'_> {
         for word in operands {
             let (name, value) = self.split_setting(*word);
             match name.split_once(UNKNOWN) {
-                Some((start, _)) => self.forget_settings(start),
+                Some((start, _)) => self.forget_defaults(|name| name.starts_with(start)),
                 None => self.declare_one(scope, &name, value),
             }
             are_all_named &= !name.contains(UNKNOWN);
@@ -72,17 +72,21 @@ impl Lowering<'_> {
     pub(super) fn refer_to(&mut self, name: TermId) {
         match self.known_in_run(name) {
             Some(name) => self.set_variable(&name, TermId::UNKNOWN),
-            None => self.forget_settings(""),
+            None => self.forget_defaults(|_| true),
         }
     }
 
-    /// Makes unknown the variables whose names start so, and to which the script has given a default. What it has from its
+    /// Shell that cannot be read has run. The variables in small letters are taken for the script's own.
+    pub(super) fn forget_settings(&mut self) {
+        self.forget_defaults(|name| !name.contains(char::is_lowercase));
+    }
+
+    /// Makes unknown the variables with such names to which the script has given a default. What it has from its
     /// arguments, its own place or the machine is not there to be replaced.
-    pub(super) fn forget_settings(&mut self, start: &str) {
+    fn forget_defaults(&mut self, is_named: impl Fn(&str) -> bool) {
         self.spend(self.slots.ids().count() / 8);
         for id in self.slots.ids() {
-            let is_meant =
-                matches!(self.slots.slot(id), Slot::Variable(name) if name.starts_with(start) && name != "IFS");
+            let is_meant = matches!(self.slots.slot(id), Slot::Variable(name) if is_named(name) && name != "IFS");
             if is_meant && self.may_be_default(self.get(id)) {
                 let unknown = self.summary.terms.unknown();
                 self.state.set(id, unknown);

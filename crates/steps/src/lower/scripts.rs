@@ -144,7 +144,7 @@ impl Lowering<'_> {
         self.omit(Reason::NoFile, self.at);
         let path = self.summary.terms.masked(file);
         if !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)) {
-            self.forget_settings("");
+            self.forget_settings();
         }
     }
 
@@ -241,7 +241,7 @@ impl Lowering<'_> {
         let printer = id.0.checked_sub(1).map(InvocationId).filter(|_| self.summary.invocation(id).program == "eval");
         if printer.is_some_and(|printer| !self.has_fact(printer, |it| it.shell_hook)) {
             self.effect(Verb::MayProvide, Subject::Facility(Need::Aws, None), Some(id));
-            self.forget_settings("");
+            self.forget_settings();
         }
     }
 
