@@ -9,6 +9,7 @@ mod context;
 pub mod digest;
 pub mod edits;
 pub mod evidence;
+pub mod failure_tests;
 pub mod flaws;
 mod fleet_users;
 mod idle_values;

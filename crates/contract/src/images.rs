@@ -132,7 +132,8 @@ impl ImageFacts {
 
     /// Fills in what the address of an image does not tell from what its Dockerfile does.
     pub fn or(self, built: Self) -> Self {
-        let told = if self.sh.is_some() { &self } else { &built };
+        // A Dockerfile may link `sh` to bash, whatever system the address names.
+        let told = if self.sh.is_some() && built.sh != Some(Sh::Bash) { &self } else { &built };
         Self {
             sh: told.sh,
             has_pipefail: told.has_pipefail,

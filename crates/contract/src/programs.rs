@@ -147,6 +147,7 @@ pub struct Program {
     pub calls_api: bool,
 
     pub reads_script: bool,
+    pub recipes: Vec<String>,
     pub reads: Vec<String>,
     pub reads_endings: Vec<String>,
     pub reads_operands: bool,

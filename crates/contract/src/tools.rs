@@ -14,6 +14,7 @@ pub struct Tools {
     pub system_variables: Vec<String>,
     pub ambient_variables: Vec<String>,
     pub aws_folder: String,
+    pub settings: Vec<ToolSetting>,
     pub thread_count: String,
     pub role_without_token: Vec<String>,
     pub install_words: Vec<String>,
@@ -75,6 +76,16 @@ impl ErrorPages {
 
 fn starts_alike(text: &str, start: &str) -> bool {
     text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+}
+
+/// A setting of a program that meets a need.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolSetting {
+    pub name: String,
+    /// How the path of the file that holds it ends.
+    pub file: String,
+    pub gives: crate::Need,
 }
 
 /// Calls in Python that have a need.

@@ -6,6 +6,8 @@ use osdc_syntax::Arena;
 use crate::scenario::MAX_OPTIONS;
 use crate::{ACTIVITY, ChangedFile, Hole, Occasion, Piece, Text, Truth};
 
+const QUEUE_BRANCHES: &str = "gh-readonly-queue/";
+
 /// One kind of start: an event, with what its filter tells of the ref.
 #[derive(Clone, Copy, Debug)]
 pub struct Event<'a> {
@@ -94,10 +96,7 @@ impl<'a> Event<'a> {
                 ("pull_request" | "pull_request_target", _) => {
                     events.extend([plain, Self { from_fork: true, ..plain }])
                 }
-                (_, Some(git_ref)) => {
-                    let name = Text::new(arena, &[Piece::computed(arena.str(&git_ref.name))]);
-                    events.push(Self { git_ref: Some((git_ref.kind, name)), ..plain });
-                }
+                (_, Some(git_ref)) => events.push(Self { git_ref: ref_of_run(arena, plain.name, git_ref), ..plain }),
                 ("push", None) => {
                     for kind in [RefKind::Branch, RefKind::Tag].into_iter().filter(|kind| trigger.listens_to(*kind)) {
                         let mut patterns: Vec<&str> = trigger.patterns(kind).map(|pattern| pattern.text).collect();
@@ -138,6 +137,21 @@ impl<'a> Event<'a> {
             None if self.from_fork => format!("`{}` from a fork", self.name),
             None => format!("`{}`", self.name),
         }
+    }
+}
+
+/// The `github.ref` of an event that concerns the ref which the user has named.
+fn ref_of_run<'a>(arena: &Arena<'a>, event: &str, named: &GitRef) -> Option<(RefKind, Text<'a>)> {
+    let name = Piece::computed(arena.str(&named.name));
+    match event {
+        // It runs on the default branch, whichever branch the other run was on.
+        "workflow_run" => None,
+        "release" => Some((RefKind::Tag, Text::new(arena, &[name]))),
+        "merge_group" if !named.name.starts_with(QUEUE_BRANCHES) => {
+            let pieces = [Piece::computed(QUEUE_BRANCHES), name, Piece::computed("/"), Piece::hole(Hole::Filled)];
+            Some((RefKind::Branch, Text::new(arena, &pieces)))
+        }
+        _ => Some((named.kind, Text::new(arena, &[name]))),
     }
 }
 

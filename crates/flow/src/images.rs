@@ -5,6 +5,7 @@ use std::sync::Arc;
 use osdc_contract::ImageFacts;
 use osdc_graph::{Origin, Presence, Role, Step, normalize};
 use osdc_steps::dockerfile;
+use osdc_syntax::comments::code_holds;
 
 use crate::World;
 
@@ -65,6 +66,10 @@ impl<'a> World<'a> {
 
     /// A script picks the Dockerfile. Where there are several, the tag must name the folder of just one.
     fn of_ci_image(&self, tag: &str) -> Option<String> {
+        // Then the last stage need not be the one that is built.
+        if self.local_text(&self.contract.files.image_script).is_some_and(|script| code_holds(script, "--target")) {
+            return None;
+        }
         let mut paths = self.dockerfiles_in(&self.contract.migration.script_call.default_image_folder);
         if paths.len() > 1 {
             paths.retain(|path| {

@@ -109,6 +109,11 @@ pub(crate) struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
+    /// Whether it is among the steps of a job that names an `environment`.
+    pub(crate) fn has_environment(self) -> bool {
+        self.row.is_some() && self.job.is_some_and(|job| job.node.get("environment").is_some())
+    }
+
     pub fn workflow(frame: &'a Frame<'a>) -> Self {
         Self {
             frame,

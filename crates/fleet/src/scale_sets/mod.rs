@@ -5,7 +5,7 @@ mod values;
 use osdc_contract::{RunnerFact, RunnerFacts, RunnerKind, Runners};
 use osdc_syntax::Span;
 use serde::Deserialize;
-pub use values::MARKS;
+pub use values::{MARKS, MODE};
 
 use crate::Arch;
 

@@ -9,6 +9,8 @@ use crate::Arch;
 const URL: &str = "githubConfigUrl";
 /// A file with none of these defines no runner. The others are those of the controller's older mode.
 pub const MARKS: [&str; 3] = [URL, "kind: RunnerDeployment", "kind: RunnerSet"];
+/// Values in layers can set this apart from the address.
+pub const MODE: &str = "containerMode";
 /// Argo CD's `spec.sources[].helm.valuesObject` is five levels down, and a sub-chart adds one.
 const MAX_DEPTH: usize = 7;
 
@@ -74,6 +76,9 @@ impl ScaleSets {
             if let Some(url) = node.entry(URL) {
                 // The chart's own defaults have an empty one.
                 if url.value.text() != Some("") {
+                    // Helm merges the mapping under `<<` in.
+                    let release =
+                        Release { has_more_values: release.has_more_values || node.get("<<").is_some(), ..release };
                     let set = scale_set(node, &release, runners, holder.unwrap_or(url.key.span));
                     self.all.push(ScaleSet { span: holder.unwrap_or(set.span), ..set });
                 }
@@ -139,7 +144,7 @@ fn kind(values: Node<'_>, pod: PodTemplate<'_>, release: &Release, is_default_ru
             _ => None,
         };
     }
-    let mode = at(values, &["containerMode", "type"]).filter(|it| !it.is_null() && it.text() != Some(""));
+    let mode = at(values, &[MODE, "type"]).filter(|it| !it.is_null() && it.text() != Some(""));
     match mode.map(known) {
         Some(Some("kubernetes")) => Some(RunnerKind::Kubernetes),
         Some(Some("kubernetes-novolume")) => Some(RunnerKind::KubernetesNovolume),
@@ -155,9 +160,7 @@ fn facts(values: Node<'_>, pod: PodTemplate<'_>, kind: Option<RunnerKind>, runne
     let needs_container = match pod.variable("ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER") {
         Some(own) => own.get("value").and_then(known).is_some_and(|it| it == "1" || it.eq_ignore_ascii_case("true")),
         // It is the chart that asks for one, and only in its own modes.
-        None => {
-            facts.has(RunnerFact::NeedsContainer) && at(values, &["containerMode", "type"]).and_then(known).is_some()
-        }
+        None => facts.has(RunnerFact::NeedsContainer) && at(values, &[MODE, "type"]).and_then(known).is_some(),
     };
     // A template for the job's pod can hand it a daemon too.
     let may_have_docker = pod.may_have_docker() || pod.variable("ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE").is_some();

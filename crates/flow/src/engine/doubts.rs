@@ -157,6 +157,9 @@ fn doubt<'a>(site: Site<'a>, expr: &'a Expr<'a>) -> Doubt {
         })
     };
     let extent = match site.parent {
+        _ if site.has_environment() && expr.any(|it| it.path().is_some_and(|path| path[0].is("vars"))) => {
+            narrowest(site)
+        }
         _ if reads_only(&["github", "vars"]) => Extent::Run,
         None if reads_only(&["github", "vars", "inputs", "needs", "secrets"]) => Extent::Frame(site.frame.id),
         _ => narrowest(site),

@@ -98,6 +98,8 @@ enum FrameFact {
 pub(crate) enum StepFact<'a> {
     Runs,
     Folder,
+    /// `BASH_ENV`.
+    StartupFile,
     /// `runner.os`.
     System,
 

@@ -199,7 +199,10 @@ impl<'a> Scope<'a> for Symbols<'_, 'a> {
         let Some(hole) = hole else { return (plain, taken) };
         let named = match path {
             [context, _, ..] if context.is("github") => self.github(path, plain, hole),
-            [context, _] if context.is("vars") => Some(self.named(hole, &dotted(path))),
+            // Each environment has variables of its own.
+            [context, _] if context.is("vars") && !self.at.site.has_environment() => {
+                Some(self.named(hole, &dotted(path)))
+            }
             [context, name] if context.is("inputs") => self.input(path, name.text, hole),
             [context, name] if context.is("env") => self.variable(name.text, plain),
             [context, name] if context.is("runner") && (name.is("os") || name.is("arch")) => self.runner(path),

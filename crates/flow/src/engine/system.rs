@@ -29,6 +29,9 @@ impl<'a> Engine<'a> {
         let labels: Vec<String> =
             self.labels(leg).iter().map(|label| lower_case(&label.stretches().join(" ")).into()).collect();
         let is_word = |word: &str| labels.iter().any(|label| label.split(['.', '-', ' ']).any(|own| own == word));
-        SYSTEMS.iter().find(|(word, _)| is_word(word)).map(|(_, system)| *system)
+        // A label may also name the system that it builds for.
+        let mut systems = SYSTEMS.iter().filter(|(word, _)| is_word(word)).map(|(_, system)| *system);
+        let first = systems.next()?;
+        systems.all(|other| other == first).then_some(first)
     }
 }

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::checkouts::CheckoutOutcome;
 use super::process::{OwnText, ProcessId, Processes};
+use super::python::python_records;
 use super::{Process, ShellStep};
 use crate::engine::Shared;
 use crate::site::Site;
@@ -58,7 +59,10 @@ pub(crate) fn topics_of(world: &World<'_>, step: &Step<'_>, facts: ActionFacts<'
     let Some(uses) = &step.uses else {
         // Its shell may turn out to be another language.
         let kinds = [Kind::Program, Kind::Path].into_iter().filter(|_| step.run.is_some());
-        return kinds.fold(Topics::default(), |topics, kind| topics.with(Verb::MayProvide.of(kind)));
+        let needs = python_records(world.contract, step)
+            .flat_map(|it| &it.code_needs)
+            .map(|need| Verb::Needs.of(Kind::Facility(*need)));
+        return kinds.map(|kind| Verb::MayProvide.of(kind)).chain(needs).fold(Topics::default(), Topics::with);
     };
     let (known, is_unseen) = (facts.whole(), !is_composite);
     let (adds_programs, is_checkout) = (facts.get(|it| it.installs) != Some(Installs::Nothing), step.is("checkout"));

@@ -3,7 +3,7 @@
 use osdc_contract::Need;
 use osdc_steps::{Kind, Subject, Verb};
 
-use super::python::Certainty;
+use super::python::{Certainty, python_records};
 use super::{Act, Variable};
 use crate::site::Site;
 use crate::{Engine, Hole, Leg, StepPath, Truth, Value};
@@ -64,8 +64,15 @@ impl<'a> Engine<'a> {
             _ => {
                 self.is_met_in_sight(leg, act, need, variables)
                     || !variables.is_empty() && self.may_export_unseen(leg, act)
+                    || self.may_be_set_up_unseen(leg, act, need)
             }
         }
+    }
+
+    /// Whether code in another language names the setting that meets a need.
+    fn may_be_set_up_unseen(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> bool {
+        let mut settings = self.world.contract.tools.settings.iter().filter(|it| it.gives == need);
+        settings.any(|it| self.other_language_names(leg, act, &it.name))
     }
 
     /// The same by the job's YAML and shell alone, which costs less than reading its Python.
@@ -81,7 +88,7 @@ impl<'a> Engine<'a> {
     /// What the act does that has this need, and the variables that would lift it.
     pub fn need_of(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> Option<(String, &'a [String])> {
         let (contract, Some(subject)) = (self.world.contract, act.subject()) else {
-            return self.need_of_action(leg, act.step, need);
+            return self.need_of_python_step(leg, act, need).or_else(|| self.need_of_action(leg, act.step, need));
         };
         let usage = match subject {
             Subject::Facility(own, Some(usage)) if own == need => contract.programs.usage(usage),
@@ -112,6 +119,12 @@ impl<'a> Engine<'a> {
             (None, None) => usage.phrase.to_owned(),
         };
         Some((what, &record.unless_set))
+    }
+
+    fn need_of_python_step(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> Option<(String, &'a [String])> {
+        let record = python_records(self.world.contract, act.step.step).find(|it| it.code_needs.contains(&need))?;
+        let found = self.python_need(leg, act, need, Certainty::Sure).filter(|found| found.is_sure)?;
+        Some((found.what, &record.unless_set))
     }
 
     fn need_of_action(&mut self, leg: Leg<'a>, path: &'a StepPath<'a>, need: Need) -> Option<(String, &'a [String])> {
@@ -232,9 +245,9 @@ impl<'a> Engine<'a> {
     }
 
     /// Whether the recipe of the job's image sets one of these variables.
-    fn image_sets(&mut self, leg: Leg<'a>, names: &[String]) -> bool {
+    pub(super) fn image_sets(&mut self, leg: Leg<'a>, names: &[impl AsRef<str>]) -> bool {
         let image = self.image(leg).map(|image| self.world.image(image.shown));
-        image.is_some_and(|image| names.iter().any(|name| image.variables.contains(name)))
+        image.is_some_and(|image| names.iter().any(|name| image.variables.iter().any(|own| own == name.as_ref())))
     }
 
     /// Whether the step gets an AWS role by an OIDC token, rather than from keys or from a role that it has already.

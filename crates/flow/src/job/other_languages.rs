@@ -1,7 +1,7 @@
 //! What a job may get from code that is not shell. Such code is taken to do whatever it names outside its comments.
 
 use osdc_contract::Need;
-use osdc_graph::{Job, ScriptText, Workflow};
+use osdc_graph::{Job, Role, ScriptText, Workflow};
 use osdc_steps::{Kind, Verb};
 use osdc_syntax::comments::{code, code_holds};
 use osdc_syntax::yaml::Node;
@@ -55,7 +55,7 @@ impl<'a> Engine<'a> {
             || self.other_language_names(leg, Act::of(act.step), "GITHUB_ENV")
     }
 
-    /// Whether the job has run a step, a file or a Python module that is not shell, and that holds `text`.
+    /// Whether the job has run a step, a file, a `Makefile` or a Python module that is not shell, and that holds `text`.
     pub(super) fn other_language_names(&mut self, leg: Leg<'a>, act: Act<'a>, text: &'a str) -> bool {
         let is_other_language = |path: &&&StepPath<'a>| !StepShell::as_written(leg.job, path).may_be_posix();
         let mut steps = self.steps(leg.job).iter().take(act.step.position).filter(is_other_language);
@@ -68,7 +68,11 @@ impl<'a> Engine<'a> {
         let python = self.before(leg, act, Verb::Needs.of(Kind::Facility(Need::Aws)));
         let python =
             python.filter(|earlier| earlier.usage(contract).is_some_and(|it| !it.record.code_needs.is_empty()));
-        files.chain(python).any(|earlier| {
+        let builds = self
+            .before(leg, act, Verb::MayProvide.of(Kind::Path))
+            .filter(|earlier| !self.recipes_of(*earlier).is_empty());
+        let builds: Vec<_> = builds.collect();
+        files.chain(python).chain(builds).any(|earlier| {
             self.may_run_code_with(leg, earlier, text)
                 && self.runs_code_with(leg, earlier, text)
                 && self.reaches(leg, earlier) != Truth::No
@@ -77,6 +81,9 @@ impl<'a> Engine<'a> {
 
     /// Whether the act runs code that holds `text`, and that is not followed as shell.
     fn runs_code_with(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
+        if !self.recipes_of(act).is_empty() {
+            return self.recipe_holds(leg, act, text);
+        }
         if !act.runs_file() {
             return self.python_mentions(leg, act, text);
         }
@@ -88,6 +95,20 @@ impl<'a> Engine<'a> {
             Some(file) => code_holds(file.text, text),
             None => false,
         }
+    }
+
+    fn recipes_of(&self, act: Act<'a>) -> &'a [String] {
+        let mut records = act.command.into_iter().flat_map(|it| it.usages(self.world.contract)).map(|it| it.record);
+        records.find(|it| !it.recipes.is_empty()).map_or(&[], |it| &it.recipes)
+    }
+
+    fn recipe_holds(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
+        let folder = self.folder(leg, act);
+        self.recipes_of(act).iter().any(|name| {
+            let place = self.own_path(leg, act, self.plain_path_in(folder, name));
+            let file = place.and_then(|(origin, path)| self.world.project.open(origin, &path, Role::Script));
+            file.is_some_and(|file| code_holds(file.text, text))
+        })
     }
 
     /// The same in any scenario. Every later act asks, and the answer is mostly no, so it is kept.

@@ -14,6 +14,19 @@ impl<'a> Engine<'a> {
         self.may_have_own_path(leg, act)
             || self.startup_file_may_give(Site::leg(leg).at(act.step), program)
             || installs.any(|it| self.may_install(leg, it, program) && self.reaches(leg, it) != Truth::No)
+            || self.may_be_installed_unseen(leg, act, program)
+    }
+
+    /// Whether code in another language installs something, and may mean the program or a package that has it.
+    fn may_be_installed_unseen(&mut self, leg: Leg<'a>, act: Act<'a>, program: &str) -> bool {
+        if !self.other_language_names(leg, act, "install") {
+            return false;
+        }
+        let contract = self.world.contract;
+        let packages = contract.packages.iter().filter(|(_, brought)| brought.iter().any(|it| it == program));
+        let mut names = packages.map(|(name, _)| name.as_str()).chain([self.arena.str(program)]);
+        !contract.programs.has(program, |it| it.system_only)
+            || names.any(|name| self.other_language_names(leg, act, name))
     }
 
     /// Whether the job may have added a folder to those in which programs and scripts are looked for.

@@ -7,6 +7,7 @@ use osdc_syntax::expr::Name;
 use osdc_syntax::yaml::{Entry, Node};
 
 use super::{Act, Location, Process};
+use crate::engine::StepFact;
 use crate::site::Site;
 use crate::{Data, Engine, Hole, Hop, HopKind, Leg, Piece, Root, Source, StepPath, Text, Truth, Value};
 
@@ -98,7 +99,12 @@ impl<'a> Engine<'a> {
 
     /// Whether bash reads a file of the job's choice before each script, which may set or define this name.
     pub(super) fn startup_file_may_give(&mut self, site: Site<'a>, name: &str) -> bool {
-        let Variable { text, is_set: Truth::Yes } = self.variable_at(site, "BASH_ENV") else { return false };
+        let setting =
+            self.step_memo(site, StepFact::StartupFile, |engine| match engine.variable_at(site, "BASH_ENV") {
+                Variable { text, is_set: Truth::Yes } => Data::Text(text).into(),
+                _ => Value::NULL,
+            });
+        let Data::Text(text) = setting.data else { return false };
         let path = self.path_in(self.workspace(), text);
         let Location::Repository { origin, path, .. } = self.locate_at(site, path) else { return true };
         let file = self.world.project.open(origin, &path, osdc_graph::Role::Script);
@@ -216,6 +222,7 @@ impl<'a> Engine<'a> {
         self.variable_of(leg, act, name).is_set != Truth::No
             || self.steps(leg.job).iter().take(act.step.position).any(|path| path.topics.has(anything))
             || self.may_follow(leg, act, anything)
+            || self.image_sets(leg, &[name])
             || self.startup_file_may_give(Site::leg(leg).at(act.step), name)
             || self.may_export_unseen(leg, act)
     }

@@ -14,6 +14,7 @@ impl<'a> File<'a> {
             if (is_part || expression.must_be_scalar) && !expression.position.is_condition() {
                 flaws.extend(scope.as_text(expression.expr, is_part));
             }
+            flaws.extend(scope.text_as_matrix());
             expression.expr.walk(&mut |expr| match expr.kind {
                 ExprKind::Call(Function::Format, arguments) => {
                     flaws.extend(arguments.iter().filter_map(|argument| scope.as_text(argument, true)));
@@ -66,6 +67,22 @@ impl<'a> Sight<'a> {
         };
         let place = self.expression.scalar.at(found.range);
         Some(Flaw::new(harm, place.span(), format!("`{}` is {kind}, but is used as text", place.text())).help(help))
+    }
+
+    /// A text stays one, even if it holds the JSON of a matrix or of an axis.
+    fn text_as_matrix(self) -> Option<Flaw<'a>> {
+        let (matrix, scalar) = (self.job?.matrix?, self.expression.scalar);
+        let mut collections = matrix.entries().iter().map(|entry| entry.value).chain([matrix]);
+        let path = scalar.template()?.sole()?.path()?;
+        if !collections.any(|node| node.span() == scalar.span) || !matches!(self.meaning(path), Meaning::Text) {
+            return None;
+        }
+        let read = scalar.at(self.expression.expr.range);
+        let message = format!("`{}` is text, which a matrix does not take here", read.text());
+        Some(
+            Flaw::new(Harm::Sure("the job fails when GitHub evaluates it"), read.span(), message)
+                .help(format!("write `fromJSON({})`", read.text())),
+        )
     }
 
     /// A shell's test for an empty text, which any word passes.

@@ -55,7 +55,11 @@ impl<'l> Lowering<'l> {
             return;
         }
         let (is_program, is_credentials) = (text.contains("bin/"), self.is_in_aws_folder(&text));
+        let setting = self.contract.tools.settings.iter().find(|it| text.ends_with(&it.file));
         let path = self.summary.terms.add(Term::Path(self.get(SlotId::FOLDER), file));
+        if let Some(setting) = setting {
+            self.effect(Verb::Provides, Subject::Facility(setting.gives, None), None);
+        }
         self.effect(Verb::Provides, Subject::Path(PathRole::File, path), None);
         if is_program {
             self.effect(Verb::MayProvide, Subject::Programs(Installs::Anything), None);

@@ -1,6 +1,6 @@
 use osdc_analysis::evidence::key_span;
 use osdc_analysis::{Context, edits};
-use osdc_graph::File;
+use osdc_graph::{File, Reference};
 use osdc_report::{Finding, Safety, Severity};
 use osdc_syntax::nearest;
 
@@ -12,6 +12,12 @@ pub(crate) fn check_file<'a>(_: &Context<'a>, file: &'a File<'a>, findings: &mut
             |id| job.needs.iter().any(|need| need.job.is_none() && nearest(need.name.text, [id]).is_some());
         let mut missing: Vec<_> =
             reads.filter(|(_, other)| !job.needs_directly(other) && !is_misspelt(other.id.text)).collect();
+        // An anchor may share the read with a job that does have the need, and a fallback then serves this one.
+        let has_shared_fallback = |read: &Reference<'a>| {
+            file.document.shared.iter().any(|shared| shared.contains(read.scalar.span))
+                && read.scalar.text[read.place().range.end as usize..].trim_start().starts_with("||")
+        };
+        missing.retain(|(read, _)| !has_shared_fallback(read));
         let is_harmless = missing.iter().all(|(read, other)| workflow.is_seen_through(job, read, other));
         missing.sort_by_key(|(_, other)| other.index);
         missing.dedup_by_key(|(_, other)| other.index);

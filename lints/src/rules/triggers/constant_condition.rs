@@ -3,6 +3,7 @@ use osdc_analysis::conditions::{
     unmatched_rows,
 };
 use osdc_analysis::evidence::{Evidence, choices};
+use osdc_analysis::failure_tests::unreachable_failures;
 use osdc_analysis::job::jobs;
 use osdc_analysis::{Context, flaws};
 use osdc_flow::{Engine, Plan, Scenario, Truth};
@@ -23,6 +24,11 @@ pub(crate) fn check_file<'a>(cx: &Context<'a>, file: &'a File<'a>, findings: &mu
             .at_most(if tests_each_cron(file) { Severity::Note } else { Severity::Warning })
             .consequence("the expression does not test what it seems to")
             .help(choices(None, "schedules", file.workflow().into_iter().flat_map(crons)))
+    }));
+    findings.extend(unreachable_failures(file).into_iter().map(|place| {
+        Finding::warning(place.span(), format!("`{}` never holds without a status function", place.text()))
+            .consequence("GitHub adds `success()` to the condition, so what it guards is skipped after that failure")
+            .help("put `failure() &&` in front of it")
     }));
     let of_jobs = file.jobs().iter().map(|job| (job.node, job.condition));
     for (owner, condition) in of_jobs.chain(file.steps().map(|step| (step.node, step.condition))) {

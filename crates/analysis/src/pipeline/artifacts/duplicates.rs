@@ -211,7 +211,9 @@ fn makes_no_files<'a>(cx: &Context<'a>, plan: &Plan<'a>, upload: &Mover<'_, 'a>,
 fn may_delete<'a>(cx: &Context<'a>, plan: &Plan<'a>) -> bool {
     let deletes = |runs: &[Run<'a>]| {
         plan.steps(runs[0].leg.job).iter().any(|path| {
+            let switch = path.facts.get(|it| it.download.as_ref()?.deletes.as_ref());
             path.facts.has(|it| it.deletes_artifacts)
+                || switch.and_then(|it| path.step.input(it)).is_some_and(|it| it.value.bool() != Some(false))
                 || cx.scripts_artifacts(path)
                 || path.step.mentions("actions/artifacts")
         })

@@ -4,6 +4,8 @@ use std::cell::LazyCell;
 use std::ops::Deref;
 
 use osdc_flow::{Call, Case, Doubts, Engine, Leg, Piece, Plan, Run, Scenario, Text, Truth};
+use osdc_graph::Reference;
+use osdc_syntax::yaml::Node;
 
 use super::{ArtifactName, Mover, downloads, uploads};
 use crate::Context;
@@ -152,6 +154,12 @@ fn unserved<'p, 'a: 'p>(
     }
     // A caller that we cannot see may have uploaded it.
     if download.is_tolerated(engine) || engine.event()?.is_call() {
+        return None;
+    }
+    // A job that is run again can still get what an earlier attempt has uploaded.
+    let asks_for_attempt = |read: &Reference<'a>| read.member_of("github").is_some_and(|it| it.is("run_attempt"));
+    let mut conditions = [download.step.step.condition, leg.job.condition].into_iter().flatten();
+    if conditions.any(|it| leg.job.references_in(Node::Scalar(it.scalar)).any(asks_for_attempt)) {
         return None;
     }
     let doubts = engine.doubts(leg, Some(download.step))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use osdc_graph::{File, Presence, Role, normalize};
-use osdc_steps::python::Module;
+use osdc_steps::python::{Deed, DeedKind, Module};
 use osdc_syntax::FileId;
 use rustc_hash::FxHashSet;
 
@@ -99,6 +99,16 @@ impl<'s> Importer<'s> {
             Some((self.find(&folders, &[format!("{path}.py"), format!("{path}/__init__.py")])?, length))
         })?;
         Some((self.load(file, from.depth + 1)?, parts[length..].join(".")))
+    }
+
+    /// Whether a module has `text` in its code, or imports one that has. A helper that sets things up is imported directly,
+    /// and the next level is many times larger.
+    pub fn is_within_reach(&mut self, module: &Loaded<'s>, text: &str) -> bool {
+        let imports_it = |deed: &Deed| match &deed.action {
+            DeedKind::Imports(name) => self.resolve(module, name).is_some_and(|(other, _)| other.mentions(text)),
+            _ => false,
+        };
+        module.mentions(text) || module.module().deeds().any(imports_it)
     }
 
     pub fn open(&self, path: &str) -> Option<&'s File<'s>> {

@@ -6,9 +6,10 @@ mod search;
 
 use std::sync::Arc;
 
-use osdc_contract::{Need, UNKNOWN};
-use osdc_graph::{File, Origin, Role};
-use osdc_steps::python::{Deed, DeedKind, Module};
+use osdc_contract::{Contract, Need, Program, UNKNOWN};
+use osdc_graph::{File, Origin, Role, Step};
+use osdc_steps::python::{DeedKind, Module};
+use osdc_syntax::yaml::Node;
 use osdc_syntax::{FileId, Memo};
 
 use self::imports::Importer;
@@ -37,19 +38,21 @@ impl World<'_> {
 
     fn program_mentions(&self, start: PythonStart, text: &str) -> bool {
         let key = (text.to_owned(), start);
-        // A helper that deals with the runner is imported by the script itself, and the next level is many times larger.
         self.caches.python.mentions.get(&key, || {
             let mut importer = Importer::new(self, &key.1, 1);
-            let Some(main) = importer.main() else { return false };
-            let imports_it = |deed: &Deed| match &deed.action {
-                DeedKind::Imports(name) => {
-                    importer.resolve(&main, name).is_some_and(|(module, _)| module.mentions(text))
-                }
-                _ => false,
-            };
-            main.mentions(text) || main.module().deeds().any(imports_it)
+            importer.main().is_some_and(|main| importer.is_within_reach(&main, text))
         })
     }
+}
+
+/// The records of Python, if that is the step's `shell`.
+pub(super) fn python_records<'c>(
+    contract: &'c Contract,
+    step: &Step<'_>,
+) -> impl Iterator<Item = &'c Program> + use<'c> {
+    let shell = step.shell.filter(|_| step.run.is_some()).and_then(|shell| shell.text.split_whitespace().next());
+    let records = contract.programs.named(shell.filter(|name| name.starts_with("python")).unwrap_or_default());
+    records.map(|usage| usage.record)
 }
 
 #[derive(Clone)]
@@ -177,8 +180,18 @@ impl<'a> Engine<'a> {
         })
     }
 
+    fn start_of_step(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<PythonStart> {
+        let source = self.value(leg, Some(act.step), Node::Scalar(act.step.step.run?));
+        // The runner starts it from a file elsewhere, so it imports nothing of the checkout.
+        Some(PythonStart { entry: EntryPoint::Text(source_of(self.text(source))), origin: Origin::Local, folder: None })
+    }
+
     fn python_start(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<PythonStart> {
-        let command = act.command?;
+        let Some(command) = act.command else { return self.start_of_step(leg, act) };
+        // The parser of its options prints, and ends the program.
+        if ["--help", "--version"].iter().any(|option| command.has_argument(option)) {
+            return None;
+        }
         let working_folder = self.folder(leg, act);
         let mut place = self.own_path(leg, act, working_folder);
         // An option that is not known may be anything, the program included.

@@ -60,12 +60,14 @@ impl<'s> Search<'s> {
             is_lifted: false,
             is_cut_short: false,
         };
-        if let Some(main) = search.importer.main() {
+        let main = search.importer.main();
+        if let Some(main) = main {
             search.enter(main, ModulePart::Main, true);
         }
         while let Some((loaded, part, is_sure)) = search.pending.pop_front() {
             search.go_through(&loaded, &part, is_sure);
         }
+        search.is_lifted |= search.found.is_some() && main.is_some_and(|main| search.imports_relief(&main));
         match search.found {
             _ if search.is_lifted => Searched::Nothing,
             Some(found) => Searched::Found(found),
@@ -89,6 +91,12 @@ impl<'s> Search<'s> {
     /// Otherwise only what the program is seen to call counts.
     fn looks_everywhere(&self) -> bool {
         self.wanted == Certainty::Any && self.records.iter().any(|record| record.indirect)
+    }
+
+    /// Whether the module, or one that it imports, sees to the need.
+    fn imports_relief(&mut self, loaded: &Loaded<'s>) -> bool {
+        let mut texts = self.records.iter().flat_map(|record| &record.unless_mentions);
+        texts.any(|text| self.importer.is_within_reach(loaded, text))
     }
 
     fn note(&mut self, what: &str, is_sure: bool) {
@@ -150,7 +158,10 @@ impl<'s> Search<'s> {
                         && !record.unless_keywords.iter().any(|it| keywords.contains(it))
                 };
                 if self.records.iter().any(applies) {
-                    return self.note(name, is_sure);
+                    if !self.imports_relief(loaded) {
+                        self.note(name, is_sure);
+                    }
+                    return;
                 }
                 let callee = match name.strip_prefix(OWN) {
                     Some(own) => Some((*loaded, own.to_owned())),
