@@ -61,6 +61,7 @@ fn condition() -> impl Strategy<Value = String> + Clone {
         (pick(&["-n", "-z"]), word()).prop_map(|(test, word)| format!("[ {test} {word} ]")),
         (word(), pick(&["=", "!="]), word()).prop_map(|(left, test, right)| format!("test {left} {test} {right}")),
         (word(), pattern()).prop_map(|(word, pattern)| format!("[[ {word} == {pattern} ]]")),
+        (word(), pick(&["fast", "a", "'p q'"])).prop_map(|(word, text)| format!("echo {word} | grep -q {text}")),
         (word(), pick(&["^f", "[0-9]+$", "a.b"]))
             .prop_map(|(word, expression)| format!("[[ {word} =~ {expression} ]]")),
     ];
@@ -68,21 +69,22 @@ fn condition() -> impl Strategy<Value = String> + Clone {
         3 => simple.clone(),
         1 => simple.clone().prop_map(|inner| format!("! {inner}")),
         1 => (simple.clone(), pick(&["&&", "||"]), simple).prop_map(|(first, joint, second)| format!("{first} {joint} {second}")),
-    ]
+    ].boxed()
 }
 
 fn block() -> impl Strategy<Value = String> {
     let simple = prop_oneof![
-        4 => words().prop_map(|words| format!("note {words}")),
-        3 => (pick(&["a=", "b=", "c=", "a+=", "export c="]), word()).prop_map(|(start, word)| format!("{start}{word}")),
-        1 => (pick(&["list=(", "list+=("]), words()).prop_map(|(start, words)| format!("{start}{words})")),
-        1 => words().prop_map(|words| format!("set -- {words}")),
-        1 => word().prop_map(|word| format!("read -r a b <<< {word}")),
-        1 => Just(r#"for i in "${!list[@]}"; do note $i "${list[i]}"; done"#.to_owned()),
-        1 => (word(), words()).prop_map(|(value, words)| format!("for c in --to={value} -{value} {words}; do\n{BY_OPTION}\ndone")),
-        2 => pick(&["n=$((n + 1))", "shift || true", "unset c", ": ${c:=given}", "set +e", "printf -v a '%s.' $n"]),
-        1 => condition().prop_map(|test| format!("{test} && exit 0 || true")),
-    ];
+            4 => words().prop_map(|words| format!("note {words}")),
+            3 => (pick(&["a=", "b=", "c=", "a+=", "export c="]), word()).prop_map(|(start, word)| format!("{start}{word}")),
+            1 => (pick(&["list=(", "list+=("]), words()).prop_map(|(start, words)| format!("{start}{words})")),
+            1 => words().prop_map(|words| format!("set -- {words}")),
+            1 => word().prop_map(|word| format!("read -r a b <<< {word}")),
+            1 => (pick(&["declare -g", "export"]), word()).prop_map(|(builtin, word)| format!("name=b; {builtin} \"$name\"={word}")),
+    1 => Just(r#"for i in "${!list[@]}"; do note $i "${list[i]}"; done"#.to_owned()),
+            1 => (word(), words()).prop_map(|(value, words)| format!("for c in --to={value} -{value} {words}; do\n{BY_OPTION}\ndone")),
+            2 => pick(&["n=$((n + 1))", "shift || true", "unset c", ": ${c:=given}", "set +e", "printf -v a '%s.' $n"]),
+            1 => condition().prop_map(|test| format!("{test} && exit 0 || true")),
+        ];
     simple.prop_recursive(3, 24, 3, |inner| {
         let body = prop::collection::vec(inner, 1..4).prop_map(|lines| lines.join("\n"));
         prop_oneof![
@@ -110,6 +112,7 @@ pub fn script() -> impl Strategy<Value = String> {
     let helper = (word(), pick(&["0", "1", "$#"])).prop_map(|(word, status)| {
         format!("helper() {{\nlocal a={word}\n[ -n \"$a\" ] || return {status}\nnote helper \"$a\"\n[ $# = 0 ]\n}}\n")
     });
-    (helper, prop::collection::vec(block(), 2..6))
-        .prop_map(|(helper, blocks)| format!("{PRELUDE}{helper}{}\nnote end\n", blocks.join("\n")))
+    let trap = pick(&["", "", "trap 'note last \"$a\" $n' EXIT\n"]);
+    (helper, trap, prop::collection::vec(block(), 2..6))
+        .prop_map(|(helper, trap, blocks)| format!("{PRELUDE}{helper}{trap}{}\nnote end\n", blocks.join("\n")))
 }

@@ -2,6 +2,7 @@
 
 mod generate;
 mod judged_by_bash;
+mod retries;
 mod states;
 
 use osdc_analysis::{Context, Setup};

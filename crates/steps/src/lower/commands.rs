@@ -180,8 +180,8 @@ impl Lowering<'_> {
             self.forget_files();
         }
         // `sudo true` asks whether there is a `sudo`.
-        let is_shells_own = !line.is_launched && !(line.is_elevated && path == "true");
-        if is_shells_own && self.steer(path, &arguments, context) {
+        let is_program = line.is_launched || line.is_elevated && path == "true";
+        if !is_program && self.steer(path, &arguments, context) {
             return;
         }
         let has_option = arguments.first().is_some_and(|it| self.summary.terms.masked(*it).starts_with('-'));

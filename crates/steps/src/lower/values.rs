@@ -106,6 +106,7 @@ impl Lowering<'_> {
             (_, Term::Unset) if asks_if_set => Some(false),
             (_, Term::Inherited(_) | Term::Item(..) | Term::Choice(..)) if asks_if_set => None,
             _ if asks_if_set => (left != TermId::UNKNOWN).then_some(true),
+            (Relation::IsFilled | Relation::IsPresent(_), _) if left == TermId::FAILED => Some(true),
             (Relation::Equals, _) if left == right && terms.is_open(left) => Some(true),
             (Relation::Equals | Relation::Matches | Relation::Compares(..), _) if left == TermId::FAILED => {
                 relation.decide("1", terms.constant(right).filter(|it| *it == "0")?)
