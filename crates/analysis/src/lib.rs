@@ -20,6 +20,7 @@ pub mod labels;
 mod lost_inputs;
 mod nodes;
 pub mod other_ref;
+mod overlays;
 pub mod pipeline;
 pub mod playbook;
 pub mod possible_labels;

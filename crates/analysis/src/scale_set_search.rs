@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 
 use osdc_contract::{Contract, RunnerKind};
-use osdc_fleet::scale_sets::{MARKS, MODE, ScaleSets};
-use osdc_graph::{File, MAX_FILE_BYTES, Origin, Presence, Project, Remote, Role, is_yaml, normalize};
-use osdc_syntax::comments::code_holds;
+use osdc_fleet::scale_sets::{MARKS, ScaleSets};
+use osdc_graph::{MAX_FILE_BYTES, Origin, Presence, Project, Remote, Role, is_yaml};
+
 use osdc_syntax::{Arenas, Span, yaml};
 
 use crate::Setup;
+use crate::overlays::Overlays;
 
 /// The folders and files of one repository that are looked at.
 const MAX_ENTRIES: usize = 6000;
@@ -45,34 +46,14 @@ pub(crate) fn find(project: &Project<'_>, setup: &Setup) -> ScaleSets {
             }
         }
     }
+    let mut overlays = Overlays::new(project);
     for set in &mut search.found.all {
-        if set.kind == Some(RunnerKind::Plain) && has_overlay(project, project.file(set.span.file)) {
+        if set.kind == Some(RunnerKind::Plain) && overlays.is_near(project.file(set.span.file)) {
             (set.kind, set.facts) = (None, search.contract.runners.facts(RunnerKind::Dind));
         }
     }
     search.found.name_by_releases(|span| &project.file(span.file).path);
     search.found
-}
-
-/// Whether a file beside the values, or in a folder beside theirs, sets a mode and defines no runner of its own.
-fn has_overlay(project: &Project<'_>, values: &File<'_>) -> bool {
-    let (sources, origin) = (project.sources(), &values.origin);
-    let inside = |folder: &str, wanted: Presence| {
-        let entries = sources.list(origin, folder).into_iter().filter(move |(_, presence)| *presence == wanted);
-        entries.filter_map(|(name, _)| normalize(&format!("./{folder}/{name}"))).collect::<Vec<_>>()
-    };
-    let own = normalize(&format!("{}/..", values.path)).unwrap_or_default();
-    let mut folders = inside(&own, Presence::Folder);
-    folders.extend(normalize(&format!("{own}/..")).into_iter().flat_map(|above| inside(&above, Presence::Folder)));
-    let sets_mode = |path: &String| {
-        let bytes = sources.read(origin, path, MAX_FILE_BYTES).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
-        code_holds(&text, MODE) && !MARKS.iter().any(|mark| text.contains(mark))
-    };
-    let paths = folders.iter().chain([&own]).flat_map(|folder| inside(folder, Presence::File));
-    paths
-        .filter(|path| is_yaml(path) || path.ends_with(".sh") || path.ends_with("Makefile"))
-        .any(|path| sets_mode(&path))
 }
 
 /// Whether the repository's deployments or CI scripts have the label as a word. It may then be a runner that is set

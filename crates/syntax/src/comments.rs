@@ -10,9 +10,19 @@ pub fn code(source: &str) -> impl Iterator<Item = &str> {
     source.lines().map(|line| &line[..comment_start(line)])
 }
 
-/// Whether `source` holds `text` outside its comments.
+/// Where `text` stands in `source`, and is not a part of a longer word.
+pub fn whole_matches(source: &str, text: &str) -> impl Iterator<Item = usize> {
+    let is_letter = char::is_alphanumeric;
+    source.match_indices(text).map(|(at, _)| at).filter(move |at| {
+        let joins_before = text.starts_with(is_letter) && source[..*at].ends_with(is_letter);
+        let joins_after = text.ends_with(is_letter) && source[at + text.len()..].starts_with(is_letter);
+        !joins_before && !joins_after
+    })
+}
+
+/// Whether `source` holds `text` as a whole, outside its comments.
 pub fn code_holds(source: &str, text: &str) -> bool {
-    source.contains(text) && code(source).any(|line| line.contains(text))
+    source.contains(text) && code(source).any(|line| whole_matches(line, text).next().is_some())
 }
 
 fn comment_start(line: &str) -> usize {
@@ -40,8 +50,18 @@ mod tests {
     use super::code_holds;
 
     #[test]
-    fn a_comment_is_not_code() {
-        for line in ["# KEY", "a = 1  # KEY", "f('x'); // KEY", "/* KEY */", "/** KEY", " * KEY", "REM KEY", "#> KEY"] {
+    fn neither_a_comment_nor_a_part_of_a_word_counts() {
+        for line in [
+            "# KEY",
+            "a = 1  # KEY",
+            "f('x'); // KEY",
+            "/* KEY */",
+            "/** KEY",
+            " * KEY",
+            "REM KEY",
+            "#> KEY",
+            "MONKEYS",
+        ] {
             assert!(!code_holds(line, "KEY"), "{line}");
         }
     }

@@ -9,6 +9,7 @@ pub mod expr;
 mod memo;
 mod names;
 pub mod number;
+pub mod recipes;
 pub mod shell;
 mod source;
 mod span;

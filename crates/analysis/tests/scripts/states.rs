@@ -132,7 +132,7 @@ fn settings_that_are_loaded_out_of_sight_may_replace_a_default() {
     for load in ["export $(cat ci.env)", ". ./made.sh", "source <(settings)", "eval \"$(settings)\""] {
         check(&format!("A=1 B=${{NONE:-2}} C=$MODE\n{load}\nnote $A $B $C"), "[?][?][fast]");
     }
-    check("A=1\n. /etc/os-release\n. venv/bin/activate\neval \"$(ssh-agent)\"\nnote $A", "[1]");
+    check("A=1\n. /etc/os-release\n. ~/.bashrc\n. venv/bin/activate\neval \"$(ssh-agent)\"\nnote $A", "[1]");
     check("own=1\n. ./made.sh\nnote $own", "[1]");
     check("A_1=1 B=2\nexport \"A_$(date)=3\"\nnote $A_1 $B", "[?][2]");
     check("pick() { local -n chosen=$1; chosen=2; }\na=1 b=1\npick a\nnote $a $b", "[?][1]");

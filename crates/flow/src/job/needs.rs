@@ -75,7 +75,7 @@ impl<'a> Engine<'a> {
         settings.any(|it| self.other_language_names(leg, act, &it.name))
     }
 
-    /// The same by the job's YAML and shell alone, which costs less than reading its Python.
+    /// [`Self::is_met`] by the job's YAML and shell alone, which costs less than reading its Python.
     fn is_met_in_sight(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need, variables: &[String]) -> bool {
         match need {
             Need::Aws | Need::AnyAws => !matches!(self.credentials_in_sight(leg, act), Credentials::None),
@@ -191,7 +191,8 @@ impl<'a> Engine<'a> {
             return true;
         }
         let Some(own) = self.world.contract.pod.variables.get(name) else {
-            return is_set != Truth::No && !text.is_empty();
+            // A switch that is off is as good as unset.
+            return is_set != Truth::No && !matches!(&*text.shown(), "" | "0" | "false");
         };
         // Where the pod has a value of its own, it is enough that one path leaves that in place.
         let is_removed = is_set == Truth::No && text.is_empty();

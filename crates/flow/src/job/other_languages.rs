@@ -4,6 +4,7 @@ use osdc_contract::Need;
 use osdc_graph::{Job, Role, ScriptText, Workflow};
 use osdc_steps::{Kind, Verb};
 use osdc_syntax::comments::{code, code_holds};
+use osdc_syntax::recipes;
 use osdc_syntax::yaml::Node;
 
 use super::{Act, StepShell};
@@ -59,7 +60,7 @@ impl<'a> Engine<'a> {
     pub(super) fn other_language_names(&mut self, leg: Leg<'a>, act: Act<'a>, text: &'a str) -> bool {
         let is_other_language = |path: &&&StepPath<'a>| !StepShell::as_written(leg.job, path).may_be_posix();
         let mut steps = self.steps(leg.job).iter().take(act.step.position).filter(is_other_language);
-        if steps.any(|path| path.step.run.is_some_and(|run| code_holds(run.text, text))) {
+        if steps.any(|path| self.world.step_mentions(path.step, text)) {
             return true;
         }
         let contract = self.world.contract;
@@ -103,15 +104,19 @@ impl<'a> Engine<'a> {
     }
 
     fn recipe_holds(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
-        let folder = self.folder(leg, act);
+        let (folder, operands) = (self.folder(leg, act), self.operands(leg, act));
+        let shown: Vec<_> = operands.iter().map(|word| word.shown()).collect();
+        let is_target = |word: &&str| !word.contains('=') && word.parse::<u32>().is_err();
+        let targets: Vec<&str> = shown.iter().map(|word| &**word).filter(is_target).collect();
         self.recipes_of(act).iter().any(|name| {
             let place = self.own_path(leg, act, self.plain_path_in(folder, name));
             let file = place.and_then(|(origin, path)| self.world.project.open(origin, &path, Role::Script));
-            file.is_some_and(|file| code_holds(file.text, text))
+            let file = file.filter(|file| file.text.contains(text));
+            file.is_some_and(|file| recipes::lines_for(file.text, &targets).iter().any(|line| code_holds(line, text)))
         })
     }
 
-    /// The same in any scenario. Every later act asks, and the answer is mostly no, so it is kept.
+    /// [`Self::runs_code_with`] in any scenario. Every later act asks, and the answer is mostly no, so it is kept.
     fn may_run_code_with(&mut self, leg: Leg<'a>, act: Act<'a>, text: &'a str) -> bool {
         let Some((process, effect)) = act.effect else { return false };
         let key = (process.id, std::ptr::from_ref(effect).addr(), text);

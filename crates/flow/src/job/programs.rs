@@ -17,16 +17,16 @@ impl<'a> Engine<'a> {
             || self.may_be_installed_unseen(leg, act, program)
     }
 
-    /// Whether code in another language installs something, and may mean the program or a package that has it.
+    /// Whether code in another language installs something, and names the program, a package that has it, or a list of packages.
     fn may_be_installed_unseen(&mut self, leg: Leg<'a>, act: Act<'a>, program: &str) -> bool {
         if !self.other_language_names(leg, act, "install") {
             return false;
         }
         let contract = self.world.contract;
         let packages = contract.packages.iter().filter(|(_, brought)| brought.iter().any(|it| it == program));
-        let mut names = packages.map(|(name, _)| name.as_str()).chain([self.arena.str(program)]);
-        !contract.programs.has(program, |it| it.system_only)
-            || names.any(|name| self.other_language_names(leg, act, name))
+        let list = (!contract.programs.has(program, |it| it.system_only)).then_some("requirements.txt");
+        let mut names = packages.map(|(name, _)| name.as_str()).chain([self.arena.str(program)]).chain(list);
+        names.any(|name| self.other_language_names(leg, act, name))
     }
 
     /// Whether the job may have added a folder to those in which programs and scripts are looked for.

@@ -42,7 +42,8 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, name: &str)
     }
     let user = &work.cx.contract.migration.steps.host_user;
     let names_user = |word: &Word| word.prefix().split(':').any(|part| part == user);
-    if job.steps.iter().filter_map(Step::script).any(|run| run.tree.words().into_iter().any(names_user)) {
+    let mut commands = job.steps.iter().filter_map(Step::script).flat_map(|run| work.written_commands(run.tree));
+    if commands.any(|it| it.program() == "chown" && it.arguments().iter().any(names_user)) {
         work.gaps.push(format!("it names the user `{user}`, whom `{name}` does not have"));
     }
     let files = needs::script_files(work, scene);

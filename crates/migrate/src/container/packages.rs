@@ -1,6 +1,6 @@
 //! Makes a job's scripts suit its new image: no `sudo`, and the image's own package manager.
 
-use osdc_contract::{Family, StatusMeaning};
+use osdc_contract::{Family, Installs, StatusMeaning};
 use osdc_graph::ScriptText;
 use osdc_steps::Unwrapped;
 use osdc_syntax::shell::Word;
@@ -40,7 +40,10 @@ fn adapt_command<'a>(work: &mut Work<'a>, run: ScriptText<'a>, command: Unwrappe
     };
     let is_foreign = work.cx.contract.family_of(command.program()).is_some_and(|old| old != family);
     // A script that looks for a package manager is ready for either.
-    let may_be_manager = |word: &Word| word.literal().is_none_or(|name| work.cx.contract.family_of(name).is_some());
+    let installs = |name: &str| {
+        work.cx.contract.programs.has(name, |it| it.family.is_some() || it.installs == Some(Installs::Anything))
+    };
+    let may_be_manager = |word: &Word| word.literal().is_none_or(installs);
     let probes = |it: &Unwrapped| {
         it.phrase_with(|it| it.status == Some(StatusMeaning::Probe)).is_some()
             && it.arguments().iter().any(may_be_manager)

@@ -101,7 +101,9 @@ fn review_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) {
     let mut clashes: Vec<_> = needs::commands(work, scene, clash).iter().map(|it| it.value).collect();
     clashes.dedup();
     work.gaps.extend(clashes.into_iter().map(|it| format!("{it} in the virtual environment of `setup-uv`")));
-    if needs::reaches(work, scene, |it| it.is(work.cx.contract, "uv venv")) {
+    let own_environments = needs::commands(work, scene, |it| it.is(work.cx.contract, "uv venv").then_some(()));
+    let is_activated = |step: &Step<'a>| step.mentions("activate") || step.mentions("VIRTUAL_ENV");
+    if own_environments.iter().any(|it| !it.locus.is_apart && !is_activated(it.step())) {
         work.gaps.push(
             "activate its own `uv venv` before `uv pip`, which would now install in that of `setup-uv`".to_owned(),
         );

@@ -1,13 +1,14 @@
 //! A machine had an AWS role of its own. A pod must assume one, which a pull request from a fork cannot.
 
 use osdc_analysis::job::JobRuns;
-use osdc_contract::Need;
+use osdc_contract::{ActionRecord, ArtifactStore, Need, Writes};
 use osdc_flow::{Act, Credentials, Engine, Run, StepPath};
-use osdc_graph::{Condition, Reference, Step};
+use osdc_graph::{Condition, Job, Reference, Step};
 use osdc_steps::Unwrapped;
 use osdc_syntax::edit::New;
 use osdc_syntax::expr::{ExprKind, Function, StatusCheck};
 use osdc_syntax::shell::Word;
+use osdc_syntax::yaml::Node;
 
 use super::needs::{self, LocatedAct};
 use super::permissions::{ID_TOKEN, grant};
@@ -54,19 +55,25 @@ pub(super) fn assume<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress
 /// The role step exports a session token, and AWS refuses other keys that come with it.
 fn keep_own_keys<'a>(work: &mut Work<'a>, first_user: &Step<'a>) -> Progress {
     let blocks = work.job.steps.iter().filter(|step| step.head() >= first_user.head()).filter_map(|step| step.env);
-    let with_keys = blocks.filter(|env| env.get(ACCESS_KEY).is_some() && env.get(SESSION_TOKEN).is_none());
+    // Keys that another role has given need its token.
+    let is_secret = |key: Node<'a>| work.job.references_in(key).any(|read| read.secret().is_some());
+    let with_keys = blocks.filter(|env| env.get(ACCESS_KEY).is_some_and(is_secret) && env.get(SESSION_TOKEN).is_none());
     let edits: Vec<_> = with_keys.map(|env| work.editor().set(env, &[], SESSION_TOKEN, &New::text(""))).collect();
     work.change(format!("clear `{SESSION_TOKEN}` for steps with keys of their own"), edits)
 }
 
-/// The job that downloads what the step uploads, if a fork can reach it.
-fn downloader<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, upload: &StepPath<'a>) -> Option<&'a str> {
-    let store = upload.facts.get(|it| it.upload.as_ref())?.store;
-    let downloads =
-        |path: &&StepPath<'a>| path.facts.has(|it| it.download.as_ref().is_some_and(|it| it.store == store));
+/// A later job that fetches artifacts from S3, if a fork can reach it.
+fn downloader<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Option<&'a str> {
+    let fetches = |it: &ActionRecord| {
+        it.uses_aws && it.writes == Some(Writes::Folder)
+            || it.download.as_ref().is_some_and(|it| it.store != ArtifactStore::Github)
+    };
+    let downloads = |path: &&StepPath<'a>| path.facts.has(fetches);
+    let waits = |job: &Job<'a>| job.id.span.file != work.workflow.file || work.workflow.depends_on(job, work.job);
     let mut others =
         scene.runs(work.job).iter().flat_map(|(plan, _)| plan.runs.iter().map(move |run| (plan, run.leg.job)));
-    let other = others.find(|(plan, job)| plan.steps(job).iter().any(downloads) && scene.is_open_to_forks(job, None));
+    let other = others
+        .find(|(plan, job)| waits(job) && plan.steps(job).iter().any(downloads) && scene.is_open_to_forks(job, None));
     other.map(|(_, job)| job.id.text)
 }
 
@@ -80,7 +87,7 @@ fn review_other_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>, sessions: 
         commands.chain(job.steps_where(|path| path.facts.has(|it| it.uses_aws))).collect()
     };
     let has_none = |engine: &mut Engine<'a>, run: &Run<'a>, act: Act<'a>| {
-        let uses_aws = act.command.is_none()
+        let uses_aws = act.command.is_none() && act.step.step.uses.is_some()
             || engine.need_of(run.leg, act, Need::AnyAws).is_some()
             || engine.may_be_unmet(run.leg, act, Need::AnyAws).is_some();
         (uses_aws && matches!(engine.credentials(run.leg, act), Credentials::None)).then_some(())
@@ -128,9 +135,9 @@ fn spare_forks<'a>(
             "a pull request from a fork gets no AWS role in a pod, and the step that needs one does more than upload",
         );
     }
-    if let Some(other) = downloader(work, scene, user.act.step) {
+    if let Some(other) = downloader(work, scene).filter(|_| is_action) {
         return hold(format!(
-            "a pull request from a fork gets no AWS role in a pod, and `{other}` downloads what it uploads"
+            "a pull request from a fork gets no AWS role in a pod, and `{other}` may download what it uploads"
         ));
     }
     let edit = work.editor().set(step.node, &["name", "id", "uses"], "if", &as_value(&guarded));

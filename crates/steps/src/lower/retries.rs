@@ -52,40 +52,46 @@ impl Lowering<'_> {
         }
         let (status, guards) = (self.state.status, &mut self.summary.guards);
         dead_ends.push(guards.select(status.is_success, GuardId::NEVER, self.state.reach));
-        let deciding = guards.atoms_of(&dead_ends);
+        let atoms = guards.atoms_of(&dead_ends);
+        let is_asked = |doubt: &GuardId| guards.node(*doubt).is_some_and(|it| atoms.contains(&it.rank));
+        let deciding: FxHashSet<GuardId> = asked.iter().map(|(_, doubt)| *doubt).filter(is_asked).collect();
+        let decides = |doubt: &GuardId| deciding.contains(doubt);
         let mut settled = FxHashSet::default();
         for (index, (first, doubt)) in asked.iter().enumerate() {
-            if settled.contains(first) {
-                continue;
+            let is_handled = self.is_handled(*first, *doubt);
+            // Under `set +e`, a status that is only kept for `exit` is as fatal as ever.
+            let is_kept = !is_handled && decides(doubt) && !self.summary.invocation(*first).is_tolerated;
+            if is_kept {
+                self.summary.invocations[first.0 as usize].is_fatal = GuardId::ALWAYS;
             }
-            if !self.summary.invocation(*first).is_tolerated && !self.tolerate_if_handled(*first, *doubt) {
+            if is_handled {
+                self.summary.invocations[first.0 as usize].is_tolerated = true;
+            }
+            if settled.contains(first) || !self.summary.invocation(*first).is_tolerated {
                 continue;
             }
             let all = self.attempts_like(*first);
             let nearby = asked[index..].iter().take_while(|(id, _)| Some(id) <= all.last());
             let doubts: Vec<GuardId> = nearby.filter(|(id, _)| all.contains(id)).map(|(_, doubt)| *doubt).collect();
-            let decides =
-                |doubt: &GuardId| self.summary.guards.node(*doubt).is_some_and(|it| deciding.contains(&it.rank));
-            let dead_ends = if doubts.iter().any(decides) { dead_ends.as_slice() } else { &[] };
+            // Most commands decide no failure, and the guards of those can be large.
+            let own_ends = if doubts.iter().any(decides) { dead_ends.as_slice() } else { &[] };
             let has_firm_attempt = all.iter().any(|id| !self.summary.invocation(*id).is_tolerated);
-            if (has_firm_attempt || !dead_ends.is_empty()) && self.spend(dead_ends.len() / 8) {
-                self.settle(&all, &doubts, dead_ends);
+            if (has_firm_attempt || !own_ends.is_empty()) && self.spend(own_ends.len() / 8) {
+                self.settle(&all, &doubts, own_ends);
             }
             settled.extend(all);
         }
     }
 
-    /// After `set +e`, a script that does something else if a command has failed expects that failure. Says whether so.
-    fn tolerate_if_handled(&mut self, id: InvocationId, doubt: GuardId) -> bool {
-        if self.summary.invocation(id).is_fatal != GuardId::NEVER {
+    /// Whether the script goes on after a failure of the command, as under `set +e`, and then does something else.
+    fn is_handled(&self, id: InvocationId, doubt: GuardId) -> bool {
+        let (summary, own) = (&self.summary, self.summary.invocation(id));
+        if own.is_tolerated || own.is_last_attempt || own.is_fatal != GuardId::NEVER {
             return false;
         }
-        let later = self.summary.invocations.iter().skip(id.0 as usize + 1).take(MAX_COMPARED);
+        let later = summary.invocations.iter().skip(id.0 as usize + 1).take(MAX_COMPARED);
         let guards: Vec<GuardId> = later.map(|it| it.reach).collect();
-        let is_handled =
-            self.summary.guards.node(doubt).is_some_and(|it| self.summary.guards.atoms_of(&guards).contains(&it.rank));
-        self.summary.invocations[id.0 as usize].is_tolerated = is_handled;
-        is_handled
+        summary.guards.node(doubt).is_some_and(|it| summary.guards.atoms_of(&guards).contains(&it.rank))
     }
 
     /// `all` are the attempts of one command, and `doubts` say where they succeed.
@@ -108,6 +114,10 @@ impl Lowering<'_> {
             }
         }
         let invocation = &mut self.summary.invocations[last.0 as usize];
+        // Then the script itself fails for it.
+        if invocation.is_tolerated {
+            invocation.is_fatal = GuardId::ALWAYS;
+        }
         (invocation.reach, invocation.is_tolerated, invocation.is_last_attempt) = (reach, false, true);
         for effect in self.summary.effects.iter_mut().filter(|it| it.invocation == Some(last) && it.verb == Verb::Needs)
         {

@@ -139,11 +139,12 @@ impl Lowering<'_> {
         true
     }
 
-    /// A file of the system knows nothing of the script's variables, and any other may set them.
+    /// A file of the system or of its user knows nothing of the script's variables, and any other may set them.
     fn source_unread(&mut self, file: TermId) {
         self.omit(Reason::NoFile, self.at);
         let path = self.summary.terms.masked(file);
-        if !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)) {
+        let is_users = path.starts_with("~/") || path.ends_with("/.bashrc");
+        if !is_users && !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)) {
             self.forget_settings();
         }
     }

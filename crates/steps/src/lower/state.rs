@@ -27,8 +27,9 @@ pub(super) enum Slot {
     Unread(TermId),
     /// The text that runs when the shell exits.
     Trap,
-    /// Set once a trap turns each failure into `exit 0`.
-    Pardon,
+    /// Each is set while its trap turns a failure into `exit 0`.
+    PardonAtExit,
+    PardonOnError,
 
     /// One of the constants of [`SlotId`].
     Fixed,

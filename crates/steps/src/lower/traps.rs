@@ -6,13 +6,19 @@ use super::{Circumstances, Lowering};
 use crate::{InvocationId, TermId};
 
 impl Lowering<'_> {
-    /// Only `EXIT` is followed, since a run that goes well gets no signal and has no error.
+    /// Only the trap for `EXIT` is run, since a run that goes well gets no signal and has no error.
     pub(super) fn set_trap(&mut self, id: InvocationId, arguments: &[TermId], texts: &Texts) {
         let skipped = usize::from(texts.first().is_some_and(|first| first == "--"));
         let is_exit = |signal: &str| signal == "0" || signal.eq_ignore_ascii_case("EXIT");
-        if texts.get(skipped).is_some_and(|text| ends_well(text)) && texts.iter().any(|it| it == "ERR" || is_exit(it)) {
-            let slot = self.slot(Slot::Pardon);
-            self.state.set(slot, TermId::ONE);
+        let pardon = if texts.get(skipped).is_some_and(|text| ends_well(text)) { TermId::ONE } else { TermId::INITIAL };
+        for (slot, is_named) in [
+            (Slot::PardonAtExit, texts.iter().any(|it| is_exit(it))),
+            (Slot::PardonOnError, texts.iter().any(|it| it == "ERR")),
+        ] {
+            if is_named {
+                let slot = self.slot(slot);
+                self.state.set(slot, pardon);
+            }
         }
         let Some(at) = texts.iter().rposition(|text| is_exit(text)) else { return };
         let is_cleared = at == skipped || texts[skipped] == "-";
@@ -30,8 +36,10 @@ impl Lowering<'_> {
 
     /// Whether a failure here leaves the script's status as it is, because of a trap.
     pub(super) fn is_pardoned(&self, context: Circumstances) -> bool {
-        let has_pardon = self.slots.find(&Slot::Pardon).is_some_and(|slot| self.get(slot) != TermId::UNSET);
-        has_pardon || context.is_in_trap && self.get(SlotId::ERREXIT) != TermId::ONE
+        let mut pardons =
+            [Slot::PardonAtExit, Slot::PardonOnError].into_iter().filter_map(|slot| self.slots.find(&slot));
+        pardons.any(|slot| self.get(slot) != TermId::UNSET)
+            || context.is_in_trap && self.get(SlotId::ERREXIT) != TermId::ONE
     }
 
     pub(super) fn run_trap(&mut self) {

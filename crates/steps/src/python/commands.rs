@@ -4,11 +4,11 @@ use ruff_python_ast::{Expr, ExprCall, InterpolatedStringElement, Stmt, StmtFunct
 
 const UNKNOWN_WORD: &str = "$unknown";
 
-/// Whether a call that starts a command surely raises if that lacks what the job lacks.
+/// What a call that starts a command does if that fails.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum OnFailure {
     Raises,
-    MayGoOn,
+    GoesOn,
 }
 
 /// Absent unless the function of this full name starts its first argument as a command.
@@ -16,9 +16,7 @@ pub(super) fn starter(name: &str, call: &ExprCall) -> Option<OnFailure> {
     let function = name.strip_prefix("subprocess.").or((name == "os.system").then_some(""))?;
     let check = call.arguments.find_keyword("check").and_then(|it| it.value.as_boolean_literal_expr());
     let raises = check.is_some_and(|it| it.value) || function.starts_with("check_");
-    // With an environment of its own, it may have what the job lacks.
-    let is_sure = raises && call.arguments.find_keyword("env").is_none();
-    Some(if is_sure { OnFailure::Raises } else { OnFailure::MayGoOn })
+    Some(if raises { OnFailure::Raises } else { OnFailure::GoesOn })
 }
 
 /// The call to which a function hands its first parameter, if nothing but plain calls come before that.
@@ -46,6 +44,17 @@ pub(super) fn forwarding_call(function: &StmtFunctionDef) -> Option<&ExprCall> {
 /// Whether a list has items that are spread into it, which may be any options.
 pub(super) fn has_spread(command: &Expr) -> bool {
     command.as_list_expr().is_some_and(|list| list.elts.iter().any(Expr::is_starred_expr))
+}
+
+/// The variable that the expression binds anew, or whose list it may change by a method or an index.
+pub(super) fn changed_variable(expression: &Expr) -> Option<&str> {
+    let name = match expression {
+        Expr::Name(name) if !name.ctx.is_load() => name,
+        Expr::Attribute(member) => member.value.as_name_expr()?,
+        Expr::Subscript(item) => item.value.as_name_expr()?,
+        _ => return None,
+    };
+    Some(name.id.as_str())
 }
 
 fn is_name(expression: &Expr, name: &str) -> bool {

@@ -1,10 +1,12 @@
 //! Goes through a module's tree, and writes down its deeds.
 
+use std::sync::Arc;
+
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
-use ruff_python_ast::{Expr, ExprAttribute, ExprCall, ExprContext, ExprSubscript, Stmt, StmtFunctionDef};
+use ruff_python_ast::{Expr, ExprCall, ExprContext, Stmt, StmtFunctionDef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::commands::{OnFailure, forwarding_call, has_spread, shell_of, starter, text_of};
+use super::commands::{OnFailure, changed_variable, forwarding_call, has_spread, shell_of, starter, text_of};
 use super::exits::{Flow, asks_for_main, is_suppressing, way_out};
 use super::{Deed, DeedKind, Module, OWN};
 
@@ -24,7 +26,7 @@ struct Walk<'t> {
     /// The functions that only start their first argument as a command.
     starters: FxHashMap<String, OnFailure>,
     /// The variables of this scope that hold a command, each with whether it was surely assigned.
-    commands: FxHashMap<&'t str, (String, bool)>,
+    commands: FxHashMap<&'t str, (Arc<str>, bool)>,
     deeds: Vec<Deed>,
     is_in_doubt: bool,
     is_of_main: bool,
@@ -80,7 +82,10 @@ impl<'t> Walk<'t> {
                 local.or(self.globals.get(name.id.as_str())).filter(|it| !it.is_empty() && it.len() < 200).cloned()
             }
             Expr::Attribute(it) => Some(format!("{}.{}", self.name_of(&it.value, parts)?, it.attr)),
-            Expr::Call(call) => self.name_of(&call.func, parts),
+            // What is spread into a call may make its result anything, as keys do for a client.
+            Expr::Call(call) if call.arguments.keywords.iter().all(|it| it.arg.is_some()) => {
+                self.name_of(&call.func, parts)
+            }
             _ => None,
         }
     }
@@ -88,7 +93,7 @@ impl<'t> Walk<'t> {
     fn start(&mut self, call: &ExprCall, on_failure: OnFailure) {
         let command = match call.arguments.args.first() {
             Some(Expr::Name(name)) => self.commands.get(name.id.as_str()).cloned(),
-            written => written.and_then(|it| Some((shell_of(it)?, !has_spread(it)))),
+            written => written.and_then(|it| Some((shell_of(it)?.into(), !has_spread(it)))),
         };
         let Some((shell, is_only_value)) = command else { return };
         let is_sure = is_only_value && !self.is_in_doubt && on_failure == OnFailure::Raises;
@@ -157,7 +162,7 @@ impl<'t> Visitor<'t> for Walk<'t> {
                 let value = self.name_of(&assignment.value, MAX_PARTS).unwrap_or_default();
                 for target in assignment.targets.iter().filter_map(Expr::as_name_expr) {
                     self.commands.extend(shell_of(&assignment.value).map(|shell| {
-                        (target.id.as_str(), (shell, !self.is_in_doubt && !has_spread(&assignment.value)))
+                        (target.id.as_str(), (shell.into(), !self.is_in_doubt && !has_spread(&assignment.value)))
                     }));
                     self.bind(target.id.as_str(), value.clone());
                 }
@@ -190,13 +195,11 @@ impl<'t> Visitor<'t> for Walk<'t> {
             }
             _ => walk_expr(self, expression),
         }
+        if let Some(name) = changed_variable(expression) {
+            self.commands.remove(name);
+        }
         match expression {
             Expr::Call(call) => self.name_of(&call.func, MAX_PARTS).into_iter().for_each(|name| self.call(call, name)),
-            Expr::Name(name) if name.ctx != ExprContext::Load => _ = self.commands.remove(name.id.as_str()),
-            // A method or an index may change the list.
-            Expr::Attribute(ExprAttribute { value, .. }) | Expr::Subscript(ExprSubscript { value, .. })
-                if let Some(name) = value.as_name_expr()
-                    && self.commands.remove(name.id.as_str()).is_some() => {}
             Expr::Subscript(item) if self.name_of(&item.value, MAX_PARTS).as_deref() == Some("os.environ") => {
                 match (item.ctx, item.slice.as_string_literal_expr()) {
                     (ExprContext::Load, Some(name)) => self.note(DeedKind::Reads(name.value.to_string())),
@@ -210,7 +213,7 @@ impl<'t> Visitor<'t> for Walk<'t> {
                 if let Some(script) =
                     text.split_whitespace().find(|word| word.starts_with("./") && word.ends_with(".sh"))
                 {
-                    self.doubtfully(|walk| walk.note(DeedKind::Runs(script.to_owned())));
+                    self.doubtfully(|walk| walk.note(DeedKind::Runs(script.into())));
                 }
             }
             _ => {}

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use osdc_contract::{Contract, Need, Program, UNKNOWN};
 use osdc_graph::{File, Origin, Role, Step};
 use osdc_steps::python::{DeedKind, Module};
+use osdc_syntax::comments::code_holds;
 use osdc_syntax::yaml::Node;
 use osdc_syntax::{FileId, Memo};
 
@@ -34,6 +35,13 @@ impl World<'_> {
     pub(super) fn python_file_mentions(&self, file: &File<'_>, text: &str) -> bool {
         let entry = EntryPoint::File(file.path.clone());
         self.program_mentions(PythonStart { entry, origin: file.origin.clone(), folder: None }, text)
+    }
+
+    /// Whether the `run` of a step that is not shell holds `text` in its code.
+    pub(super) fn step_mentions(&self, step: &Step<'_>, text: &str) -> bool {
+        let Some(run) = step.run.filter(|run| code_holds(run.text, text)) else { return false };
+        python_records(self.contract, step).next().is_none()
+            || self.caches.kept.module(run.text).mentions(run.text, text)
     }
 
     fn program_mentions(&self, start: PythonStart, text: &str) -> bool {
@@ -189,7 +197,7 @@ impl<'a> Engine<'a> {
     fn python_start(&mut self, leg: Leg<'a>, act: Act<'a>) -> Option<PythonStart> {
         let Some(command) = act.command else { return self.start_of_step(leg, act) };
         // The parser of its options prints, and ends the program.
-        if ["--help", "--version"].iter().any(|option| command.has_argument(option)) {
+        if command.has_argument("--help") {
             return None;
         }
         let working_folder = self.folder(leg, act);

@@ -6,7 +6,7 @@ use osdc_contract::{Need, PythonCall, UNKNOWN};
 use osdc_steps::python::{Deed, DeedKind, OWN};
 use osdc_steps::{Kind, Subject, Summary, Verb};
 use osdc_syntax::FileId;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::imports::{Importer, Loaded};
 use super::{Certainty, EntryPoint, Found, ProgramForm, PythonStart, Searched, named};
@@ -33,6 +33,7 @@ pub(super) struct Search<'s> {
     pending: VecDeque<(Loaded<'s>, ModulePart, bool)>,
     seen: FxHashSet<(Option<FileId>, ModulePart, bool)>,
     commands: FxHashSet<String>,
+    reliefs: FxHashMap<Option<FileId>, bool>,
     found: Option<Found>,
     /// Some module that the program surely loads sees to the need itself.
     is_lifted: bool,
@@ -45,7 +46,7 @@ impl<'s> Search<'s> {
         // What surely runs is followed to any depth.
         let importer =
             Importer::new(world, start, if wanted == Certainty::Any { MAX_IMPORT_DEPTH } else { usize::MAX });
-        let (pending, seen, commands) = Default::default();
+        let (pending, seen, commands, reliefs) = Default::default();
         let mut search = Self {
             world,
             start,
@@ -56,6 +57,7 @@ impl<'s> Search<'s> {
             pending,
             seen,
             commands,
+            reliefs,
             found: None,
             is_lifted: false,
             is_cut_short: false,
@@ -96,7 +98,10 @@ impl<'s> Search<'s> {
     /// Whether the module, or one that it imports, sees to the need.
     fn imports_relief(&mut self, loaded: &Loaded<'s>) -> bool {
         let mut texts = self.records.iter().flat_map(|record| &record.unless_mentions);
-        texts.any(|text| self.importer.is_within_reach(loaded, text))
+        *self
+            .reliefs
+            .entry(loaded.id())
+            .or_insert_with(|| texts.any(|text| self.importer.is_within_reach(loaded, text)))
     }
 
     fn note(&mut self, what: &str, is_sure: bool) {
@@ -174,12 +179,12 @@ impl<'s> Search<'s> {
                 }
             }
             // A program that asks whether a command is there is ready for its absence.
-            DeedKind::Runs(shell) if is_sure || !loaded.mentions("which(") => self.run_shell(shell, is_sure),
+            DeedKind::Runs(shell) if is_sure || !loaded.mentions("which(") => self.run_shell(loaded, shell, is_sure),
             DeedKind::Runs(_) | DeedKind::Reads(_) | DeedKind::Exports => {}
         }
     }
 
-    fn run_shell(&mut self, shell: &str, is_sure: bool) {
+    fn run_shell(&mut self, loaded: &Loaded<'s>, shell: &str, is_sure: bool) {
         if self.commands.len() == MAX_COMMANDS {
             self.is_cut_short = true;
             return;
@@ -202,7 +207,10 @@ impl<'s> Search<'s> {
                 continue;
             }
             if usage.record.code_needs.is_empty() {
-                if usage.record.admits(arguments, arguments) {
+                let keys =
+                    contract.tools.aws_variables.iter().filter(|_| matches!(self.need, Need::Aws | Need::AnyAws));
+                let may_set_it = usage.record.unless_set.iter().chain(keys).any(|name| loaded.mentions(name));
+                if !may_set_it && usage.record.admits(arguments, arguments) {
                     self.note(usage.phrase, is_sure);
                 }
                 continue;
@@ -218,7 +226,7 @@ impl<'s> Search<'s> {
         for word in children.iter().map(|child| summary.terms.masked(child.word)) {
             let is_shell = word.ends_with(".sh") && !word.contains(UNKNOWN) && !word.starts_with('/');
             if let Some(script) = is_shell.then(|| self.importer.open(&format!("{folder}/{word}"))).flatten() {
-                self.run_shell(script.text, false);
+                self.run_shell(loaded, script.text, false);
             }
         }
     }

@@ -85,17 +85,22 @@ impl<'a> DockerCommand<'a> {
         }
     }
 
-    /// The texts that may reach the container otherwise than as its words: variables and here-documents.
-    fn values(&self, work: &Work<'a>) -> impl Iterator<Item = &'a str> {
+    /// The texts that may reach the container otherwise than as its words: here-documents, and the variables that it names.
+    fn values(&self, work: &Work<'a>) -> Vec<&'a str> {
         let (script, text) = (self.run.tree, self.text());
-        let assigned = script.assignments().into_iter().map(|it| &it.value);
+        let documents = self.command.whole.redirects.iter().filter_map(|redirect| match redirect {
+            Redirect::HereDocument(index) => Some(script.here_documents.get(*index)?.range.of(text)),
+            _ => None,
+        });
+        let mut values: Vec<&str> = documents.collect();
+        let own_texts = [&values[..], &[self.command.whole.range.of(text)]].concat();
         let holds_command = |word: &Word| word.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)));
-        let others = assigned
-            .filter(move |word| !holds_command(word))
-            .chain(&script.here_documents)
-            .map(move |word| word.range.of(text));
+        let assigned = script.assignments().into_iter().filter(|it| !holds_command(&it.value));
         let blocks = [self.step.env, work.job.env(), work.workflow.env()].into_iter().flatten();
-        others.chain(blocks.flat_map(Node::entries).filter_map(|entry| entry.value.text()))
+        let declared = blocks.flat_map(Node::entries).filter_map(|entry| Some((entry.key.text, entry.value.text()?)));
+        let variables = assigned.map(|it| (it.name.as_str(), it.value.range.of(text))).chain(declared);
+        values.extend(variables.filter(|(name, _)| own_texts.iter().any(|own| own.contains(name))).map(|it| it.1));
+        values
     }
 
     /// Whether the shell may stand elsewhere than at the root of the workspace.
@@ -177,7 +182,7 @@ impl<'a> Container<'a> {
         }
         let texts = words.iter().map(|word| word.range.of(text)).chain(options.variables.iter().map(String::as_str));
         match texts.into_iter().any(|text| text.contains(mount))
-            || own.values(work).any(|it| needs::names_folder(it, mount))
+            || own.values(work).iter().any(|it| needs::names_folder(it, mount))
         {
             true => tangled("it names the folder where the workspace was mounted"),
             false => Ok(()),
