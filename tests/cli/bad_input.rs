@@ -190,3 +190,22 @@ fn python_that_is_read_only_in_part_is_listed_as_unchecked() {
         assert_eq!(outcome(padding, too_many), (0.into(), reason.into()), "{padding}");
     }
 }
+
+#[test]
+fn a_shell_value_that_is_too_large_is_listed_as_unchecked() {
+    let outcome = |script: String| {
+        let sandbox = Sandbox::with_workflow(
+            "on: push\njobs:\n  job:\n    runs-on: mt-l-x86iavx512-8-64\n    container: python:3.13
+    steps: [{uses: actions/checkout@v4}, {run: bash ci/run.sh}]\n",
+        );
+        sandbox.write("ci/run.sh", format!("{script}\nif [[ $text == x* ]]; then docker ps; fi\n"));
+        let report = sandbox.run(&["--format", "json"]).json();
+        (report["summary"]["errors"].clone(), report["unchecked"][0]["reason"].clone())
+    };
+    let doubled = |times: usize| format!("text=x\n{}", "text=$text$text\n".repeat(times));
+    let read = |bytes: usize| format!("read -r text <<< {}", "x".repeat(bytes));
+    for (small, large) in [(doubled(5), doubled(21)), (read(50), read(5000))] {
+        assert_eq!(outcome(small), (1.into(), serde_json::Value::Null));
+        assert_eq!(outcome(large), (0.into(), "a value here is too large to work out".into()));
+    }
+}

@@ -103,6 +103,8 @@ pub enum Reason {
     NoFile,
     TooDeep,
     TooLong,
+    /// The shell is lowered, and only a value is not known.
+    TooLarge,
 }
 
 #[derive(Debug, Default)]
@@ -222,6 +224,7 @@ impl Reason {
             Reason::NoFile => "the script that this runs is not at hand",
             Reason::TooDeep => "scripts and functions run one another too deeply",
             Reason::TooLong => "the script takes too many steps to follow to its end",
+            Reason::TooLarge => "a value here is too large to work out",
         }
     }
 }

@@ -97,6 +97,8 @@ struct Traits {
 pub struct Terms {
     terms: Vec<Term>,
     traits: Vec<Traits>,
+    /// A text has grown too large, and lowering has yet to note that.
+    pub(crate) has_overflowed: bool,
 }
 
 impl TermId {
@@ -124,7 +126,7 @@ impl TermId {
 impl Default for Terms {
     fn default() -> Self {
         let constant = |text| Term::Constant(CompactString::const_new(text), Written::ELSEWHERE);
-        let mut terms = Self { terms: Vec::with_capacity(48), traits: Vec::with_capacity(48) };
+        let mut terms = Self { terms: Vec::with_capacity(48), traits: Vec::with_capacity(48), has_overflowed: false };
         let inherited = [Term::StartFolder, Term::OwnPath, Term::ScriptInput, Term::Arguments];
         let constants = [constant(""), constant("0"), constant("1"), Term::List(InnerIds::new())];
         let markers = std::iter::repeat_n(Term::Unknown, 3);
@@ -296,7 +298,10 @@ impl Terms {
         match parts.as_slice() {
             [] => TermId::EMPTY,
             [only] if matches!(self.get(*only), Term::Constant(..) | Term::Unknown | Term::Expression(_)) => *only,
-            _ if bytes > MAX_BYTES || parts.len() > MAX_PARTS => self.unknown(),
+            _ if bytes > MAX_BYTES || parts.len() > MAX_PARTS => {
+                self.has_overflowed = true;
+                self.unknown()
+            }
             _ if parts.iter().all(is_placeless) => {
                 let text: CompactString = parts.iter().filter_map(|part| self.constant(*part)).collect();
                 self.add_text(text)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use osdc_contract::UNKNOWN;
 use osdc_steps::text::Relation;
-use osdc_steps::{Atom, Decision, GuardId, InvocationId, Kind, Summary, Term, TermId, Verb, with_stack};
+use osdc_steps::{Atom, Decision, GuardId, InvocationId, Kind, Reason, Summary, Term, TermId, Verb, with_stack};
 use osdc_syntax::TextRange;
 use osdc_syntax::expr::Expr;
 use osdc_syntax::shell::Absence;
@@ -220,6 +220,7 @@ impl<'a> Resolver<'_, 'a> {
                     }
                 }
                 if pieces.len() > MAX_PIECES {
+                    self.engine.unchecked.extend(site.step.map(|path| (path.step.head(), Reason::TooLarge.describe())));
                     return self.unknown();
                 }
                 Text::new(&self.engine.arena, &pieces)

@@ -238,15 +238,19 @@ impl Lowering<'_> {
 
     /// Notes that shell at this place is not lowered.
     fn omit(&mut self, reason: Reason, range: TextRange) {
+        self.note_omission(reason, range);
+        if reason != Reason::NoFile {
+            self.write_hidden("", Sink::Exports);
+        }
+        self.may_do_anything(None);
+    }
+
+    fn note_omission(&mut self, reason: Reason, range: TextRange) {
         let omission = Omission { home: self.body.home, range, caller: self.caller, reason };
         let is_known = |it: &Omission| (it.home, it.range) == (omission.home, range);
         if !self.summary.omissions.iter().rev().take(8).any(is_known) {
             self.summary.omissions.push(omission);
         }
-        if reason != Reason::NoFile {
-            self.write_hidden("", Sink::Exports);
-        }
-        self.may_do_anything(None);
     }
 
     fn whole_body(&mut self, context: Circumstances) {
@@ -273,6 +277,9 @@ impl Lowering<'_> {
         self.depth += 1;
         crate::with_stack(|| self.statement_of_its_kind(statement, context));
         self.depth -= 1;
+        if std::mem::take(&mut self.summary.terms.has_overflowed) {
+            self.note_omission(Reason::TooLarge, self.at);
+        }
     }
 
     fn statement_of_its_kind(&mut self, statement: &Statement, context: Circumstances) {

@@ -6,7 +6,7 @@ use osdc_contract::UNKNOWN;
 use super::state::{ExitStatus, Slot, SlotId};
 use super::{Circumstances, Lowering};
 use crate::terms::TermIds;
-use crate::{GuardId, TermId, text};
+use crate::{GuardId, Reason, TermId, text};
 
 /// The flags of `read` and `mapfile` that take a value, `-a` aside.
 const FLAGS_WITH_VALUES: [char; 8] = ['d', 'n', 'N', 'p', 'u', 'i', 's', 'O'];
@@ -55,7 +55,11 @@ impl Lowering<'_> {
         let slot = self.slot(Slot::Unread(input));
         let unread = if is_followed { self.known_in_run(self.get(slot)) } else { None };
         self.state.set(slot, TermId::UNKNOWN);
-        let unread = unread.filter(|text| text.len() <= MAX_INPUT_BYTES && !text.contains('\\'))?;
+        let unread = unread.filter(|text| !text.contains('\\'))?;
+        if unread.len() > MAX_INPUT_BYTES {
+            self.note_omission(Reason::TooLarge, self.at);
+            return None;
+        }
         let (line, rest) = unread.split_once('\n').unwrap_or((&unread, ""));
         self.state.set(slot, self.summary.terms.add_text(rest));
         Some((line.into(), line.len() < unread.len()))
