@@ -16,7 +16,8 @@ pub fn unreachable_failures<'a>(file: &'a File<'a>) -> Vec<Place<'a>> {
     places
 }
 
-/// Finds `context.ID.… == 'failure'` among the parts that must hold. `stops` says whether a failure of that id skips what follows.
+/// Finds `context.ID.… == 'failure'` among the parts that must hold. `stops` says whether a failure of that id skips
+/// what follows.
 fn failure_test<'a>(condition: Condition<'a>, context: &str, stops: impl Fn(&str) -> bool) -> Option<Place<'a>> {
     let (Test::Expr(whole), false) = (condition.test, condition.checks_status) else { return None };
     let operands = if let ExprKind::And(operands) = whole.kind { operands } else { std::slice::from_ref(whole) };

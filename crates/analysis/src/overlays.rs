@@ -28,16 +28,12 @@ impl<'p, 'a> Overlays<'p, 'a> {
 }
 
 fn is_in(project: &Project<'_>, origin: &Origin, top: &str) -> bool {
-    let inside = |folder: &str, wanted: Presence| {
-        let entries = project.sources().list(origin, folder).into_iter().filter(|(_, presence)| *presence == wanted);
-        entries.filter_map(|(name, _)| normalize(&format!("./{folder}/{name}"))).collect::<Vec<_>>()
-    };
     let sets_mode = |path: String| {
         let bytes = project.sources().read(origin, &path, MAX_FILE_BYTES).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         code_holds(&text, MODE) && !MARKS.iter().any(|mark| text.contains(mark))
     };
-    let folders = inside(top, Presence::Folder).into_iter().chain([top.to_owned()]);
-    let paths = folders.flat_map(|folder| inside(&folder, Presence::File));
+    let files = project.entries_near(origin, top).into_iter().filter(|(_, presence)| *presence == Presence::File);
+    let paths = files.map(|(path, _)| path);
     paths.filter(|path| is_yaml(path) || path.ends_with(".sh") || path.ends_with("Makefile")).any(sets_mode)
 }

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use osdc_contract::{Contract, RunnerKind};
 use osdc_fleet::scale_sets::{MARKS, ScaleSets};
 use osdc_graph::{MAX_FILE_BYTES, Origin, Presence, Project, Remote, Role, is_yaml};
-
 use osdc_syntax::{Arenas, Span, yaml};
 
 use crate::Setup;

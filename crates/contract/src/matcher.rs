@@ -1,9 +1,9 @@
 //! The one reader of command lines. It tells which records hold for a command, and which command a wrapper runs.
 //!
 //! Take `sudo -u ci aws --output json s3 cp a s3://b`. The record of `sudo` says that it runs another program and that
-//! `-u` takes a value, so [`Contract::wrapped`] finds `aws` at the fourth word. The record of `aws` says that `--output`
-//! takes a value, so its operands are `s3`, `cp` and the paths. [`Contract::read`] then gives the usages `aws` and
-//! `aws s3`, of which the second needs credentials.
+//! `-u` takes a value, so [`Contract::wrapped`] finds `aws` at the fourth word. The record of `aws` says that
+//! `--output` takes a value, so its operands are `s3`, `cp` and the paths. [`Contract::read`] then gives the usages
+//! `aws` and `aws s3`, of which the second needs credentials.
 //!
 //! A word is given as text in which each part that is not known is [`UNKNOWN`].
 

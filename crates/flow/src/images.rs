@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use osdc_contract::ImageFacts;
-use osdc_graph::{Origin, Presence, Role, Step, normalize};
+use osdc_graph::{Origin, Role, Step, normalize};
 use osdc_steps::dockerfile;
 use osdc_syntax::comments::code_holds;
 
@@ -41,15 +41,8 @@ impl<'a> World<'a> {
     }
 
     fn files_near(&self, folder: &str) -> Vec<String> {
-        let list = |folder: &str| {
-            let entries = self.project.sources().list(&Origin::Local, folder).into_iter();
-            entries
-                .filter_map(|(name, kind)| Some((normalize(&format!("./{folder}/{name}"))?, kind)))
-                .collect::<Vec<_>>()
-        };
-        let (folders, mut files): (Vec<_>, Vec<_>) = list(folder).into_iter().partition(|it| it.1 == Presence::Folder);
-        files.extend(folders.iter().flat_map(|(inner, _)| list(inner)));
-        let mut paths: Vec<String> = files.into_iter().map(|(path, _)| path).collect();
+        let entries = self.project.entries_near(&Origin::Local, folder);
+        let mut paths: Vec<String> = entries.into_iter().map(|(path, _)| path).collect();
         paths.sort();
         paths
     }

@@ -14,7 +14,7 @@ use crate::load::{Store, decoded};
 use crate::remembered::Listing;
 use crate::{
     Action, Expression, FileRequest, Interface, Job, Origin, Presence, Problem, Reference, Remote, RepoName, Role,
-    Sources, Step, Target, Uses, Workflow,
+    Sources, Step, Target, Uses, Workflow, normalize,
 };
 
 /// Files are read when they are first asked for, so a question about all of them costs more than one about a few.
@@ -137,6 +137,18 @@ impl<'a> File<'a> {
 impl<'a> Project<'a> {
     pub fn sources(&self) -> &'a dyn Sources {
         self.store.sources()
+    }
+
+    /// The paths of what is in a folder, with the contents of each folder there in its place.
+    pub fn entries_near(&self, origin: &Origin, folder: &str) -> Vec<(String, Presence)> {
+        let list = |folder: &str| -> Vec<_> {
+            let entries = self.sources().list(origin, folder).into_iter();
+            entries.filter_map(|(name, presence)| Some((normalize(&format!("./{folder}/{name}"))?, presence))).collect()
+        };
+        let (folders, mut entries): (Vec<_>, Vec<_>) =
+            list(folder).into_iter().partition(|it| it.1 == Presence::Folder);
+        entries.extend(folders.iter().flat_map(|(inner, _)| list(inner)));
+        entries
     }
 
     pub fn listing(&self, origin: &Origin, folder: &str) -> Listing {

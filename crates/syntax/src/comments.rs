@@ -1,6 +1,7 @@
 //! Comments in a language that nothing here parses, such as JavaScript, PowerShell or a `Makefile`.
 //!
-//! Of `set(name) // writes GITHUB_ENV`, the code is `set(name) `. Each line is judged alone, and what is in doubt is code.
+//! Of `set(name) // writes GITHUB_ENV`, the code is `set(name) `. Each line is judged alone, and what is in doubt is
+//! code.
 
 /// What a line starts with if it is all comment, apart from the marks that may also follow code.
 const LINE_MARKS: [&str; 5] = ["* ", ":: ", "REM ", "rem ", "@rem "];

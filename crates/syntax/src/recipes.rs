@@ -1,7 +1,7 @@
 //! The part of a `Makefile` that some of its targets may run.
 //!
-//! For `make test` and the rules `test: build`, `build:` and `deploy:`, that is the commands of the first two, and every
-//! line that belongs to no rule, such as a variable.
+//! For `make test` and the rules `test: build`, `build:` and `deploy:`, that is the commands of the first two, and
+//! every line that belongs to no rule, such as a variable.
 
 use rustc_hash::FxHashSet;
 
@@ -14,7 +14,7 @@ struct Rule<'t> {
 /// With no target it is the first rule that runs. A target that no rule names may be made by any.
 pub fn lines_for<'t>(text: &'t str, targets: &[&'t str]) -> Vec<&'t str> {
     let (mut lines, mut rules) = read(text);
-    let has_target = |rule: &Rule<'t>, name: &str| rule.targets.split_whitespace().any(|own| own == name);
+    let has_target = |rule: &Rule<'t>, name: &str| words(rule.targets).any(|own| own == name);
     if !targets.iter().all(|name| rules.iter().any(|rule| has_target(rule, name))) {
         return text.lines().collect();
     }

@@ -74,17 +74,17 @@ fn condition() -> impl Strategy<Value = String> + Clone {
 
 fn block() -> impl Strategy<Value = String> {
     let simple = prop_oneof![
-            4 => words().prop_map(|words| format!("note {words}")),
-            3 => (pick(&["a=", "b=", "c=", "a+=", "export c="]), word()).prop_map(|(start, word)| format!("{start}{word}")),
-            1 => (pick(&["list=(", "list+=("]), words()).prop_map(|(start, words)| format!("{start}{words})")),
-            1 => words().prop_map(|words| format!("set -- {words}")),
-            1 => word().prop_map(|word| format!("read -r a b <<< {word}")),
-            1 => (pick(&["declare -g", "export"]), word()).prop_map(|(builtin, word)| format!("name=b; {builtin} \"$name\"={word}")),
-    1 => Just(r#"for i in "${!list[@]}"; do note $i "${list[i]}"; done"#.to_owned()),
-            1 => (word(), words()).prop_map(|(value, words)| format!("for c in --to={value} -{value} {words}; do\n{BY_OPTION}\ndone")),
-            2 => pick(&["n=$((n + 1))", "shift || true", "unset c", ": ${c:=given}", "set +e", "printf -v a '%s.' $n"]),
-            1 => condition().prop_map(|test| format!("{test} && exit 0 || true")),
-        ];
+        4 => words().prop_map(|words| format!("note {words}")),
+        3 => (pick(&["a=", "b=", "c=", "a+=", "export c="]), word()).prop_map(|(start, word)| format!("{start}{word}")),
+        1 => (pick(&["list=(", "list+=("]), words()).prop_map(|(start, words)| format!("{start}{words})")),
+        1 => words().prop_map(|words| format!("set -- {words}")),
+        1 => word().prop_map(|word| format!("read -r a b <<< {word}")),
+        1 => (pick(&["declare -g", "export"]), word()).prop_map(|(builtin, word)| format!("name=b; {builtin} \"$name\"={word}")),
+        1 => Just(r#"for i in "${!list[@]}"; do note $i "${list[i]}"; done"#.to_owned()),
+        1 => (word(), words()).prop_map(|(value, words)| format!("for c in --to={value} -{value} {words}; do\n{BY_OPTION}\ndone")),
+        2 => pick(&["n=$((n + 1))", "shift || true", "unset c", ": ${c:=given}", "set +e", "printf -v a '%s.' $n"]),
+        1 => condition().prop_map(|test| format!("{test} && exit 0 || true")),
+    ];
     simple.prop_recursive(3, 24, 3, |inner| {
         let body = prop::collection::vec(inner, 1..4).prop_map(|lines| lines.join("\n"));
         prop_oneof![

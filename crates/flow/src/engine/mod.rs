@@ -102,7 +102,6 @@ pub(crate) enum StepFact<'a> {
     StartupFile,
     /// `runner.os`.
     System,
-
     Output(&'a str),
     /// An input with named holes, by where its key starts.
     Symbolic(u32),

@@ -4,7 +4,7 @@ use osdc_syntax::lower_case;
 
 use super::{Engine, StepFact};
 use crate::site::Site;
-use crate::{Data, Hole, Leg, Truth, Value};
+use crate::{Hole, Leg, Value};
 
 /// A word of a label, with the system that it stands for.
 const SYSTEMS: [(&str, &str); 4] =
@@ -23,7 +23,7 @@ impl<'a> Engine<'a> {
 
     fn system_of(&mut self, leg: Leg<'a>) -> Option<&'static str> {
         let image = leg.job.container.and_then(|_| self.image(leg));
-        if image.is_some_and(|it| Value::from(Data::Text(it.name)).truth() == Truth::Yes) {
+        if image.is_some_and(|it| it.name.is_surely_filled()) {
             return Some("Linux");
         }
         let labels: Vec<String> =

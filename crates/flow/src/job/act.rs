@@ -75,8 +75,8 @@ impl<'a> Command<'a> {
         Some(arguments.swap_remove(first)).filter(|word| !word.contains(UNKNOWN))
     }
 
-    /// The variables in its words, or in the name of its input file, that the script has not set itself, and that have no
-    /// fallback.
+    /// The variables in its words, or in the name of its input file, that the script has not set itself, and that have
+    /// no fallback.
     pub fn inherited_variables(self) -> impl Iterator<Item = &'a str> {
         let words = self.words().iter().chain([&self.invocation().input_file]);
         words.flat_map(move |word| self.process.summary.terms.inherited_in(word))

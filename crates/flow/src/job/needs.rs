@@ -1,6 +1,6 @@
 //! Which act needs what the job does not have.
 
-use osdc_contract::Need;
+use osdc_contract::{Need, Program};
 use osdc_steps::{Kind, Subject, Verb};
 
 use super::python::{Certainty, python_records};
@@ -88,15 +88,16 @@ impl<'a> Engine<'a> {
     /// What the act does that has this need, and the variables that would lift it.
     pub fn need_of(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> Option<(String, &'a [String])> {
         let (contract, Some(subject)) = (self.world.contract, act.subject()) else {
-            return self.need_of_python_step(leg, act, need).or_else(|| self.need_of_action(leg, act.step, need));
+            let record = python_records(self.world.contract, act.step.step).find(|it| it.code_needs.contains(&need));
+            let of_python = record.and_then(|record| self.need_of_python(leg, act, need, record));
+            return of_python.or_else(|| self.need_of_action(leg, act.step, need));
         };
         let usage = match subject {
             Subject::Facility(own, Some(usage)) if own == need => contract.programs.usage(usage),
             _ => return None,
         };
         if usage.record.code_needs.contains(&need) {
-            let found = self.python_need(leg, act, need, Certainty::Sure).filter(|found| found.is_sure)?;
-            return Some((found.what, &usage.record.unless_set));
+            return self.need_of_python(leg, act, need, usage.record);
         }
         let record = usage.record;
         let has_conditions = [&record.with, &record.without, &record.mentions].iter().any(|words| !words.is_empty());
@@ -110,10 +111,8 @@ impl<'a> Engine<'a> {
         if !record.admits(&words, &words[..own]) {
             return None;
         }
-        let what = match (
-            record.mentions.iter().find(|it| words.iter().any(|word| word.contains(it.as_str()))),
-            record.option_in(&words),
-        ) {
+        let mention = record.mentions.iter().find(|it| words.iter().any(|word| word.contains(it.as_str())));
+        let what = match (mention, record.option_in(&words)) {
             (Some(mention), _) => mention.clone(),
             (None, Some(option)) => format!("{} {option}", usage.phrase),
             (None, None) => usage.phrase.to_owned(),
@@ -121,8 +120,13 @@ impl<'a> Engine<'a> {
         Some((what, &record.unless_set))
     }
 
-    fn need_of_python_step(&mut self, leg: Leg<'a>, act: Act<'a>, need: Need) -> Option<(String, &'a [String])> {
-        let record = python_records(self.world.contract, act.step.step).find(|it| it.code_needs.contains(&need))?;
+    fn need_of_python(
+        &mut self,
+        leg: Leg<'a>,
+        act: Act<'a>,
+        need: Need,
+        record: &'a Program,
+    ) -> Option<(String, &'a [String])> {
         let found = self.python_need(leg, act, need, Certainty::Sure).filter(|found| found.is_sure)?;
         Some((found.what, &record.unless_set))
     }

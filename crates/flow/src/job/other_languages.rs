@@ -1,6 +1,6 @@
 //! What a job may get from code that is not shell. Such code is taken to do whatever it names outside its comments.
 
-use osdc_contract::Need;
+use osdc_contract::{Contract, Need};
 use osdc_graph::{Job, Role, ScriptText, Workflow};
 use osdc_steps::{Kind, Verb};
 use osdc_syntax::comments::{code, code_holds};
@@ -56,7 +56,8 @@ impl<'a> Engine<'a> {
             || self.other_language_names(leg, Act::of(act.step), "GITHUB_ENV")
     }
 
-    /// Whether the job has run a step, a file, a `Makefile` or a Python module that is not shell, and that holds `text`.
+    /// Whether the job has run a step, a file, a `Makefile` or a Python module that is not shell, and that holds
+    /// `text`.
     pub(super) fn other_language_names(&mut self, leg: Leg<'a>, act: Act<'a>, text: &'a str) -> bool {
         let is_other_language = |path: &&&StepPath<'a>| !StepShell::as_written(leg.job, path).may_be_posix();
         let mut steps = self.steps(leg.job).iter().take(act.step.position).filter(is_other_language);
@@ -71,8 +72,7 @@ impl<'a> Engine<'a> {
             python.filter(|earlier| earlier.usage(contract).is_some_and(|it| !it.record.code_needs.is_empty()));
         let builds = self
             .before(leg, act, Verb::MayProvide.of(Kind::Path))
-            .filter(|earlier| !self.recipes_of(*earlier).is_empty());
-        let builds: Vec<_> = builds.collect();
+            .filter(|earlier| !recipes_of(contract, *earlier).is_empty());
         files.chain(python).chain(builds).any(|earlier| {
             self.may_run_code_with(leg, earlier, text)
                 && self.runs_code_with(leg, earlier, text)
@@ -82,7 +82,7 @@ impl<'a> Engine<'a> {
 
     /// Whether the act runs code that holds `text`, and that is not followed as shell.
     fn runs_code_with(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
-        if !self.recipes_of(act).is_empty() {
+        if !recipes_of(self.world.contract, act).is_empty() {
             return self.recipe_holds(leg, act, text);
         }
         if !act.runs_file() {
@@ -98,17 +98,12 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn recipes_of(&self, act: Act<'a>) -> &'a [String] {
-        let mut records = act.command.into_iter().flat_map(|it| it.usages(self.world.contract)).map(|it| it.record);
-        records.find(|it| !it.recipes.is_empty()).map_or(&[], |it| &it.recipes)
-    }
-
     fn recipe_holds(&mut self, leg: Leg<'a>, act: Act<'a>, text: &str) -> bool {
         let (folder, operands) = (self.folder(leg, act), self.operands(leg, act));
         let shown: Vec<_> = operands.iter().map(|word| word.shown()).collect();
         let is_target = |word: &&str| !word.contains('=') && word.parse::<u32>().is_err();
         let targets: Vec<&str> = shown.iter().map(|word| &**word).filter(is_target).collect();
-        self.recipes_of(act).iter().any(|name| {
+        recipes_of(self.world.contract, act).iter().any(|name| {
             let place = self.own_path(leg, act, self.plain_path_in(folder, name));
             let file = place.and_then(|(origin, path)| self.world.project.open(origin, &path, Role::Script));
             let file = file.filter(|file| file.text.contains(text));
@@ -130,4 +125,9 @@ impl<'a> Engine<'a> {
             },
         )
     }
+}
+
+fn recipes_of<'a>(contract: &'a Contract, act: Act<'a>) -> &'a [String] {
+    let mut records = act.command.into_iter().flat_map(|it| it.invocation().records(contract));
+    records.find(|it| !it.recipes.is_empty()).map_or(&[], |it| &it.recipes)
 }

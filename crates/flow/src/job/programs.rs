@@ -17,7 +17,8 @@ impl<'a> Engine<'a> {
             || self.may_be_installed_unseen(leg, act, program)
     }
 
-    /// Whether code in another language installs something, and names the program, a package that has it, or a list of packages.
+    /// Whether code in another language installs something, and names the program, a package that has it, or a list of
+    /// packages.
     fn may_be_installed_unseen(&mut self, leg: Leg<'a>, act: Act<'a>, program: &str) -> bool {
         if !self.other_language_names(leg, act, "install") {
             return false;

@@ -5,6 +5,8 @@ use osdc_syntax::expr::{Expr, ExprKind, Function};
 use super::{Meaning, Sight};
 use crate::{File, Flaw, Harm, MAX_FINDINGS};
 
+const FAILS_THE_JOB: Harm = Harm::Sure("the job fails when GitHub evaluates it");
+
 impl<'a> File<'a> {
     pub fn type_flaws(&'a self) -> Vec<Flaw<'a>> {
         let mut flaws = Vec::new();
@@ -63,7 +65,7 @@ impl<'a> Sight<'a> {
             true if self.is_in_name() || self.is_only_tested(expr) => Harm::Slight(printed),
             true => Harm::Likely(printed),
             false if self.key().ends_with("name") => Harm::Slight("the name is not shown as written"),
-            false => Harm::Sure("the job fails when GitHub evaluates it"),
+            false => FAILS_THE_JOB,
         };
         let place = self.expression.scalar.at(found.range);
         Some(Flaw::new(harm, place.span(), format!("`{}` is {kind}, but is used as text", place.text())).help(help))
@@ -79,10 +81,7 @@ impl<'a> Sight<'a> {
         }
         let read = scalar.at(self.expression.expr.range);
         let message = format!("`{}` is text, which a matrix does not take here", read.text());
-        Some(
-            Flaw::new(Harm::Sure("the job fails when GitHub evaluates it"), read.span(), message)
-                .help(format!("write `fromJSON({})`", read.text())),
-        )
+        Some(Flaw::new(FAILS_THE_JOB, read.span(), message).help(format!("write `fromJSON({})`", read.text())))
     }
 
     /// A shell's test for an empty text, which any word passes.
@@ -100,11 +99,7 @@ impl<'a> Sight<'a> {
         let index =
             indices.filter_map(|it| it.split_once('}')?.0.parse::<usize>().ok()).find(|it| *it >= values.len())?;
         let message = format!("`format()` is given no value for `{{{index}}}`");
-        let flaw = Flaw::new(
-            Harm::Sure("the job fails when GitHub evaluates it"),
-            self.expression.scalar.at(*range).span(),
-            message,
-        );
+        let flaw = Flaw::new(FAILS_THE_JOB, self.expression.scalar.at(*range).span(), message);
         Some(flaw.help("placeholders count from `{0}`, and `{{` stands for a brace"))
     }
 
@@ -113,11 +108,7 @@ impl<'a> Sight<'a> {
         let ExprKind::String(text) = argument.kind else { return None };
         let error = serde_json::from_str::<serde_json::Value>(text).err().filter(serde_json::Error::is_eof)?;
         let span = self.expression.scalar.at(argument.range).span();
-        let flaw = Flaw::new(
-            Harm::Sure("the job fails when GitHub evaluates it"),
-            span,
-            "`fromJSON()` is given JSON that is cut short".to_owned(),
-        );
+        let flaw = Flaw::new(FAILS_THE_JOB, span, "`fromJSON()` is given JSON that is cut short".to_owned());
         Some(flaw.help(error.to_string()))
     }
 

@@ -33,8 +33,7 @@ pub(super) fn review<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress
     let text = input.map(|scalar| scalar.text).unwrap_or_default();
     if scene.is_open_to_forks(job, None) {
         let files = needs::script_files(work, scene);
-        let has_docs =
-            work.code().contains(&call.docs_variable) || files.iter().any(|file| file.mentions(&call.docs_variable));
+        let has_docs = needs::mentions(work, &files, &call.docs_variable);
         let uploads = [("docs", has_docs), ("artifacts", is_on(&call.uploads_to_s3) == Some(true))];
         for (what, _) in uploads.into_iter().filter(|(_, is_made)| *is_made) {
             work.remarks.push(format!(

@@ -165,6 +165,11 @@ pub(super) fn script_files<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>) -> Vec<&'
     ids.into_iter().map(|id| work.cx.project.file(id)).filter(|file| file.is_local()).collect()
 }
 
+/// Whether the job or one of its script `files` holds `text` outside a comment.
+pub(super) fn mentions(work: &Work<'_>, files: &[&File<'_>], text: &str) -> bool {
+    work.code().contains(text) || files.iter().any(|file| file.mentions(text))
+}
+
 /// Whether the job's workflow, or one that calls it, starts when this file or folder of its own repository changes.
 pub(super) fn tries_changes_to<'a>(work: &Work<'a>, uses: &Uses<'a>) -> bool {
     let file = work.cx.file_at(work.job.id.span);

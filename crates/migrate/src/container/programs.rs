@@ -77,7 +77,6 @@ fn taken_from_machine<'a>(work: &Work<'a>, scene: &Scene<'_, 'a>, image: &str) -
         let (Some(program), Some(command)) = (act.named_program(), act.command) else { return false };
         // The job's own `sudo` is dropped with the move, where the image is known to have none.
         let is_dropped = program == "sudo" && !command.is_in_file();
-
         !is_dropped && !command.is_probed() && is_lacking(program)
     };
     let candidates = |job: &JobRuns<'_, 'a>| {

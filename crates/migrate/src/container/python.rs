@@ -110,7 +110,7 @@ fn review_users<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) {
     }
     let files = needs::script_files(work, scene);
     for name in &work.cx.contract.migration.steps.python_variables {
-        if work.code().contains(name) || files.iter().any(|file| file.mentions(name)) {
+        if needs::mentions(work, &files, name) {
             work.gaps.push(format!("it uses `{name}`, which does not lead to the Python of `setup-uv`"));
         }
     }

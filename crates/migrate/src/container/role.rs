@@ -135,7 +135,7 @@ fn spare_forks<'a>(
             "a pull request from a fork gets no AWS role in a pod, and the step that needs one does more than upload",
         );
     }
-    if let Some(other) = downloader(work, scene).filter(|_| is_action) {
+    if is_action && let Some(other) = downloader(work, scene) {
         return hold(format!(
             "a pull request from a fork gets no AWS role in a pod, and `{other}` may download what it uploads"
         ));

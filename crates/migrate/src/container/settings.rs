@@ -21,7 +21,7 @@ pub(super) fn apply<'a>(work: &mut Work<'a>, scene: &Scene<'_, 'a>) -> Progress 
     }
     let files = needs::script_files(work, scene);
     for (variable, place) in wanted.iter().filter_map(|it| Some((&it.variable, it.old_place.as_ref()?))) {
-        if work.code().contains(place) || files.iter().any(|file| file.mentions(place)) {
+        if needs::mentions(work, &files, place) {
             work.gaps.push(format!("it names `{place}`, and those files are now under `{variable}`"));
         }
     }

@@ -54,10 +54,6 @@ impl Lowering<'_> {
 
     /// Assignments on their own, or after `export`, `local` and the like.
     pub(super) fn declare(&mut self, scope: Visibility, assignments: &[Assignment], context: Circumstances) {
-        // `$?` is still that of the command before, and only a substitution gives an assignment a status.
-        let has_substitution =
-            |it: &Assignment| it.value.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)));
-
         // The words of a declaration are all expanded before any is assigned.
         let early: SmallVec<[_; 2]> =
             assignments.iter().map(|it| (scope != Visibility::Plain).then(|| self.word(&it.value, context))).collect();
@@ -70,7 +66,8 @@ impl Lowering<'_> {
             self.enter_scope(scope, &assignment.name);
             self.assign(assignment, value);
         }
-        if scope != Visibility::Plain || !assignments.iter().any(has_substitution) {
+        // `$?` is still that of the command before, and only a substitution gives an assignment a status.
+        if scope != Visibility::Plain || !assignments.iter().any(|it| it.value.has_substitution()) {
             self.state.status = ExitStatus::SUCCESS;
         }
     }

@@ -111,16 +111,16 @@ impl Lowering<'_> {
         let fallback =
             last_or.and_then(|last| rest[..last].iter().rposition(|(connector, _)| *connector == Connector::Or));
         let with_fallback = self.tested(None, context);
-        let is_silenced = |index: usize| is_silenced(index.checked_sub(1).map_or(first, |before| &rest[before].1));
+        let is_quiet_question = |index: usize| {
+            !context.is_fatal && is_silenced(index.checked_sub(1).map_or(first, |before| &rest[before].1))
+        };
         let context_of = |index: usize| match rest.get(index) {
             None => context,
             Some(_) if fallback.is_some_and(|at| index <= at) => with_fallback,
             Some(_) if last_or.is_some_and(|at| index <= at) => before_or,
             // `a && found=1` asks a question of `a`, and so does `a > /dev/null && b` unless that ends the script.
             Some((_, next)) => Circumstances {
-                is_tolerated: context.is_tolerated
-                    || matches!(next, Statement::Assign(..))
-                    || is_silenced(index) && !context.is_fatal,
+                is_tolerated: context.is_tolerated || matches!(next, Statement::Assign(..)) || is_quiet_question(index),
                 obeys_errexit: false,
                 ..context
             },
@@ -129,7 +129,7 @@ impl Lowering<'_> {
         for (index, (connector, next)) in rest.iter().enumerate() {
             let is_asked = match connector {
                 Connector::Or => context_of(index).is_tolerated,
-                Connector::And => only_steers(next) || is_silenced(index) && !context.is_fatal,
+                Connector::And => only_steers(next) || is_quiet_question(index),
             };
             if is_asked {
                 self.doubt_status();

@@ -378,8 +378,8 @@ impl Lowering<'_> {
 
 /// Whether it is an `echo` for people, so that nothing depends on the commands inside its words.
 fn is_banner(command: &SimpleCommand, context: Circumstances) -> bool {
-    let is_for_runner = command.arguments().iter().any(|word| word.prefix().starts_with("::"));
-    command.word(0) == "echo" && context.is_shown && command.redirects.is_empty() && !is_for_runner
+    let is_for_runner = || command.arguments().iter().any(|word| word.prefix().starts_with("::"));
+    command.word(0) == "echo" && context.is_shown && command.redirects.is_empty() && !is_for_runner()
 }
 
 /// The name without its folder. Empty if it is not known.

@@ -105,7 +105,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The scripts that this one starts get the function in place of the program, and so need neither that nor its needs.
+    /// The scripts that this one starts get the function in place of the program, and so need neither that nor its
+    /// needs.
     fn export_function(&mut self, name: TermId) {
         let program = self.summary.terms.masked(name).into_owned();
         let needs = self.contract.programs.named(&program).filter_map(|usage| usage.record.needs);

@@ -6,10 +6,10 @@
 //! exit "${code:-0}"
 //! ```
 //!
-//! Where it stands, the first `pull` is allowed to fail and the second may not be reached. So is the `run` allowed to fail.
-//! But a command that lacks something fails each time. Under that assumption the second `pull` is surely reached, and
-//! the `run` surely leads to a failing `exit`. So once a script is lowered, those two are marked as having to succeed. It is
-//! always the last attempt, since the script may have mended something after an earlier one.
+//! Where it stands, the first `pull` is allowed to fail and the second may not be reached. So is the `run` allowed to
+//! fail. But a command that lacks something fails each time. Under that assumption the second `pull` is surely reached,
+//! and the `run` surely leads to a failing `exit`. So once a script is lowered, those two are marked as having to
+//! succeed. It is always the last attempt, since the script may have mended something after an earlier one.
 
 use rustc_hash::FxHashSet;
 
@@ -58,14 +58,11 @@ impl Lowering<'_> {
         let decides = |doubt: &GuardId| deciding.contains(doubt);
         let mut settled = FxHashSet::default();
         for (index, (first, doubt)) in asked.iter().enumerate() {
-            let is_handled = self.is_handled(*first, *doubt);
-            // Under `set +e`, a status that is only kept for `exit` is as fatal as ever.
-            let is_kept = !is_handled && decides(doubt) && !self.summary.invocation(*first).is_tolerated;
-            if is_kept {
-                self.summary.invocations[first.0 as usize].is_fatal = GuardId::ALWAYS;
-            }
-            if is_handled {
+            if self.is_handled(*first, *doubt) {
                 self.summary.invocations[first.0 as usize].is_tolerated = true;
+            } else if decides(doubt) && !self.summary.invocation(*first).is_tolerated {
+                // Under `set +e`, a status that is only kept for `exit` is as fatal as ever.
+                self.summary.invocations[first.0 as usize].is_fatal = GuardId::ALWAYS;
             }
             if settled.contains(first) || !self.summary.invocation(*first).is_tolerated {
                 continue;

@@ -30,7 +30,6 @@ pub(super) enum Slot {
     /// Each is set while its trap turns a failure into `exit 0`.
     PardonAtExit,
     PardonOnError,
-
     /// One of the constants of [`SlotId`].
     Fixed,
 }

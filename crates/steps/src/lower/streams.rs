@@ -87,9 +87,7 @@ impl Lowering<'_> {
                     let is_fatal = self.is_fatal(own) && is_pipefail == GuardId::ALWAYS;
                     let own =
                         Circumstances { is_fatal, is_exit_fatal: false, sink: Sink::Terminal, is_shown: false, ..own };
-                    input = match self.is_input_followed(next, context)
-                        || is_command(stage, "echo") && is_command(next, "grep")
-                    {
+                    input = match self.is_input_followed(stage, next, context) {
                         true => self.capture(own, run),
                         false => {
                             self.subshell(own, run);
@@ -115,14 +113,15 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether what a stage of a pipeline reads can make a difference.
-    fn is_input_followed(&self, stage: &Statement, context: Circumstances) -> bool {
+    /// Whether what a stage of a pipeline reads from `source` can make a difference.
+    fn is_input_followed(&self, source: &Statement, stage: &Statement, context: Circumstances) -> bool {
         let Statement::Command(command) = stage else { return false };
         let names_githubs_file =
             || command.arguments().iter().flat_map(|it| it.variables()).any(|it| it.starts_with("GITHUB_"));
         match command.program() {
             "tee" => context.sink != Sink::Terminal || names_githubs_file(),
             "jq" | "cat" => self.follows_contents,
+            "grep" => matches!(source, Statement::Command(source) if source.program() == "echo"),
             "bash" | "sh" => command.arguments().iter().all(|word| word.prefix().starts_with('-')),
             _ => false,
         }
@@ -234,8 +233,4 @@ impl Lowering<'_> {
             Sink::Terminal | Sink::Captured | Sink::File(_) => {}
         }
     }
-}
-
-fn is_command(statement: &Statement, program: &str) -> bool {
-    matches!(statement, Statement::Command(command) if command.program() == program)
 }

@@ -9,18 +9,17 @@ impl Lowering<'_> {
     /// Only the trap for `EXIT` is run, since a run that goes well gets no signal and has no error.
     pub(super) fn set_trap(&mut self, id: InvocationId, arguments: &[TermId], texts: &Texts) {
         let skipped = usize::from(texts.first().is_some_and(|first| first == "--"));
-        let is_exit = |signal: &str| signal == "0" || signal.eq_ignore_ascii_case("EXIT");
+        let exit_at = texts.iter().rposition(|signal| signal == "0" || signal.eq_ignore_ascii_case("EXIT"));
         let pardon = if texts.get(skipped).is_some_and(|text| ends_well(text)) { TermId::ONE } else { TermId::INITIAL };
-        for (slot, is_named) in [
-            (Slot::PardonAtExit, texts.iter().any(|it| is_exit(it))),
-            (Slot::PardonOnError, texts.iter().any(|it| it == "ERR")),
-        ] {
+        for (slot, is_named) in
+            [(Slot::PardonAtExit, exit_at.is_some()), (Slot::PardonOnError, texts.iter().any(|it| it == "ERR"))]
+        {
             if is_named {
                 let slot = self.slot(slot);
                 self.state.set(slot, pardon);
             }
         }
-        let Some(at) = texts.iter().rposition(|text| is_exit(text)) else { return };
+        let Some(at) = exit_at else { return };
         let is_cleared = at == skipped || texts[skipped] == "-";
         let slot = self.slot(Slot::Trap);
         self.state.set(slot, if is_cleared { TermId::INITIAL } else { arguments[skipped] });
@@ -46,7 +45,6 @@ impl Lowering<'_> {
         let Some(slot) = self.slots.find(&Slot::Trap) else { return };
         self.fork(self.get(slot), &mut |this, text| {
             let Some(&(_, id)) = this.traps.iter().rfind(|(own, _)| *own == text) else { return };
-
             this.state.status = ExitStatus::SUCCESS;
             this.run_value(text, Some(id), Circumstances { is_in_trap: true, is_fatal: false, ..Circumstances::TOP });
         });

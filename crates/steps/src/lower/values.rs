@@ -115,7 +115,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// One term for each word that has no place, since a script repeats its words, and a loop or a function all the more.
+    /// One term for each word that has no place, since a script repeats its words, and a loop or a function all the
+    /// more.
     pub(super) fn plain_word(&mut self, text: &CompactString) -> TermId {
         if let Some(known) = self.values.words.get(text) {
             return *known;

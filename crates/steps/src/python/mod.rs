@@ -123,7 +123,6 @@ mod tests {
         assert!(runs(&format!("{wrapper}run(['a', 'b'])")));
         assert!(!runs(&format!("{}run(['a', 'b'])", wrapper.replace("print(line)", "if dry: return"))));
         assert!(!runs(&format!("{}run(['a', 'b'])", wrapper.replace("print(line)", "line.append(x)"))));
-
         for change in [
             "line += more",
             "line.insert(0, 'echo')",

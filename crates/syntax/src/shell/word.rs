@@ -155,6 +155,10 @@ impl Word {
         self.parts.iter().filter_map(WordPart::literal).any(|text| text.contains(needle))
     }
 
+    pub fn has_substitution(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)))
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter_map(|part| match part {
             WordPart::Variable(name) => Some(name.as_str()),

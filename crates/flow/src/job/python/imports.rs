@@ -28,7 +28,7 @@ impl Loaded<'_> {
     }
 
     pub fn module(&self) -> Arc<Module> {
-        self.file.map_or_else(|| self.world.caches.kept.module(self.source), |file| self.world.module(file))
+        self.world.module(self.source, self.file)
     }
 
     pub fn mentions(&self, text: &str) -> bool {
@@ -101,8 +101,8 @@ impl<'s> Importer<'s> {
         Some((self.load(file, from.depth + 1)?, parts[length..].join(".")))
     }
 
-    /// Whether a module has `text` in its code, or imports one that has. A helper that sets things up is imported directly,
-    /// and the next level is many times larger.
+    /// Whether a module has `text` in its code, or imports one that has. A helper that sets things up is imported
+    /// directly, and the next level is many times larger.
     pub fn is_within_reach(&mut self, module: &Loaded<'s>, text: &str) -> bool {
         let imports_it = |deed: &Deed| match &deed.action {
             DeedKind::Imports(name) => self.resolve(module, name).is_some_and(|(other, _)| other.mentions(text)),

@@ -1,7 +1,6 @@
 //! The Python that a command runs. It is read only when a rule asks what that needs.
 
 mod imports;
-
 mod search;
 
 use std::sync::Arc;
@@ -27,8 +26,10 @@ pub(crate) struct KnownPython {
 }
 
 impl World<'_> {
-    fn module(&self, file: &File<'_>) -> Arc<Module> {
-        self.caches.python.modules.get(&file.id, || self.caches.kept.module(file.text))
+    /// A text that is no file is looked up by its contents.
+    fn module(&self, source: &str, file: Option<&File<'_>>) -> Arc<Module> {
+        let read = || self.caches.kept.module(source);
+        file.map_or_else(read, |file| self.caches.python.modules.get(&file.id, read))
     }
 
     /// Whether a Python file, or one that it imports, holds `text` in its code.
@@ -40,8 +41,7 @@ impl World<'_> {
     /// Whether the `run` of a step that is not shell holds `text` in its code.
     pub(super) fn step_mentions(&self, step: &Step<'_>, text: &str) -> bool {
         let Some(run) = step.run.filter(|run| code_holds(run.text, text)) else { return false };
-        python_records(self.contract, step).next().is_none()
-            || self.caches.kept.module(run.text).mentions(run.text, text)
+        python_records(self.contract, step).next().is_none() || self.module(run.text, None).mentions(run.text, text)
     }
 
     fn program_mentions(&self, start: PythonStart, text: &str) -> bool {
@@ -170,7 +170,7 @@ impl<'a> Engine<'a> {
         if !source.contains("environ") || !names.iter().any(|name| source.contains(name)) {
             return None;
         }
-        let module = file.map_or_else(|| self.world.caches.kept.module(source), |file| self.world.module(file));
+        let module = self.world.module(source, file);
         if module.is_too_long {
             self.leave_python_unchecked(act);
         }

@@ -85,7 +85,8 @@ impl<'a> DockerCommand<'a> {
         }
     }
 
-    /// The texts that may reach the container otherwise than as its words: here-documents, and the variables that it names.
+    /// The texts that may reach the container otherwise than as its words: here-documents, and the variables that it
+    /// names.
     fn values(&self, work: &Work<'a>) -> Vec<&'a str> {
         let (script, text) = (self.run.tree, self.text());
         let documents = self.command.whole.redirects.iter().filter_map(|redirect| match redirect {
@@ -94,8 +95,7 @@ impl<'a> DockerCommand<'a> {
         });
         let mut values: Vec<&str> = documents.collect();
         let own_texts = [&values[..], &[self.command.whole.range.of(text)]].concat();
-        let holds_command = |word: &Word| word.parts.iter().any(|part| matches!(part, WordPart::Substitution(_)));
-        let assigned = script.assignments().into_iter().filter(|it| !holds_command(&it.value));
+        let assigned = script.assignments().into_iter().filter(|it| !it.value.has_substitution());
         let blocks = [self.step.env, work.job.env(), work.workflow.env()].into_iter().flatten();
         let declared = blocks.flat_map(Node::entries).filter_map(|entry| Some((entry.key.text, entry.value.text()?)));
         let variables = assigned.map(|it| (it.name.as_str(), it.value.range.of(text))).chain(declared);
